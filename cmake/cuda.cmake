@@ -1,0 +1,34 @@
+# Sets DOPPIO_HAVE_CUDA, and turns CUDA on if it is wanted and nvcc is found.
+
+set(DOPPIO_HAVE_CUDA OFF)
+if(DOPPIO_CUDA)
+  find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc
+    PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(NOT DOPPIO_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "doppio: building for the CPU only")
+  return()
+endif()
+
+# Unless told otherwise, build for the GPUs of this machine, or else for sm_90.
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities RESULT_VARIABLE status ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
+  if(NOT status EQUAL 0 OR NOT capabilities)
+    set(capabilities 9.0)
+  endif()
+  string(REPLACE "." "" capabilities "${capabilities}")
+  list(REMOVE_DUPLICATES capabilities)
+  set(CMAKE_CUDA_ARCHITECTURES ${capabilities} CACHE STRING "GPU architectures to build for")
+endif()
+
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+if(CUDAToolkit_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "doppio needs CUDA 12 or later, not ${CUDAToolkit_VERSION}. "
+    "Set CUDACXX to a newer nvcc, or pass -DDOPPIO_CUDA=OFF.")
+endif()
+set(DOPPIO_HAVE_CUDA ON)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+message(STATUS "doppio: CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

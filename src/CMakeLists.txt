@@ -1,0 +1,144 @@
+# Sources include each other as users do, as "doppio/layer/file.h".
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/doppio SYMBOLIC)
+
+add_library(doppio SHARED
+  base/io-funcs.cc
+  base/log.cc
+  base/random.cc
+  base/text.cc
+  base/version.cc
+  runtime/isa.cc
+  runtime/memory.cc
+  runtime/space.cc
+  runtime/threads.cc
+  kernels/cpu/gemm.cc
+  kernels/cuda/plan.cc
+  matrix/copy.cc
+  matrix/elementwise.cc
+  matrix/fill.cc
+  matrix/gather.cc
+  matrix/groups.cc
+  matrix/matrix-common.cc
+  matrix/normalize.cc
+  matrix/products.cc
+  matrix/scalar-reductions.cc
+  matrix/serialize.cc
+  matrix/softmax.cc
+  matrix/vector-elementwise.cc
+  matrix/vector-reductions.cc
+  matrix/views.cc
+  cudamatrix/cu-device.cc
+  io/audio.cc
+  io/data-dir.cc
+  io/files.cc
+  io/text-file.cc
+  feat/cmvn.cc
+  feat/corpus.cc
+  feat/framing.cc
+  feat/mel-banks.cc
+  feat/mfcc.cc
+  nnet/affine-components.cc
+  nnet/classifier.cc
+  nnet/component.cc
+  nnet/computation.cc
+  nnet/config-line.cc
+  nnet/data-set.cc
+  nnet/evaluation.cc
+  nnet/fisher-estimate.cc
+  nnet/frames.cc
+  nnet/nnet.cc
+  nnet/online-preconditioner.cc
+  nnet/simple-components.cc
+  nnet/splice-component.cc
+  nnet/trainer.cc)
+add_library(doppio::doppio ALIAS doppio)
+
+# These include no CUDA, Eigen, BLAS or fmt header, and compile as C++17.
+set(DOPPIO_PUBLIC_HEADERS
+  base/error.h base/io-funcs.h base/log.h base/random.h base/timer.h base/types.h base/version.h
+  runtime/memory.h runtime/space.h runtime/threads.h
+  kernels/view.h
+  matrix/matrix.h matrix/matrix-common.h matrix/matrix-ops.h matrix/owners.h matrix/vector.h
+  matrix/vector-ops.h
+  cudamatrix/cu-array.h cudamatrix/cu-device.h cudamatrix/cu-matrix.h cudamatrix/cu-value.h
+  cudamatrix/cu-vector.h
+  io/audio.h
+  feat/cmvn.h feat/framing.h feat/mel-banks.h feat/mfcc.h
+  nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
+  nnet/online-preconditioner.h nnet/trainer.h)
+
+set_target_properties(doppio PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(doppio INTERFACE cxx_std_17)
+target_include_directories(doppio PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(have_cuda DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}>)
+target_compile_definitions(doppio PRIVATE ${have_cuda} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+set_source_files_properties(base/version.cc PROPERTIES
+  COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(doppio PRIVATE
+  $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
+  OpenMP::OpenMP_CXX PkgConfig::openblas PkgConfig::sndfile Threads::Threads)
+# A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
+target_link_options(doppio PRIVATE LINKER:--no-undefined)
+
+# For our own programs, which may include any header.
+add_library(doppio-internal INTERFACE)
+target_link_libraries(doppio-internal INTERFACE doppio fmt::fmt)
+target_compile_definitions(doppio-internal INTERFACE ${have_cuda})
+
+# The CPU engines, once for each instruction set. They are always optimised: an inline function
+# left out of line could be linked into code meant for a lesser processor.
+function(doppio_add_engines name isa)
+  add_library(doppio-engines-${name} OBJECT kernels/cpu/engines.cc)
+  target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
+  target_compile_definitions(doppio-engines-${name} PRIVATE ${have_cuda} DOPPIO_TARGET_ISA=${isa})
+  target_compile_options(doppio-engines-${name} PRIVATE
+    -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math ${ARGN})
+  target_link_libraries(doppio-engines-${name} PRIVATE doppio-warnings)
+  target_sources(doppio PRIVATE $<TARGET_OBJECTS:doppio-engines-${name}>)
+endfunction()
+
+doppio_add_engines(baseline kBaseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  doppio_add_engines(avx2 kAvx2 -mavx2 -mfma)
+  doppio_add_engines(avx512 kAvx512
+    -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+endif()
+
+if(DOPPIO_HAVE_CUDA)
+  target_sources(doppio PRIVATE
+    runtime/cuda/context.cc
+    runtime/cuda/cublas.cc
+    runtime/cuda/empty-kernel.cu
+    runtime/cuda/memory.cc
+    kernels/cuda/gemm.cc
+    kernels/cuda/map-kernels.cu
+    kernels/cuda/reduce-kernels.cu)
+  # CMake 3.25.0 and 3.25.1 do not know that nvcc has C++20.
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  endif()
+  set_target_properties(doppio PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)
+  target_include_directories(doppio SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_source_files_properties(runtime/cuda/cublas.cc PROPERTIES
+    COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(doppio PRIVATE ${CMAKE_DL_LIBS})
+else()
+  target_sources(doppio PRIVATE runtime/gpu-absent.cc)
+endif()
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/doppio)
+install(TARGETS doppio EXPORT doppio)
+install(EXPORT doppio NAMESPACE doppio:: FILE doppio-config.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(doppio-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/doppio-config-version.cmake DESTINATION ${package_dir})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+foreach(header IN LISTS DOPPIO_PUBLIC_HEADERS)
+  cmake_path(GET header PARENT_PATH layer)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio/${layer})
+endforeach()

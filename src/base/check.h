@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+#include "doppio/base/error.h"
+
+namespace doppio::detail {
+
+template <class Exception = Error, class... Args>
+[[noreturn, gnu::cold]] void Fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Exception(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Runs `body`, and puts `place` (a file, a line) in front of the message of what it throws.
+template <class Body>
+auto WithPlace(std::string_view place, Body body) {
+  try {
+    return body();
+  } catch (const OutOfMemoryError& error) {
+    Fail<OutOfMemoryError>("{}: {}", place, error.what());
+  } catch (const Error& error) {
+    Fail("{}: {}", place, error.what());
+  }
+}
+
+}  // namespace doppio::detail
+
+/// Throws "Call: message" unless the condition holds, in every kind of build.
+#define DOPPIO_CHECK(condition, format, ...)                                                      \
+  do {                                                                                            \
+    if (!(condition)) ::doppio::detail::Fail("{}: " format, __func__ __VA_OPT__(, ) __VA_ARGS__); \
+  } while (false)

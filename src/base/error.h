@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace doppio {
+
+/// What the library throws. The message names the call or the file, and the values at fault.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Host or GPU memory ran out. The library stays usable.
+class OutOfMemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Training met an infinity or a NaN.
+class DivergenceError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace doppio

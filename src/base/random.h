@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "doppio/base/types.h"
+
+namespace doppio {
+
+/// Restarts the numbers behind SetRandn and SetRandUniform, on the CPU and the GPU alike.
+void SeedRandom(uint64 seed);
+
+namespace detail {
+
+struct RandomBits {
+  uint64 low;
+  uint64 high;
+};
+
+/// A table of random bits that can be read in any order, on any device: Philox4x32-10 (Salmon et
+/// al., 2011), keyed by `seed`, with the counter (position, id).
+struct RandomStream {
+  uint64 seed;
+  uint64 id;
+
+  DOPPIO_HD RandomBits At(uint64 position) const {
+    uint32 x[4] = {Low(position), High(position), Low(id), High(id)};
+    uint32 key[2] = {Low(seed), High(seed)};
+    for (int round = 0; round < 10; ++round) {
+      const uint64 first = uint64{0xD2511F53} * x[0];
+      const uint64 second = uint64{0xCD9E8D57} * x[2];
+      x[0] = High(second) ^ x[1] ^ key[0];
+      x[1] = Low(second);
+      x[2] = High(first) ^ x[3] ^ key[1];
+      x[3] = Low(first);
+      key[0] += 0x9E3779B9;
+      key[1] += 0xBB67AE85;
+    }
+    return {x[0] | uint64{x[1]} << 32, x[2] | uint64{x[3]} << 32};
+  }
+
+ private:
+  static DOPPIO_HD uint32 Low(uint64 x) { return static_cast<uint32>(x); }
+  static DOPPIO_HD uint32 High(uint64 x) { return static_cast<uint32>(x >> 32); }
+};
+
+/// A stream that has not been handed out since the last SeedRandom.
+RandomStream NextRandomStream();
+
+/// The numbers 0 to n - 1 in random order. Unlike std::shuffle, it is the same with every compiler.
+std::vector<int32> RandomPermutation(int32 n, RandomStream stream);
+
+}  // namespace detail
+}  // namespace doppio

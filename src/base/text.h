@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace doppio::detail {
+
+inline constexpr std::string_view kWhitespace = " \t\r\n\f\v";
+
+std::string_view Trim(std::string_view text);
+
+/// The non-empty pieces between any of the separators.
+std::vector<std::string_view> Split(std::string_view text,
+                                    std::string_view separators = kWhitespace);
+
+/// The int32, float or double that the whole of `text` spells, in any locale.
+template <class Number>
+std::optional<Number> ParseNumber(std::string_view text);
+
+/// `text` in quotes for a message: shortened, and with control characters spelled out.
+std::string Quote(std::string_view text);
+
+}  // namespace doppio::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+
+namespace doppio {
+
+/// A stopwatch that starts when it is made.
+class Timer {
+ public:
+  void Reset() { start_ = Clock::now(); }
+
+  /// In seconds.
+  double Elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace doppio

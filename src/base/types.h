@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+/// Marks a function that is compiled for the CPU and the GPU. It is always inlined, so the linker
+/// never has to choose among copies built for different instruction sets.
+#ifdef __CUDACC__
+#define DOPPIO_HD __host__ __device__ __forceinline__
+#else
+#define DOPPIO_HD inline __attribute__((always_inline))
+#endif
+
+namespace doppio {
+
+using int32 = std::int32_t;
+using int64 = std::int64_t;
+using uint32 = std::uint32_t;
+using uint64 = std::uint64_t;
+
+namespace detail {
+
+/// a / b, rounded up.
+DOPPIO_HD constexpr int64 CeilDiv(int64 a, int64 b) { return (a + b - 1) / b; }
+
+/// The least multiple of b that is a or more.
+DOPPIO_HD constexpr int64 RoundUp(int64 a, int64 b) { return CeilDiv(a, b) * b; }
+
+/// std::min and std::max, for code that also runs on the GPU. Both give a if either is NaN.
+template <class T>
+DOPPIO_HD constexpr T Smaller(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+DOPPIO_HD constexpr T Larger(T a, T b) {
+  return b > a ? b : a;
+}
+
+}  // namespace detail
+}  // namespace doppio

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+
+#include "doppio/base/check.h"
+#include "doppio/base/io-funcs.h"
+
+namespace doppio::detail {
+
+/// Opens in binary mode, or throws the path and the cause.
+std::ifstream OpenInput(const std::filesystem::path& path);
+
+/// Finds a file that another names: under the working directory, then under `folder`.
+std::filesystem::path FindFile(const std::filesystem::path& path,
+                               const std::filesystem::path& folder);
+
+/// Reads a file that holds one Kaldi object, binary or text.
+template <class Object>
+Object ReadKaldiObject(const std::filesystem::path& path) {
+  std::ifstream in = OpenInput(path);
+  Object object;
+  WithPlace(path.string(), [&] { object.Read(in, ReadBinaryMarker(in)); });
+  return object;
+}
+
+/// A file that appears whole or not at all. The contents go to the disk under a temporary name,
+/// which Commit() changes to the real one. A pipe or a device is written directly.
+class StagedFile {
+ public:
+  StagedFile(const std::filesystem::path& path, std::string_view contents);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile() { Discard(); }
+
+  void Commit();
+
+ private:
+  void Discard() noexcept;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+};
+
+}  // namespace doppio::detail

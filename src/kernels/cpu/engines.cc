@@ -1,0 +1,19 @@
+// Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
+
+#include "doppio/kernels/cpu/map-rows.h"
+#include "doppio/kernels/cpu/map.h"
+#include "doppio/kernels/cpu/reduce.h"
+#include "doppio/kernels/kernel-list.h"
+
+namespace doppio::detail::kernels::cpu {
+
+template <Isa kIsa, class Engine, class... Args>
+void Run(Engine engine, Args... args) {
+  Execute(engine, args...);
+}
+
+#define DOPPIO_INSTANTIATE(...) template void Run<Isa::DOPPIO_TARGET_ISA>(__VA_ARGS__);
+DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_MAP_KERNELS, DOPPIO_INSTANTIATE)
+DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_REDUCE_KERNELS, DOPPIO_INSTANTIATE)
+
+}  // namespace doppio::detail::kernels::cpu

@@ -1,0 +1,170 @@
+/// The CPU engines that reduce over rows, columns, groups and everything.
+#pragma once
+
+#include "doppio/kernels/cpu/readers.h"
+#include "doppio/kernels/engines.h"
+#include "doppio/runtime/memory.h"
+#include "doppio/runtime/threads.h"
+
+namespace doppio::detail::kernels::cpu {
+namespace {
+
+/// Merges the upper half of the lanes into the lower, until one is left.
+template <class Reducer, int32 kLanes, class State>
+DOPPIO_HD State Fold(State* lanes) {
+  if constexpr (kLanes == 1) {
+    return lanes[0];
+  } else {
+#pragma omp simd
+    for (int32 i = 0; i < kLanes / 2; ++i) {
+      lanes[i] = Reducer::Merge(lanes[i], lanes[i + kLanes / 2]);
+    }
+    return Fold<Reducer, kLanes / 2>(lanes);
+  }
+}
+
+/// The inner loop. Separate lanes let the compiler vectorise without reordering anything.
+template <class Reducer, class Term, class... Values>
+[[gnu::flatten]] typename Reducer::State ReducePiece(Term term, int32 n, Values... values) {
+  using State = typename Reducer::State;
+  constexpr int32 kLanes = 32;
+  State lanes[kLanes];
+  for (State& lane : lanes) lane = Reducer::Identity();
+  int32 j = 0;
+  for (; j + kLanes <= n; j += kLanes) {
+#pragma omp simd
+    for (int32 i = 0; i < kLanes; ++i) lanes[i] = Reducer::Merge(lanes[i], term(values[j + i]...));
+  }
+#pragma omp simd
+  for (int32 i = 0; i < n - j; ++i) lanes[i] = Reducer::Merge(lanes[i], term(values[j + i]...));
+  return Fold<Reducer, kLanes>(lanes);
+}
+
+template <class Reducer, class Term, class... Readers>
+typename Reducer::State ReduceSpan(const Term& term, int32 r, int32 col, int32 cols,
+                                   Readers&... readers) {
+  auto total = Reducer::Identity();
+  const auto add_piece = [&](int32 /*c*/, int32 n, auto... values) {
+    total = Reducer::Merge(total, ReducePiece<Reducer>(term, n, values...));
+  };
+  ForEachPiece(r, col, cols, add_piece, readers...);
+  return total;
+}
+
+/// Merges the rows of `partials` into its first, in pairs, so that rounding errors grow slowly.
+template <class Reducer, class State>
+void MergeRows(State* partials, int64 rows, int32 cols) {
+  for (int64 step = 1; step < rows; step *= 2) {
+    for (int64 r = 0; r + step < rows; r += 2 * step) {
+      State* into = partials + r * cols;
+      const State* from = into + step * cols;
+#pragma omp simd
+      for (int32 c = 0; c < cols; ++c) into[c] = Reducer::Merge(into[c], from[c]);
+    }
+  }
+}
+
+template <class Op, class Finish, class T, class... In>
+void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T* out, Shape shape,
+             const In&... in) {
+  const Tiling tiles = CutIntoTiles(shape, shape.cols);
+  ParallelFor(tiles.Count(), [&](int64 index) {
+    const auto reduce_row = [&](int32 r, auto&... readers) {
+      finish(ReduceSpan<Op>(op, r, 0, shape.cols, readers...), out + r);
+    };
+    ForEachRow(tiles[index], reduce_row, in...);
+  });
+}
+
+template <class Op, class State, class... In>
+void Execute(ReduceAllEngine /*engine*/, const Op& op, State* out, Shape shape, const In&... in) {
+  Tiling tiles = CutIntoTiles(shape, kTaskSize);
+  tiles.tile.rows = Smaller(tiles.tile.rows, 1024);  // Bounds the length of a running sum.
+  const Buffer buffer(tiles.Count() * sizeof(State), /*on_gpu=*/false);
+  auto* partials = buffer.As<State>();
+  ParallelFor(tiles.Count(), [&](int64 index) {
+    const Tile tile = tiles[index];
+    State total = Op::Identity();
+    const auto add_row = [&](int32 r, auto&... readers) {
+      total = Op::Merge(total, ReduceSpan<Op>(op, r, tile.col, tile.shape.cols, readers...));
+    };
+    ForEachRow(tile, add_row, in...);
+    partials[index] = total;
+  });
+  MergeRows<Op>(partials, tiles.Count(), 1);
+  *out = partials[0];
+}
+
+template <class Op, class State, class... Values>
+[[gnu::flatten]] void MergePiece(Op op, State* totals, int32 n, Values... values) {
+#pragma omp simd
+  for (int32 j = 0; j < n; ++j) totals[j] = Op::Merge(totals[j], op(values[j]...));
+}
+
+template <class Op, class Finish, class T, class... In>
+void Execute(ReduceColsEngine /*engine*/, const Op& op, const Finish& finish, T* out, Shape shape,
+             const In&... in) {
+  using State = typename Op::State;
+  constexpr int32 kTileRows = 256;
+  const Tiling tiles{shape, {kTileRows, MaxTileCols<In...>(kPieceCols)}};
+  const Buffer buffer(tiles.Down() * shape.cols * sizeof(State), /*on_gpu=*/false);
+  auto* partials = buffer.As<State>();
+  ParallelFor(tiles.Count(), [&](int64 index) {
+    const Tile tile = tiles[index];
+    const int32 n = tile.shape.cols;
+    alignas(64) State totals[kPieceCols];
+    for (int32 j = 0; j < n; ++j) totals[j] = Op::Identity();
+    const auto add_row = [&](int32 r, auto&... readers) {
+      MergePiece(op, totals, n, readers.Read(r, tile.col, n)...);
+    };
+    ForEachRow(tile, add_row, in...);
+    State* partial = partials + int64{tile.row / kTileRows} * shape.cols + tile.col;
+    for (int32 j = 0; j < n; ++j) partial[j] = totals[j];
+  });
+  MergeRows<Op>(partials, tiles.Down(), shape.cols);
+  for (int32 c = 0; c < shape.cols; ++c) finish(partials[c], out + c);
+}
+
+/// Reduces `count` short groups, vectorising across them.
+template <class Op, class Finish, class T, class... Values>
+[[gnu::flatten]] void ReduceShortGroups(Op op, Finish finish, T* out, int32 count, int32 group,
+                                        Values... values) {
+  using State = typename Op::State;
+  alignas(64) State terms[kPieceCols];
+  alignas(64) State totals[kPieceCols];
+  const int32 n = count * group;
+#pragma omp simd
+  for (int32 j = 0; j < n; ++j) terms[j] = op(values[j]...);
+  for (int32 g = 0; g < count; ++g) totals[g] = Op::Identity();
+  for (int32 i = 0; i < group; ++i) {
+#pragma omp simd
+    for (int32 g = 0; g < count; ++g) totals[g] = Op::Merge(totals[g], terms[g * group + i]);
+  }
+#pragma omp simd
+  for (int32 g = 0; g < count; ++g) finish(totals[g], out + g);
+}
+
+template <class Op, class Finish, class T, class... In>
+void Execute(ReduceGroupsEngine /*engine*/, const Op& op, const Finish& finish, const View<T>& out,
+             int32 group, const In&... in) {
+  constexpr int32 kLongGroup = 64;
+  const Tiling tiles =
+      CutIntoTiles(out.shape, Larger(kPieceCols / group, 1), Larger(kTaskSize / group, 1));
+  ParallelFor(tiles.Count(), [&](int64 index) {
+    const Tile tile = tiles[index];
+    const int32 count = tile.shape.cols;
+    const auto reduce_row = [&](int32 r, auto&... readers) {
+      if (group < kLongGroup) {
+        return ReduceShortGroups(op, finish, out.Row(r) + tile.col, count, group,
+                                 readers.Read(r, tile.col * group, count * group)...);
+      }
+      for (int32 g = tile.col; g < tile.col + count; ++g) {
+        finish(ReduceSpan<Op>(op, r, g * group, group, readers...), out.Row(r) + g);
+      }
+    };
+    ForEachRow(tile, reduce_row, in...);
+  });
+}
+
+}  // namespace
+}  // namespace doppio::detail::kernels::cpu

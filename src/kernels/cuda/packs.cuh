@@ -1,0 +1,191 @@
+/// How the GPU engines read and write operands. A thread picks a few *spots*, issues the loads of
+/// all its operands there, and only then computes, so that many loads are in flight.
+///
+/// Kernels come in two widths N: packs of 16 bytes when every operand is aligned, else of one
+/// element. The last pack of a row is read whole, which cannot fault, but only its valid elements
+/// are used or written.
+#pragma once
+
+#include <type_traits>
+
+#include "doppio/kernels/cuda/plan.h"
+#include "doppio/kernels/operands.h"
+#include "doppio/runtime/cuda/launch.cuh"
+
+#define DOPPIO_DEVICE __device__ __forceinline__
+
+namespace doppio::detail::kernels::cuda {
+
+template <class T, int N>
+struct alignas(sizeof(T) * N) Pack {
+  T at[N];
+};
+
+template <class T, int kSize>
+struct Array {
+  T at[kSize];
+};
+
+/// Where a pack starts, and how many of its elements exist. A spot beyond the matrix has none, and
+/// points at some other pack, so that loading needs no branch.
+struct Spot {
+  int32 row;
+  int32 col;
+  int32 valid;
+};
+
+template <class Operand>
+inline constexpr bool kIsLoadedInPacks = RowOperand<Operand> || kIsTransposed<Operand>;
+
+/// The N that makes a pack of the widest operand 16 bytes.
+template <class... Operands>
+inline constexpr int kFullWidth =
+    ((kIsLoadedInPacks<Operands> && sizeof(typename Operands::Value) == 8) || ...) ? 2 : 4;
+
+template <class Operand>
+bool IsAligned(const Operand& operand, int width) {
+  if constexpr (kIsLoadedInPacks<Operand>) {
+    return operand.IsAligned(width);
+  } else {
+    return true;
+  }
+}
+
+/// Calls launch(width), with the widest N that the operands allow as a compile-time constant.
+template <class Launcher, class... Operands>
+void WithWidth(Launcher launch, const Operands&... operands) {
+  constexpr int kWidth = kFullWidth<Operands...>;
+  if ((IsAligned(operands, kWidth) && ...)) return launch(std::integral_constant<int, kWidth>{});
+  launch(std::integral_constant<int, 1>{});
+}
+
+template <int N>
+DOPPIO_DEVICE Spot SpotAt(int32 row, int32 col, int32 cols, bool exists) {
+  return {row, col, exists ? Smaller(N, cols - col) : 0};
+}
+
+/// The spots of a FlatPlan's packs first, first + kBlockThreads, ...
+template <int N, int kCount>
+DOPPIO_DEVICE Array<Spot, kCount> FlatSpots(const FlatPlan& plan, int64 first) {
+  Array<Spot, kCount> spots;
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    const int64 pack = first + int64{k} * kBlockThreads;
+    const bool exists = pack < plan.packs;
+    const Divider::Result at = plan.packs_per_row.Divide(exists ? pack : first);
+    spots.at[k] = SpotAt<N>(at.quotient, at.remainder * N, plan.shape.cols, exists);
+  }
+  return spots;
+}
+
+/// Calls visit(spots) for each turn that this thread has in a FlatPlan.
+template <int N, int kCount, class Visit>
+DOPPIO_DEVICE void ForEachFlatTurn(const FlatPlan& plan, Visit visit) {
+  constexpr int64 kRun = int64{kBlockThreads} * kCount;
+  for (int64 first = blockIdx.x * kRun + threadIdx.x; first < plan.packs;
+       first += gridDim.x * kRun) {
+    visit(FlatSpots<N, kCount>(plan, first));
+  }
+}
+
+/// The first column of this thread in a block of a TilePlan; it may lie beyond the matrix.
+template <int N>
+DOPPIO_DEVICE int64 TileCol(const TilePlan& plan, int32 strip) {
+  return (int64{strip} * plan.threads_x + threadIdx.x) * N;
+}
+
+/// Calls visit(spots) for each turn that this thread has in a block of a TilePlan. The spots lie
+/// below each other, from a multiple of kTileRows on.
+template <int N, class Visit>
+DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band, Visit visit) {
+  const int64 col = TileCol<N>(plan, strip);
+  if (col >= plan.shape.cols) return;
+  const int64 top = int64{band} * plan.band_rows;
+  const int64 end = Smaller<int64>(top + plan.band_rows, plan.shape.rows);
+  for (int64 row = top + threadIdx.y * kTileRows; row < end; row += plan.threads_y * kTileRows) {
+    Array<Spot, kTileRows> spots;
+#pragma unroll
+    for (int k = 0; k < kTileRows; ++k) {
+      const bool exists = row + k < end;
+      spots.at[k] = SpotAt<N>(static_cast<int32>(exists ? row + k : row), static_cast<int32>(col),
+                              plan.shape.cols, exists);
+    }
+    visit(spots);
+  }
+}
+
+template <int N, class T>
+DOPPIO_DEVICE Pack<T, N> LoadPack(const T* data) {
+  return *reinterpret_cast<const Pack<T, N>*>(data);
+}
+
+template <int N, class Operand>
+DOPPIO_DEVICE Pack<typename Operand::Value, N> Load(const Operand& operand, Spot spot) {
+  Pack<typename Operand::Value, N> pack{};
+  if constexpr (RowOperand<Operand>) {
+    const auto* row = operand.Row(spot.row);
+    if (!Operand::kMayLackRows || row != nullptr) pack = LoadPack<N>(row + spot.col);
+  } else {
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      pack.at[i] = operand.At(spot.row, spot.col + (i < spot.valid ? i : 0));
+    }
+  }
+  return pack;
+}
+
+template <int N, class Operand, int kCount>
+DOPPIO_DEVICE auto Load(const Operand& operand, const Array<Spot, kCount>& spots) {
+  Array<Pack<typename Operand::Value, N>, kCount> packs;
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) packs.at[k] = Load<N>(operand, spots.at[k]);
+  return packs;
+}
+
+/// For the spots of a TilePlan. Loads squares of N by N along the source's rows, and turns them in
+/// registers: no shared memory and no barrier.
+template <int N, class T>
+DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const Array<Spot, kTileRows>& spots) {
+  Array<Pack<T, N>, kTileRows> packs;
+  const Spot top = spots.at[0];
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const T* column = operand.source.Row(top.col + (i < top.valid ? i : 0));
+#pragma unroll
+    for (int k = 0; k < kTileRows; k += N) {
+      const Pack<T, N> run = LoadPack<N>(column + spots.at[k].row);
+#pragma unroll
+      for (int j = 0; j < N; ++j) packs.at[k + j].at[i] = run.at[j];
+    }
+  }
+  return packs;
+}
+
+/// Calls visit(spot, packs...) for each spot, with what was loaded there.
+template <class Visit, int kCount, class... Loaded>
+DOPPIO_DEVICE void ForEachSpot(const Array<Spot, kCount>& spots, Visit visit,
+                               const Loaded&... loaded) {
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) visit(spots.at[k], loaded.at[k]...);
+}
+
+/// Writes op(packs...) to the valid elements of a spot.
+template <int N, class Op, class Out, class... Packs>
+DOPPIO_DEVICE void StoreMapped(const Op& op, const Out& out, Spot spot, const Packs&... packs) {
+  using T = typename Out::Value;
+  T* row = out.Row(spot.row);
+  if (spot.valid == 0 || (Out::kMayLackRows && row == nullptr)) return;
+  Pack<T, N> result;
+#pragma unroll
+  for (int i = 0; i < N; ++i) result.at[i] = static_cast<T>(op(packs.at[i]...));
+  if (spot.valid == N) {
+    *reinterpret_cast<Pack<T, N>*>(row + spot.col) = result;
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < N - 1; ++i) {
+    if (i < spot.valid) row[spot.col + i] = result.at[i];
+  }
+}
+
+}  // namespace doppio::detail::kernels::cuda

@@ -1,0 +1,154 @@
+/// The GPU engines that give each row a team of threads: ReduceRows and MapRows.
+#pragma once
+
+#include "doppio/kernels/cuda/team.cuh"
+#include "doppio/kernels/engines.h"
+
+namespace doppio::detail::kernels::cuda {
+
+/// Packs of each operand that a thread has in flight when it streams a row.
+template <int N>
+inline constexpr int kStreamedPacks = N == 1 ? 8 : 4;
+
+/// Packs of each operand that a thread can keep in registers.
+template <int N, class... In>
+inline constexpr int kKeptPacks = (sizeof...(In) <= 2 ? 2 : 1) * kStreamedPacks<N>;
+
+/// A team's row. Past the last row a team still takes part in shuffles, but has nothing valid.
+struct TeamRow {
+  int32 row;
+  int32 cols;
+  bool exists;
+
+  /// This thread's spots in the stretch that starts at column `first`.
+  template <int N, int kCount>
+  DOPPIO_DEVICE Array<Spot, kCount> Spots(uint32 first) const {
+    Array<Spot, kCount> spots;
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      const uint32 col = first + (k * blockDim.x + threadIdx.x) * N;
+      const bool inside = exists && col < static_cast<uint32>(cols);
+      spots.at[k] = SpotAt<N>(row, inside ? static_cast<int32>(col) : 0, cols, inside);
+    }
+    return spots;
+  }
+
+  /// Calls visit(spot, packs...) for each of this thread's spots, loading as it goes.
+  template <int N, class Visit, class... In>
+  DOPPIO_DEVICE void Stream(Visit visit, const In&... in) const {
+    constexpr int kCount = kStreamedPacks<N>;
+    for (uint32 first = 0; first < static_cast<uint32>(cols); first += kCount * blockDim.x * N) {
+      const auto spots = Spots<N, kCount>(first);
+      ForEachSpot(spots, visit, Load<N>(in, spots)...);
+    }
+  }
+};
+
+/// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
+DOPPIO_DEVICE TeamRow RowOfThisTeam(Shape shape) {
+  const uint32 top = blockIdx.x * blockDim.y;
+  const bool exists = top + threadIdx.y < static_cast<uint32>(shape.rows);
+  return {static_cast<int32>(exists ? top + threadIdx.y : top), shape.cols, exists};
+}
+
+/// `each(visit)` calls visit(spot, packs...) for this thread's share of a row.
+template <int N, class Reducer, class Each, class Term>
+DOPPIO_DEVICE typename Reducer::State ReduceRow(const Each& each, const Term& term) {
+  auto total = Reducer::Identity();
+  each([&](Spot spot, const auto&... packs) {
+    MergeSpot<N, Reducer>(&total, term, spot, packs...);
+  });
+  return ReduceTeam<Reducer>(total);
+}
+
+/// The row that a MapRows functor works on.
+template <int N, class T, class Each>
+struct Row {
+  const View<T>& out;
+  Each each;
+
+  template <class Reducer, class Term>
+  DOPPIO_DEVICE typename Reducer::State Reduce(Reducer /*reducer*/, Term term) const {
+    return ReduceRow<N, Reducer>(each, term);
+  }
+
+  template <class Op>
+  DOPPIO_DEVICE void Store(Op op, bool add = false) const {
+    const auto sum = [op](T s, auto... values) { return s + op(values...); };
+    each([&](Spot spot, const auto&... packs) {
+      if (!add) return StoreMapped<N>(op, out, spot, packs...);
+      StoreMapped<N>(sum, out, spot, Load<N>(out, spot), packs...);
+    });
+  }
+};
+
+template <int N, class Op, class T, class Each>
+DOPPIO_DEVICE void RunOnRow(const Op& op, const View<T>& out, Each each) {
+  op(Row<N, T, Each>{out, each});
+}
+
+/// Reads the row once, however many passes the functor makes.
+template <int N, class Op, class T, class Spots, class... Loaded>
+DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const Spots& spots,
+                                const Loaded&... loaded) {
+  RunOnRow<N>(op, out, [&](auto visit) {
+    const auto visit_if_valid = [&](Spot spot, const auto&... packs) {
+      if (spot.valid > 0) visit(spot, packs...);
+    };
+    ForEachSpot(spots, visit_if_valid, loaded...);
+  });
+}
+
+/// With one operand, two full teams must fit a multiprocessor: one loads while the other computes.
+template <int N, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, sizeof...(In) == 1 ? 2 : 1)
+    MapKeptRowsKernel(const Op op, const View<T> out, In... in) {
+  const TeamRow row = RowOfThisTeam(out.shape);
+  const auto spots = row.Spots<N, kKeptPacks<N, In...>>(0);
+  RunOnKeptRow<N>(op, out, spots, Load<N>(in, spots)...);
+}
+
+/// For rows too long for registers: each pass reads the row again, mostly from L2.
+template <int N, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam)
+    MapStreamedRowsKernel(const Op op, const View<T> out, In... in) {
+  const TeamRow row = RowOfThisTeam(out.shape);
+  RunOnRow<N>(op, out, [&](auto visit) { row.Stream<N>(visit, in...); });
+}
+
+template <int N, class Op, class Finish, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam)
+    ReduceRowsKernel(const Op op, const Finish finish, T* out, const Shape shape, In... in) {
+  const TeamRow row = RowOfThisTeam(shape);
+  const auto total = ReduceRow<N, Op>([&](auto visit) { row.Stream<N>(visit, in...); }, op);
+  if (row.exists && threadIdx.x == 0) finish(total, out + row.row);
+}
+
+template <int N, class Op, class T, class... In>
+void LaunchMapRows(const Op& op, const View<T>& out, const In&... in) {
+  constexpr int kKept = kKeptPacks<N, In...>;
+  const RowPlan plan = PlanRows(out.shape, N, kKept);
+  gpu::Launch(plan.packs_per_thread <= kKept ? MapKeptRowsKernel<N, Op, T, In...>
+                                             : MapStreamedRowsKernel<N, Op, T, In...>,
+              plan.blocks, dim3(plan.team, plan.rows_per_block), op, out, in...);
+}
+
+template <int N, class Op, class Finish, class T, class... In>
+void LaunchReduceRows(const Op& op, const Finish& finish, T* out, Shape shape, const In&... in) {
+  const RowPlan plan = PlanRows(shape, N, 4 * kStreamedPacks<N>);
+  gpu::Launch(ReduceRowsKernel<N, Op, Finish, T, In...>, plan.blocks,
+              dim3(plan.team, plan.rows_per_block), op, finish, out, shape, in...);
+}
+
+template <class Op, class T, class... In>
+void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
+  WithWidth([&](auto width) { LaunchMapRows<width()>(op, out, in...); }, out, in...);
+}
+
+template <class Op, class Finish, class T, class... In>
+void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T* out, Shape shape,
+             const In&... in) {
+  WithWidth([&](auto width) { LaunchReduceRows<width()>(op, finish, out, shape, in...); }, in...);
+}
+
+}  // namespace doppio::detail::kernels::cuda

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "doppio/base/types.h"
+
+namespace doppio::detail {
+
+/// Division by a number known before a launch, as a multiplication: a GPU has no integer divider.
+class Divider {
+ public:
+  struct Result {
+    int32 quotient;
+    int32 remainder;
+  };
+
+  explicit Divider(int32 divisor) : inverse_(~uint64{0} / Larger(divisor, 1)), divisor_(divisor) {}
+
+  DOPPIO_HD int32 Divisor() const { return divisor_; }
+
+  /// For any n >= 0 whose quotient fits an int32.
+  DOPPIO_HD Result Divide(int64 n) const {
+#ifdef __CUDA_ARCH__
+    auto quotient = static_cast<uint32>(__umul64hi(n, inverse_));
+#else
+    auto quotient = static_cast<uint32>(static_cast<__uint128_t>(n) * inverse_ >> 64);
+#endif
+    // The inverse is rounded down, so the quotient is exact or one short.
+    const auto divisor = static_cast<uint32>(divisor_);
+    uint32 remainder = static_cast<uint32>(n) - quotient * divisor;
+    if (remainder >= divisor) {
+      ++quotient;
+      remainder -= divisor;
+    }
+    return {static_cast<int32>(quotient), static_cast<int32>(remainder)};
+  }
+
+ private:
+  uint64 inverse_;
+  int32 divisor_;
+};
+
+}  // namespace doppio::detail

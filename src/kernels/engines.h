@@ -1,0 +1,83 @@
+/// The engines: the few loops that every operation runs on. Each takes a space, a functor from
+/// ops/, and operands from operands.h. Every combination in use has a line in kernel-list.h.
+#pragma once
+
+#include "doppio/kernels/operands.h"
+#include "doppio/runtime/isa.h"
+#include "doppio/runtime/space.h"
+
+namespace doppio::detail::kernels {
+
+struct MapEngine {};
+struct MapRowsEngine {};
+struct ReduceRowsEngine {};
+struct ReduceColsEngine {};
+struct ReduceGroupsEngine {};
+struct ReduceAllEngine {};
+
+namespace cpu {
+template <Isa kIsa, class Engine, class... Args>
+void Run(Engine engine, Args... args);
+}
+
+namespace cuda {
+template <class Engine, class... Args>
+void Run(Engine engine, Args... args);
+}
+
+/// The hand-over: picks the GPU or the CPU, and there the instruction set.
+template <class Space, class Engine, class... Args>
+void Dispatch([[maybe_unused]] Space space, Engine engine, Args... args) {
+#if DOPPIO_HAVE_CUDA
+  if (OnGpu(space)) return cuda::Run(engine, args...);
+#endif
+#ifdef __x86_64__
+  const Isa isa = ActiveIsa();
+  if (isa == Isa::kAvx512) return cpu::Run<Isa::kAvx512>(engine, args...);
+  if (isa == Isa::kAvx2) return cpu::Run<Isa::kAvx2>(engine, args...);
+#endif
+  cpu::Run<Isa::kBaseline>(engine, args...);
+}
+
+/// out(r, c) = op(in(r, c)...). `out` is any row operand, and may be one of the inputs.
+template <class Space, class Op, class Out, class... In>
+void Map(Space space, Op op, Out out, In... in) {
+  if (out.shape.Size() > 0) Dispatch(space, MapEngine{}, op, out, in...);
+}
+
+/// Calls op(row) for each row of `out`, which may be one of the inputs. With f a function of the
+/// inputs' values at one column, op may call
+///     row.Reduce(reducer, f)     any number of times, for the reduction of f over the row
+///     row.Store(f, add = false)  once, last, to write or add f to the row of `out`
+template <class Space, class Op, class T, class... In>
+void MapRows(Space space, Op op, View<T> out, In... in) {
+  if (out.shape.Size() > 0) Dispatch(space, MapRowsEngine{}, op, out, in...);
+}
+
+/// Reduces op(in(r, c)...) over each row of `shape`, and calls finish(result, out + r).
+template <class Space, class Op, class Finish, class T, class... In>
+void ReduceRows(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
+  if (shape.Size() > 0) Dispatch(space, ReduceRowsEngine{}, op, finish, out, shape, in...);
+}
+
+/// The same over each column, with finish(result, out + c).
+template <class Space, class Op, class Finish, class T, class... In>
+void ReduceCols(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
+  if (shape.Size() > 0) Dispatch(space, ReduceColsEngine{}, op, finish, out, shape, in...);
+}
+
+/// The same over each run of `group` columns, with finish(result, &out(r, g)).
+template <class Space, class Op, class Finish, class T, class... In>
+void ReduceGroups(Space space, Op op, Finish finish, View<T> out, int32 group, In... in) {
+  if (out.shape.Size() > 0) Dispatch(space, ReduceGroupsEngine{}, op, finish, out, group, in...);
+}
+
+/// The same over all elements. Waits for the result.
+template <class Space, class Op, class... In>
+typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
+  typename Op::State result = Op::Identity();
+  if (shape.Size() > 0) Dispatch(space, ReduceAllEngine{}, op, &result, shape, in...);
+  return result;
+}
+
+}  // namespace doppio::detail::kernels

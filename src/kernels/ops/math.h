@@ -1,0 +1,55 @@
+/// Scalar functions for functors, in the precision of their argument.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "doppio/base/types.h"
+
+// glibc has vector forms of these in libmvec, but tells the compiler only under -ffast-math.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__CUDACC__) && !defined(__clang__)
+#define DOPPIO_HAS_VECTOR_FORM __attribute__((simd("notinbranch")))
+extern "C" {
+DOPPIO_HAS_VECTOR_FORM float expf(float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double exp(double) noexcept;
+DOPPIO_HAS_VECTOR_FORM float logf(float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double log(double) noexcept;
+DOPPIO_HAS_VECTOR_FORM float powf(float, float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double pow(double, double) noexcept;
+#if __GLIBC_PREREQ(2, 35)
+DOPPIO_HAS_VECTOR_FORM float tanhf(float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double tanh(double) noexcept;
+#endif
+}
+#undef DOPPIO_HAS_VECTOR_FORM
+#endif
+
+namespace doppio::detail::math {
+
+template <class T>
+inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+DOPPIO_HD float Abs(float x) { return fabsf(x); }
+DOPPIO_HD double Abs(double x) { return fabs(x); }
+DOPPIO_HD float Cos(float x) { return cosf(x); }
+DOPPIO_HD double Cos(double x) { return cos(x); }
+DOPPIO_HD float Exp(float x) { return expf(x); }
+DOPPIO_HD double Exp(double x) { return exp(x); }
+DOPPIO_HD float Log(float x) { return logf(x); }
+DOPPIO_HD double Log(double x) { return log(x); }
+DOPPIO_HD float Pow(float x, float p) { return powf(x, p); }
+DOPPIO_HD double Pow(double x, double p) { return pow(x, p); }
+DOPPIO_HD float Sqrt(float x) { return sqrtf(x); }
+DOPPIO_HD double Sqrt(double x) { return sqrt(x); }
+DOPPIO_HD float Tanh(float x) { return tanhf(x); }
+DOPPIO_HD double Tanh(double x) { return tanh(x); }
+
+/// 1 or -1; 0 and NaN give themselves.
+template <class T>
+DOPPIO_HD T Sign(T x) {
+  const T unless_positive = x < T(0) ? T(-1) : x;
+  return x > T(0) ? T(1) : unless_positive;
+}
+
+}  // namespace doppio::detail::math

@@ -1,0 +1,40 @@
+/// Functors for Map that draw the number belonging to a position, so that neither the device, the
+/// stride nor the thread count changes it.
+#pragma once
+
+#include "doppio/base/random.h"
+#include "doppio/kernels/operands.h"
+#include "doppio/kernels/ops/math.h"
+
+namespace doppio::detail::ops {
+
+DOPPIO_HD RandomBits BitsAt(const RandomStream& stream, Position at) {
+  return stream.At(static_cast<uint64>(at.row) << 32 | static_cast<uint64>(at.col));
+}
+
+/// Strictly between 0 and 1, with no rounding.
+template <class T>
+DOPPIO_HD T ToUnitInterval(uint64 bits) {
+  constexpr int kBits = std::numeric_limits<T>::digits - 1;
+  return (static_cast<T>(static_cast<int64>(bits >> (64 - kBits))) + T(0.5)) /
+         static_cast<T>(int64{1} << kBits);
+}
+
+template <class T>
+struct Uniform {
+  RandomStream stream;
+  DOPPIO_HD T operator()(Position at) const { return ToUnitInterval<T>(BitsAt(stream, at).low); }
+};
+
+/// N(0, 1), by the Box-Muller transform.
+template <class T>
+struct Gaussian {
+  RandomStream stream;
+  DOPPIO_HD T operator()(Position at) const {
+    const RandomBits bits = BitsAt(stream, at);
+    return math::Sqrt(T(-2) * math::Log(ToUnitInterval<T>(bits.low))) *
+           math::Cos(T(2 * M_PI) * ToUnitInterval<T>(bits.high));
+  }
+};
+
+}  // namespace doppio::detail::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "doppio/base/types.h"
+
+namespace doppio::detail {
+
+struct Shape {
+  int32 rows = 0;
+  int32 cols = 0;
+
+  DOPPIO_HD int64 Size() const { return int64{rows} * cols; }
+};
+
+/// Rows in memory: element (r, c) is data[r * stride + c]. A vector is one row, and a stride of 0
+/// repeats one row.
+template <class T>
+struct View {
+  using Value = T;
+  static constexpr bool kMayLackRows = false;
+
+  T* data = nullptr;
+  Shape shape;
+  int64 stride = 0;
+
+  DOPPIO_HD T* Row(int64 r) const { return data + r * stride; }
+
+  /// Whether every row starts at a multiple of `width` elements.
+  bool IsAligned(int width) const {
+    return reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&
+           (stride % width == 0 || shape.rows == 1);
+  }
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,90 @@
+/// What the files that hold the bodies of MatrixOps and VectorOps share.
+#pragma once
+
+#include "doppio/base/check.h"
+#include "doppio/kernels/engines.h"
+#include "doppio/matrix/owners.h"
+
+namespace doppio::detail {
+
+/// The shape of op(A).
+template <class T>
+Shape ShapeOf(const View<T>& a, MatrixTransposeType t = kNoTrans) {
+  return t == kTrans ? Shape{a.shape.cols, a.shape.rows} : a.shape;
+}
+
+inline void CheckSameShape(const char* call, const char* name, Shape found, Shape wanted) {
+  if (found.rows == wanted.rows && found.cols == wanted.cols) return;
+  Fail("{}: {} is {}x{} but must be {}x{}", call, name, found.rows, found.cols, wanted.rows,
+       wanted.cols);
+}
+
+/// A negative `found` is a length that is not known.
+inline void CheckSameDim(const char* call, const char* name, int64 found, int64 wanted) {
+  if (found == wanted || found < 0) return;
+  Fail("{}: {} has {} elements but must have {}", call, name, found, wanted);
+}
+
+/// Calls use(operand) with op(A) as an operand.
+template <class T, class Use>
+void WithOperand(const View<T>& a, MatrixTransposeType t, Use use) {
+  if (t == kTrans) return use(Transposed<T>{a});
+  use(a);
+}
+
+/// The diagonal of A, as a column.
+template <class T>
+View<T> Diagonal(const View<T>& a) {
+  return {a.data, {Smaller(a.shape.rows, a.shape.cols), 1}, a.stride + 1};
+}
+
+/// A vector as a column.
+template <class T>
+View<T> AsColumn(const View<T>& v) {
+  return {v.data, {v.shape.cols, 1}, 1};
+}
+
+/// An uninitialised matrix that lasts for one call.
+template <class T>
+class Scratch {
+ public:
+  template <class Space>
+  Scratch(Space space, Shape shape, MatrixStrideType stride_type = kDefaultStride) {
+    const int64 stride =
+        stride_type == kDefaultStride ? DefaultStride(shape.cols, sizeof(T), Host{}) : shape.cols;
+    buffer_ = Buffer(ArrayBytes(shape.rows * stride, sizeof(T)), OnGpu(space));
+    view_ = {buffer_.As<T>(), shape, stride};
+  }
+
+  const detail::View<T>& View() const { return view_; }
+
+ private:
+  Buffer buffer_;
+  detail::View<T> view_;
+};
+
+}  // namespace doppio::detail
+
+/// Throws unless the matrix `a`, transposed if a flag follows, has the shape of `reference`.
+#define DOPPIO_CHECK_SAME_SHAPE(reference, a, ...)    \
+  ::doppio::detail::CheckSameShape(                   \
+      __func__, __VA_OPT__("op(") #a __VA_OPT__(")"), \
+      ::doppio::detail::ShapeOf((a).View() __VA_OPT__(, ) __VA_ARGS__), (reference).View().shape)
+
+/// Throws unless the vector or list `v` has `dim` elements.
+#define DOPPIO_CHECK_DIM(v, dim) ::doppio::detail::CheckSameDim(__func__, #v, (v).Dim(), dim)
+
+/// X(Real, Space) for the four kinds of matrix.
+#define DOPPIO_FOR_EACH_KIND(X) X(float, Host) X(double, Host) X(float, Device) X(double, Device)
+
+/// Instantiates the methods whose bodies stand above it in the file.
+#define DOPPIO_INSTANTIATE_OPS(Real, Space) \
+  template class MatrixOps<Real, Space>;    \
+  template class VectorOps<Real, Space>;
+
+namespace doppio {
+
+// For the bodies' files alone: no public header includes this one.
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+}  // namespace doppio

@@ -1,0 +1,111 @@
+// P-norms and the other calls on groups of columns.
+
+#include "doppio/kernels/ops/elementwise.h"
+#include "doppio/kernels/ops/pnorm.h"
+#include "doppio/matrix/bodies.h"
+
+namespace doppio {
+namespace {
+
+int32 GroupSize(const char* call, Shape wide, Shape narrow) {
+  if (wide.rows != narrow.rows || (narrow.cols > 0 && wide.cols % narrow.cols != 0)) {
+    Fail("{}: {}x{} cannot be cut into groups of columns to give {}x{}", call, wide.rows, wide.cols,
+         narrow.rows, narrow.cols);
+  }
+  return narrow.cols == 0 ? 1 : wide.cols / narrow.cols;
+}
+
+/// The narrow matrix, spread over the wide one.
+template <class Real>
+PerGroup<Real> Spread(const char* call, const View<Real>& narrow, Shape wide) {
+  return {narrow, Divider(GroupSize(call, wide, narrow.shape))};
+}
+
+template <class Real>
+void CheckPower(const char* call, Real p) {
+  if (!(p >= 0)) Fail("{}: p is {} but must be 0 or more", call, p);
+}
+
+/// Calls reduce(op, finish, more operands...) for the one or two passes of a p-norm. `peak` is an
+/// operand that reads the result of the first.
+template <class Real, class Reduce, class Peak>
+void TakePnorm(Real p, Reduce reduce, Peak peak) {
+  if (p == 0) return reduce(ops::CountNonzero<Real>{}, ops::Assign{});
+  if (p == 1) return reduce(ops::SumOfAbs<Real>{}, ops::Assign{});
+  if (p == 2) return reduce(ops::SumOfSquares<Real>{}, ops::AssignSqrt{});
+  reduce(ops::MaxAbs<Real>{}, ops::Assign{});
+  if (p == math::kInfinity<Real>) return;
+  reduce(ops::SumOfScaledPowers<Real>{{}, p}, ops::ScaleByRoot<Real>{1 / p}, peak);
+}
+
+template <class Space, class Real, class... In>
+void MapPnormSlope(Space space, Real p, const View<Real>& out, const In&... in) {
+  const auto map = [&](auto slope) {
+    kernels::Map(space, ops::DiffPnorm<decltype(slope)>{slope}, out, in...);
+  };
+  if (p == 1) return map(ops::OneNormSlope{});
+  if (p == 2) return map(ops::TwoNormSlope{});
+  if (p == math::kInfinity<Real>) return map(ops::MaxNormSlope{});
+  map(ops::AnyNormSlope<Real>{p});
+}
+
+}  // namespace
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::GroupPnorm(const Mat& x, Real p) {
+  CheckPower(__func__, p);
+  const PerGroup<Real> peaks = Spread(__func__, View(), x.View().shape);
+  const int32 group = peaks.group.Divisor();
+  const auto reduce = [&](auto op, auto finish, auto... more) {
+    kernels::ReduceGroups(Space{}, op, finish, View(), group, x.View(), more...);
+  };
+  TakePnorm(p, reduce, peaks);
+}
+
+template <class Real, class Space>
+Real VectorOps<Real, Space>::Norm(Real p) const {
+  CheckPower(__func__, p);
+  Real norm = 0;
+  const auto reduce = [&](auto op, auto finish, auto... more) {
+    finish(kernels::ReduceAll(Space{}, op, View().shape, View(), Scalar<Real>{*more}...), &norm);
+  };
+  TakePnorm(p, reduce, &norm);
+  return norm;
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::GroupPnormDeriv(const Mat& x, const Mat& y, Real p) {
+  CheckPower(__func__, p);
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  MapPnormSlope(Space{}, p, View(), x.View(), Spread(__func__, y.View(), View().shape));
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::DiffGroupPnorm(const Mat& x, const Mat& y, const Mat& e, Real p) {
+  CheckPower(__func__, p);
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  DOPPIO_CHECK_SAME_SHAPE(y, e);
+  MapPnormSlope(Space{}, p, View(), x.View(), Spread(__func__, y.View(), View().shape),
+                Spread(__func__, e.View(), View().shape));
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::GroupMax(const Mat& x) {
+  kernels::ReduceGroups(Space{}, ops::Max<Real>{}, ops::Assign{}, View(),
+                        GroupSize(__func__, x.View().shape, View().shape), x.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::GroupMaxDeriv(const Mat& x, const Mat& y) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  kernels::Map(Space{}, ops::IsEqual{}, View(), x.View(), Spread(__func__, y.View(), View().shape));
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::MulRowsGroupMat(const Mat& a) {
+  kernels::Map(Space{}, ops::Multiply{}, View(), View(), Spread(__func__, a.View(), View().shape));
+}
+
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+
+}  // namespace doppio

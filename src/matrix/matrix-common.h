@@ -1,0 +1,104 @@
+#pragma once
+
+#include <vector>
+
+#include "doppio/base/error.h"
+#include "doppio/base/types.h"
+#include "doppio/kernels/view.h"
+#include "doppio/runtime/space.h"
+
+// Kaldi has these two in the global namespace.
+struct MatrixDim {
+  doppio::int32 rows;
+  doppio::int32 cols;
+  doppio::int32 stride;
+};
+
+struct Int32Pair {
+  doppio::int32 first;
+  doppio::int32 second;
+};
+
+inline bool operator<(const Int32Pair& a, const Int32Pair& b) {
+  return a.first != b.first ? a.first < b.first : a.second < b.second;
+}
+
+namespace doppio {
+
+using BaseFloat = float;
+using MatrixIndexT = int32;
+using SignedMatrixIndexT = int32;
+using UnsignedMatrixIndexT = uint32;
+
+enum MatrixTransposeType { kNoTrans = 111, kTrans = 112 };
+
+/// What Resize leaves in the elements. kCopyData keeps the overlap and zeroes the rest; only the
+/// host classes have it.
+enum MatrixResizeType { kSetZero = 0, kUndefined = 1, kCopyData = 2 };
+
+enum MatrixStrideType { kDefaultStride = 0, kStrideEqualNumCols = 1 };
+
+/// Every method of a matrix, or a vector, written once. Space is detail::Host or detail::Device.
+template <class Real, class Space>
+class MatrixOps;
+template <class Real, class Space>
+class VectorOps;
+
+namespace detail {
+
+/// Elements in a space: the base of CuArrayBase, and what index lists are passed as.
+template <class T, class Space>
+class List {
+ public:
+  MatrixIndexT Dim() const { return dim_; }
+  T* Data() { return data_; }
+  const T* Data() const { return data_; }
+
+ protected:
+  T* data_ = nullptr;
+  MatrixIndexT dim_ = 0;
+};
+
+/// On the host, a vector or a bare pointer. The Dim() of the latter is unknown, and negative.
+template <class T>
+class List<T, Host> {
+ public:
+  List(const T* data) : data_(data) {}  // NOLINT(google-explicit-constructor)
+  List(const std::vector<T>& values)    // NOLINT(google-explicit-constructor)
+      : data_(values.data()), dim_(static_cast<MatrixIndexT>(values.size())) {}
+
+  MatrixIndexT Dim() const { return dim_; }
+  const T* Data() const { return data_; }
+
+ private:
+  const T* data_;
+  MatrixIndexT dim_ = -1;
+};
+
+/// Throws that `count` items from `offset` on do not lie within `size`.
+[[noreturn]] void FailRange(const char* call, const char* items, int64 offset, int64 count,
+                            int64 size);
+
+inline void CheckRange(const char* call, const char* items, int64 offset, int64 count, int64 size) {
+  if (offset < 0 || count < 0 || offset + count > size) FailRange(call, items, offset, count, size);
+}
+
+/// Throws unless both sides are positive, or both 0: the only empty matrix is 0x0.
+void CheckShape(const char* call, Shape shape);
+
+/// Throws if `length` is negative.
+void CheckLength(const char* call, int32 length);
+
+/// Throws unless a Resize in the given space can do what `resize` asks.
+void CheckResizeType(MatrixResizeType resize, Device space);
+inline void CheckResizeType(MatrixResizeType /*resize*/, Host /*space*/) {}
+
+/// The stride that owners get by default, which aligns every row.
+MatrixIndexT DefaultStride(MatrixIndexT cols, int element_size, Host space);
+MatrixIndexT DefaultStride(MatrixIndexT cols, int element_size, Device space);
+
+/// While on, the default strides of Device matrices vary. Returns the old setting.
+bool SetDebugStrideMode(bool on);
+
+}  // namespace detail
+}  // namespace doppio

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <iosfwd>
+#include <string_view>
+#include <vector>
+
+#include "doppio/base/io-funcs.h"
+#include "doppio/cudamatrix/cu-matrix.h"
+
+namespace doppio::detail {
+
+class ConfigLine;
+
+/// Limits on what a config or a model may ask for, checked before anything is allocated.
+inline constexpr int64 kMaxDim = int64{1} << 20;
+inline constexpr int64 kMaxWeights = int64{1} << 28;
+inline constexpr int64 kMaxContext = 1000;
+inline constexpr int64 kMaxComponents = 1000;
+
+/// Returns `value`, or throws unless it is from `least` to `most`.
+int32 CheckedInt(std::string_view name, int64 value, int64 least = 1, int64 most = kMaxDim);
+
+/// Returns `value`, or throws unless it is finite and not negative.
+float CheckedAmount(std::string_view name, float value);
+
+/// For a component that looks at other frames: which input rows go into each output row.
+struct RowMap {
+  CuArray<int32> by_row;     ///< [output row][offset]
+  CuArray<int32> by_offset;  ///< [offset][output row]
+};
+
+/// A component's data for one minibatch, a row for each frame.
+struct Activations {
+  const RowMap& rows;
+  const CuMatrixBase<float>& in;
+  CuMatrixBase<float>& out;
+};
+
+/// One layer of a net. Each type also has a name, kType, and constructors from a ConfigLine and
+/// from a stream, which read what WriteFields writes.
+class Component {
+ public:
+  Component() = default;
+  Component(const Component&) = delete;
+  Component& operator=(const Component&) = delete;
+  virtual ~Component() = default;
+
+  virtual std::string_view Type() const = 0;
+  virtual int32 InputDim() const = 0;
+  virtual int32 OutputDim() const = 0;
+
+  /// The time offsets that it reads through the RowMap; empty if it works row by row.
+  virtual std::vector<int32> Context() const { return {}; }
+
+  virtual void Propagate(const Activations& data) const = 0;
+
+  /// Takes the derivative of the objective from the output to the input.
+  virtual void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                        CuMatrixBase<float>* in_deriv) const = 0;
+
+  /// All that stands between <Type> and </Type> in a model.
+  virtual void WriteFields(std::ostream& out, bool binary) const = 0;
+};
+
+/// A field of a model is a token, then a number, a list, a vector or a matrix.
+template <class T>
+void WriteField(std::ostream& out, bool binary, std::string_view token, const T& value) {
+  WriteToken(out, binary, token);
+  if constexpr (std::is_arithmetic_v<T>) {
+    WriteBasicType(out, binary, value);
+  } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
+    WriteIntegerVector(out, binary, value);
+  } else {
+    value.Write(out, binary);
+  }
+}
+
+template <class T>
+T ReadField(std::istream& in, bool binary, std::string_view token) {
+  ExpectToken(in, binary, token);
+  T value{};
+  if constexpr (std::is_arithmetic_v<T>) {
+    ReadBasicType(in, binary, &value);
+  } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
+    ReadIntegerVector(in, binary, &value);
+  } else {
+    value.Read(in, binary);
+  }
+  return value;
+}
+
+}  // namespace doppio::detail

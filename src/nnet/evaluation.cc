@@ -1,0 +1,21 @@
+#include "doppio/nnet/evaluation.h"
+
+#include "doppio/io/files.h"
+#include "doppio/nnet/data-set.h"
+
+namespace doppio {
+
+Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir) {
+  detail::CheckIsClassifier(classifier.nnet, classifier.labels.size());
+  return detail::DataSet(detail::ReadDataDir(data_dir), classifier).Evaluate(classifier);
+}
+
+void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path) {
+  std::string text;
+  for (const auto& [utterance, label] : evaluation.predictions) {
+    text += fmt::format("{} {}\n", utterance, label);
+  }
+  detail::StagedFile(path, text).Commit();
+}
+
+}  // namespace doppio

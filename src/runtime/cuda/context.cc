@@ -1,0 +1,141 @@
+#include "doppio/runtime/cuda/context.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "doppio/base/check.h"
+#include "doppio/base/log.h"
+#include "doppio/runtime/cuda/cublas.h"
+#include "doppio/runtime/gpu.h"
+
+namespace doppio::detail::gpu {
+namespace {
+
+constexpr int kNone = -1;
+std::atomic<int> started_id{kNone};
+thread_local int thread_id = kNone;
+
+int CountGpus() {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    Fail("no NVIDIA driver is installed");
+  }
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    Fail("the NVIDIA driver supports CUDA {}.{}, but doppio was built with CUDA {}", driver / 1000,
+         driver % 1000 / 10, CudaVersion());
+  }
+  if (status != cudaSuccess) Fail("{}", cudaGetErrorString(status));
+  return count;
+}
+
+/// Makes the context, and proves that our kernels can run in it.
+void Open(int id) {
+  const cudaError_t status = cudaSetDevice(id);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    const std::string message = fmt::format("GPU {}: {}", id, cudaGetErrorString(status));
+    if (status == cudaErrorDevicesUnavailable || status == cudaErrorMemoryAllocation) {
+      throw BusyError(message);
+    }
+    throw Error(message);
+  }
+  const Properties gpu = GetProperties(id);
+  WithPlace(fmt::format("GPU {} ({}, sm_{}{})", id, gpu.name, gpu.major, gpu.minor),
+            LaunchEmptyKernel);
+}
+
+int OpenFirstUsable(int count) {
+  for (int id = 0;; ++id) {
+    try {
+      Open(id);
+      return id;
+    } catch (const Error&) {
+      if (id + 1 >= count) throw;
+    }
+  }
+}
+
+int GetAttribute(cudaDeviceAttr attribute, int id) {
+  int value = 0;
+  Check(cudaDeviceGetAttribute(&value, attribute, id), "reading its properties");
+  return value;
+}
+
+}  // namespace
+
+void Start(std::optional<int> id) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (started_id != kNone) return;
+  const int count = CountGpus();
+  LoadCublas();  // Now, while the caller can still fall back to the CPU.
+  if (id) Open(*id);
+  started_id = id ? *id : OpenFirstUsable(count);
+}
+
+Properties GetProperties(std::optional<int> id) {
+  const int device = id ? *id : CurrentDevice();
+  cudaDeviceProp properties{};
+  Check(cudaGetDeviceProperties(&properties, device), "reading its properties");
+  return {properties.name, properties.major, properties.minor,
+          GetAttribute(cudaDevAttrComputeMode, device) == cudaComputeModeExclusiveProcess};
+}
+
+std::string CudaVersion() {
+  return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
+
+void Check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Otherwise the caller's own CUDA code would meet it again.
+  if (status == cudaErrorMemoryAllocation) {
+    Fail<OutOfMemoryError>("out of GPU memory while {}", action);
+  }
+  Fail("the GPU failed while {}: {}", action, cudaGetErrorString(status));
+}
+
+int CurrentDevice() {
+  const int id = started_id.load(std::memory_order_acquire);
+  if (thread_id != id) {
+    Check(cudaSetDevice(id), "joining a thread to it");
+    thread_id = id;
+  }
+  return id;
+}
+
+cudaStream_t Stream() {
+  CurrentDevice();
+  return cudaStreamPerThread;
+}
+
+void Wait() { Check(cudaStreamSynchronize(Stream()), "running queued work"); }
+
+void WaitForAll() {
+  CurrentDevice();
+  Check(cudaDeviceSynchronize(), "running queued work");
+}
+
+void AfterQueuing(const char* action) {
+  static const bool kAlwaysWait = [] {
+    const char* value = std::getenv("DOPPIO_SYNC");
+    return value != nullptr && std::string_view(value) == "1";
+  }();
+  if (kAlwaysWait || GetVerboseLevel() >= 1) Check(cudaStreamSynchronize(Stream()), action);
+}
+
+void* ResultSlot() {
+  thread_local const std::unique_ptr<void, decltype(&cudaFreeHost)> kSlot = [] {
+    CurrentDevice();
+    void* data = nullptr;
+    Check(cudaHostAlloc(&data, kResultBytes, cudaHostAllocMapped), "mapping host memory");
+    return std::unique_ptr<void, decltype(&cudaFreeHost)>(data, cudaFreeHost);
+  }();
+  return kSlot.get();
+}
+
+}  // namespace doppio::detail::gpu

@@ -1,0 +1,111 @@
+// The memory half of runtime/gpu.h.
+
+#include <cstdint>
+#include <limits>
+
+#include "doppio/base/check.h"
+#include "doppio/base/types.h"
+#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/gpu.h"
+
+namespace doppio::detail::gpu {
+namespace {
+
+/// Stream-ordered; it grows on demand and keeps what it has.
+cudaMemPool_t Pool() {
+  static auto* const kPool = [] {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = CurrentDevice();
+    cudaMemPool_t pool = nullptr;
+    Check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
+    uint64 keep = std::numeric_limits<uint64>::max();
+    Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
+          "making a memory pool");
+    return pool;
+  }();
+  return kPool;
+}
+
+/// Null if there is no room.
+void* TryAllocate(size_t bytes) {
+  void* data = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, Pool(), Stream());
+  if (status != cudaErrorMemoryAllocation) {
+    Check(status, "allocating memory");
+    return data;
+  }
+  cudaGetLastError();
+  return nullptr;
+}
+
+/// Gives the driver all that the pool holds unused, frees still in flight included.
+void TrimPool() {
+  WaitForAll();
+  Check(cudaMemPoolTrimTo(Pool(), 0), "trimming its memory pool");
+}
+
+size_t PoolBytes(cudaMemPoolAttr attribute) {
+  uint64 bytes = 0;
+  Check(cudaMemPoolGetAttribute(Pool(), attribute, &bytes), "measuring its memory");
+  return bytes;
+}
+
+bool IsPageable(const void* host_data) {
+  cudaPointerAttributes attributes{};
+  Check(cudaPointerGetAttributes(&attributes, host_data), "copying");
+  return attributes.type == cudaMemoryTypeUnregistered;
+}
+
+}  // namespace
+
+MemoryUsage GetMemoryUsage() {
+  MemoryUsage usage{PoolBytes(cudaMemPoolAttrUsedMemCurrent),
+                    PoolBytes(cudaMemPoolAttrReservedMemCurrent), 0, 0};
+  CurrentDevice();
+  Check(cudaMemGetInfo(&usage.free, &usage.total), "measuring its memory");
+  return usage;
+}
+
+void* Allocate(size_t bytes) {
+  constexpr size_t kBeyondAnyGpu = size_t{1} << 46;
+  if (bytes < kBeyondAnyGpu) {
+    // Kernels read whole 16-byte words.
+    const auto padded = static_cast<size_t>(RoundUp(static_cast<int64>(bytes), 16));
+    if (void* data = TryAllocate(padded)) return data;
+    TrimPool();
+    if (void* data = TryAllocate(padded)) return data;
+    TrimPool();
+  }
+  const MemoryUsage usage = GetMemoryUsage();
+  Fail<OutOfMemoryError>(
+      "out of GPU memory: asked for {} bytes, but {} of {} are free (doppio is using {})", bytes,
+      usage.free, usage.total, usage.used);
+}
+
+void Release(void* data) noexcept {
+  try {
+    Check(cudaFreeAsync(data, Stream()), "freeing memory");
+  } catch (const Error&) {
+    // The process is exiting, or the GPU has a fault that the next call will report.
+  }
+}
+
+void Copy(Route route, const Transfer& transfer) {
+  const auto& [to, to_pitch, from, from_pitch, row_bytes, rows] = transfer;
+  Check(rows == 1 ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, Stream())
+                  : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows,
+                                      cudaMemcpyDefault, Stream()),
+        "copying");
+  // The driver has staged a pageable source by now, but reads a pinned one later.
+  if (route == Route::kGpuToHost || (route == Route::kHostToGpu && !IsPageable(from))) Wait();
+  AfterQueuing("copying");
+}
+
+void Zero(void* data, size_t bytes) {
+  Check(cudaMemsetAsync(data, 0, bytes, Stream()), "clearing memory");
+  AfterQueuing("clearing memory");
+}
+
+}  // namespace doppio::detail::gpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "doppio/base/types.h"
+
+namespace doppio {
+
+inline constexpr int32 kMaxThreads = 1024;
+
+/// How many CPU threads a call may use; no result depends on it. 0, the initial setting, means one
+/// for each core, or OMP_NUM_THREADS.
+void SetNumThreads(int32 count);
+int32 NumThreads();
+
+namespace detail {
+
+void ParallelFor(int64 count, void (*run)(const void* task, int64 index), const void* task);
+
+/// Calls task(0) to task(count - 1), on several threads if there are several tasks. If any throw,
+/// the exception of the lowest index comes out.
+template <class Task>
+void ParallelFor(int64 count, const Task& task) {
+  ParallelFor(
+      count, [](const void* erased, int64 index) { (*static_cast<const Task*>(erased))(index); },
+      &task);
+}
+
+}  // namespace detail
+}  // namespace doppio

@@ -1,0 +1,7 @@
+add_executable(doppio-command commands.cc eval.cc info.cc main.cc progress-bar.cc train.cc)
+set_target_properties(doppio-command PROPERTIES
+  OUTPUT_NAME doppio
+  INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+target_link_libraries(doppio-command PRIVATE
+  doppio-internal doppio-warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
+install(TARGETS doppio-command)

@@ -1,0 +1,33 @@
+/// The subcommands of `doppio`, and what they share.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <string>
+
+#include "doppio/nnet/evaluation.h"
+
+namespace doppio::tools {
+
+void AddTrain(CLI::App* app);
+void AddEval(CLI::App* app);
+void AddInfo(CLI::App* app);
+
+/// --use-gpu and --threads, which every subcommand that computes has.
+class DeviceFlags {
+ public:
+  void AddTo(CLI::App* command);
+
+  /// Selects the device, and returns its description.
+  std::string Apply() const;
+
+ private:
+  std::string use_gpu_ = "optional";
+  int32 threads_ = 0;
+};
+
+/// Such as "objective -0.3201, frames 92.18%, utterances 300/300". It needs labels.
+std::string DescribeAccuracy(const Evaluation& evaluation);
+
+}  // namespace doppio::tools

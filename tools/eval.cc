@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "doppio/base/log.h"
+
+namespace doppio::tools {
+namespace {
+
+struct EvalFlags {
+  std::string exp_dir;
+  std::string data_dir;
+  std::string predictions;
+  bool json = false;
+  DeviceFlags device;
+};
+
+std::string ToJson(const Evaluation& evaluation) {
+  using Json = nlohmann::ordered_json;
+  const auto& accuracy = evaluation.accuracy;
+  return Json{{"frames", evaluation.frames},
+              {"objective", accuracy ? Json(accuracy->objective) : Json()},
+              {"frame_accuracy", accuracy ? Json(accuracy->frame_accuracy) : Json()},
+              {"utterances", evaluation.predictions.size()},
+              {"utterances_correct", accuracy ? Json(accuracy->utterances_correct) : Json()}}
+      .dump();
+}
+
+void Eval(const EvalFlags& flags) {
+  flags.device.Apply();
+  const Evaluation evaluation = Evaluate(LoadClassifier(flags.exp_dir), flags.data_dir);
+  if (!flags.predictions.empty()) {
+    WritePredictions(evaluation, flags.predictions == "-" ? "/dev/stdout" : flags.predictions);
+  }
+  if (flags.json) {
+    fmt::print("{}\n", ToJson(evaluation));
+  } else if (evaluation.accuracy) {
+    fmt::print("{}\n", DescribeAccuracy(evaluation));
+  } else {
+    detail::Log(fmt::format("{} has no utt2label, so there is no accuracy", flags.data_dir));
+    if (flags.predictions.empty()) WritePredictions(evaluation, "/dev/stdout");
+  }
+}
+
+}  // namespace
+
+void AddEval(CLI::App* app) {
+  const auto flags = std::make_shared<EvalFlags>();
+  CLI::App* command = app->add_subcommand("eval", "Score a trained model, or label new audio");
+  command->add_option("EXP_DIR", flags->exp_dir, "What doppio train wrote")->required();
+  command
+      ->add_option("DATA_DIR", flags->data_dir,
+                   "A data directory; with no utt2label, the predictions are the output")
+      ->required();
+  command->add_flag("--json", flags->json, "Print the scores as one JSON object");
+  command
+      ->add_option("--predictions", flags->predictions,
+                   "Write a line 'utterance label' for each; - is standard output")
+      ->type_name("FILE");
+  flags->device.AddTo(command);
+  command->footer("Example:\n  doppio eval --json --predictions=test.txt exp/digits data/test");
+  command->callback([flags] { Eval(*flags); });
+}
+
+}  // namespace doppio::tools

@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <new>
+
+#include "commands.h"
+#include "doppio/base/check.h"
+#include "doppio/base/version.h"
+
+namespace {
+
+int Run(int argc, char** argv) {
+  CLI::App app("doppio: a fast toolkit for speech, on the GPU and the CPU", "doppio");
+  app.set_version_flag("--version", doppio::Version());
+  app.footer(
+      "Example:\n"
+      "  doppio train --valid=data/test data/train exp/digits\n"
+      "  doppio eval exp/digits data/test\n\n"
+      "Each subcommand has its own --help.");
+  app.require_subcommand(0, 1);
+  doppio::tools::AddTrain(&app);
+  doppio::tools::AddEval(&app);
+  doppio::tools::AddInfo(&app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 1;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return 1;
+  }
+  if (std::fflush(stdout) != 0) {
+    doppio::detail::Fail("cannot write to standard output: {}", std::strerror(errno));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return Run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("doppio: error: out of host memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "doppio: error: %s\n", error.what());
+  }
+  return 1;
+}
