@@ -26,8 +26,8 @@ struct Array {
   T at[kSize];
 };
 
-/// Where a pack starts, and how many of its elements exist. A spot beyond the matrix has none, and
-/// points at some other pack, so that loading needs no branch.
+/// Where a pack starts, and how many elements exist from there on; N or more make it whole. A spot
+/// beyond the matrix has none, and points at some other pack, so that loading needs no branch.
 struct Spot {
   int32 row;
   int32 col;
@@ -59,9 +59,8 @@ void WithWidth(Launcher launch, const Operands&... operands) {
   launch(std::integral_constant<int, 1>{});
 }
 
-template <int N>
 DOPPIO_DEVICE Spot SpotAt(int32 row, int32 col, int32 cols, bool exists) {
-  return {row, col, exists ? Smaller(N, cols - col) : 0};
+  return {row, col, exists ? cols - col : 0};
 }
 
 /// The spots of a FlatPlan's packs first, first + kBlockThreads, ...
@@ -73,7 +72,7 @@ DOPPIO_DEVICE Array<Spot, kCount> FlatSpots(const FlatPlan& plan, int64 first) {
     const int64 pack = first + int64{k} * kBlockThreads;
     const bool exists = pack < plan.packs;
     const Divider::Result at = plan.packs_per_row.Divide(exists ? pack : first);
-    spots.at[k] = SpotAt<N>(at.quotient, at.remainder * N, plan.shape.cols, exists);
+    spots.at[k] = SpotAt(at.quotient, at.remainder * N, plan.shape.cols, exists);
   }
   return spots;
 }
@@ -107,8 +106,8 @@ DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band
 #pragma unroll
     for (int k = 0; k < kTileRows; ++k) {
       const bool exists = row + k < end;
-      spots.at[k] = SpotAt<N>(static_cast<int32>(exists ? row + k : row), static_cast<int32>(col),
-                              plan.shape.cols, exists);
+      spots.at[k] = SpotAt(static_cast<int32>(exists ? row + k : row), static_cast<int32>(col),
+                           plan.shape.cols, exists);
     }
     visit(spots);
   }
@@ -178,7 +177,7 @@ DOPPIO_DEVICE void StoreMapped(const Op& op, const Out& out, Spot spot, const Pa
   Pack<T, N> result;
 #pragma unroll
   for (int i = 0; i < N; ++i) result.at[i] = static_cast<T>(op(packs.at[i]...));
-  if (spot.valid == N) {
+  if (spot.valid >= N) {
     *reinterpret_cast<Pack<T, N>*>(row + spot.col) = result;
     return;
   }

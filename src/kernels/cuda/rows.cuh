@@ -14,23 +14,36 @@ inline constexpr int kStreamedPacks = N == 1 ? 8 : 4;
 template <int N, class... In>
 inline constexpr int kKeptPacks = (sizeof...(In) <= 2 ? 2 : 1) * kStreamedPacks<N>;
 
-/// A team's row. Past the last row a team still takes part in shuffles, but has nothing valid.
+/// A team's row. Past the last row a team still takes part in shuffles, but has no columns.
 struct TeamRow {
   int32 row;
   int32 cols;
-  bool exists;
 
-  /// This thread's spots in the stretch that starts at column `first`.
-  template <int N, int kCount>
-  DOPPIO_DEVICE Array<Spot, kCount> Spots(uint32 first) const {
-    Array<Spot, kCount> spots;
+  /// This thread's k-th spot in the stretch that starts at column `first`. Beyond the row it is
+  /// not one to load from.
+  template <int N>
+  DOPPIO_DEVICE Spot At(uint32 first, int k) const {
+    const uint32 col = first + (k * blockDim.x + threadIdx.x) * N;
+    return {row, static_cast<int32>(col), static_cast<int32>(cols - col)};
+  }
+
+  template <int N, int kCount, class Operand>
+  DOPPIO_DEVICE auto LoadStretch(const Operand& operand, uint32 first) const {
+    Array<Pack<typename Operand::Value, N>, kCount> packs{};
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
-      const uint32 col = first + (k * blockDim.x + threadIdx.x) * N;
-      const bool inside = exists && col < static_cast<uint32>(cols);
-      spots.at[k] = SpotAt<N>(row, inside ? static_cast<int32>(col) : 0, cols, inside);
+      if (const Spot spot = At<N>(first, k); spot.valid > 0) packs.at[k] = Load<N>(operand, spot);
     }
-    return spots;
+    return packs;
+  }
+
+  /// Calls visit(spot, packs...) for each spot of a stretch that has been loaded.
+  template <int N, int kCount, class Visit, class... Loaded>
+  DOPPIO_DEVICE void VisitStretch(uint32 first, Visit visit, const Loaded&... loaded) const {
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      if (const Spot spot = At<N>(first, k); spot.valid > 0) visit(spot, loaded.at[k]...);
+    }
   }
 
   /// Calls visit(spot, packs...) for each of this thread's spots, loading as it goes.
@@ -38,17 +51,15 @@ struct TeamRow {
   DOPPIO_DEVICE void Stream(Visit visit, const In&... in) const {
     constexpr int kCount = kStreamedPacks<N>;
     for (uint32 first = 0; first < static_cast<uint32>(cols); first += kCount * blockDim.x * N) {
-      const auto spots = Spots<N, kCount>(first);
-      ForEachSpot(spots, visit, Load<N>(in, spots)...);
+      VisitStretch<N, kCount>(first, visit, LoadStretch<N, kCount>(in, first)...);
     }
   }
 };
 
 /// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
 DOPPIO_DEVICE TeamRow RowOfThisTeam(Shape shape) {
-  const uint32 top = blockIdx.x * blockDim.y;
-  const bool exists = top + threadIdx.y < static_cast<uint32>(shape.rows);
-  return {static_cast<int32>(exists ? top + threadIdx.y : top), shape.cols, exists};
+  const uint32 row = blockIdx.x * blockDim.y + threadIdx.y;
+  return {static_cast<int32>(row), row < static_cast<uint32>(shape.rows) ? shape.cols : 0};
 }
 
 /// `each(visit)` calls visit(spot, packs...) for this thread's share of a row.
@@ -88,15 +99,10 @@ DOPPIO_DEVICE void RunOnRow(const Op& op, const View<T>& out, Each each) {
 }
 
 /// Reads the row once, however many passes the functor makes.
-template <int N, class Op, class T, class Spots, class... Loaded>
-DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const Spots& spots,
+template <int N, int kCount, class Op, class T, class... Loaded>
+DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const TeamRow& row,
                                 const Loaded&... loaded) {
-  RunOnRow<N>(op, out, [&](auto visit) {
-    const auto visit_if_valid = [&](Spot spot, const auto&... packs) {
-      if (spot.valid > 0) visit(spot, packs...);
-    };
-    ForEachSpot(spots, visit_if_valid, loaded...);
-  });
+  RunOnRow<N>(op, out, [&](auto visit) { row.VisitStretch<N, kCount>(0, visit, loaded...); });
 }
 
 /// With one operand, two full teams must fit a multiprocessor: one loads while the other computes.
@@ -104,8 +110,8 @@ template <int N, class Op, class T, class... In>
 __global__ void __launch_bounds__(kMaxTeam, sizeof...(In) == 1 ? 2 : 1)
     MapKeptRowsKernel(const Op op, const View<T> out, In... in) {
   const TeamRow row = RowOfThisTeam(out.shape);
-  const auto spots = row.Spots<N, kKeptPacks<N, In...>>(0);
-  RunOnKeptRow<N>(op, out, spots, Load<N>(in, spots)...);
+  constexpr int kCount = kKeptPacks<N, In...>;
+  RunOnKeptRow<N, kCount>(op, out, row, row.LoadStretch<N, kCount>(in, 0)...);
 }
 
 /// For rows too long for registers: each pass reads the row again, mostly from L2.
@@ -121,7 +127,7 @@ __global__ void __launch_bounds__(kMaxTeam)
     ReduceRowsKernel(const Op op, const Finish finish, T* out, const Shape shape, In... in) {
   const TeamRow row = RowOfThisTeam(shape);
   const auto total = ReduceRow<N, Op>([&](auto visit) { row.Stream<N>(visit, in...); }, op);
-  if (row.exists && threadIdx.x == 0) finish(total, out + row.row);
+  if (row.cols > 0 && threadIdx.x == 0) finish(total, out + row.row);
 }
 
 template <int N, class Op, class T, class... In>

@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED CONFIG)
+
+# The speed tests use the table too.
+add_library(doppio-table STATIC table/matrix-cases.cc table/op-case.cc table/vector-cases.cc)
+target_include_directories(doppio-table PUBLIC .)
+target_link_libraries(doppio-table PUBLIC doppio-internal)
+target_compile_options(doppio-table PRIVATE -O1)
+
+add_library(doppio-testing STATIC support/main.cc support/testing.cc)
+target_include_directories(doppio-testing PUBLIC .)
+target_compile_definitions(doppio-testing PRIVATE
+  DOPPIO_DEFAULT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+target_link_libraries(doppio-testing PUBLIC doppio-internal GTest::gmock PkgConfig::sndfile)
+# Tests take longer to optimise than to run.
+target_compile_options(doppio-testing PUBLIC -O1)
+
+# Builds LAYER-test from LAYER/NAME-test.cc. With GPU, its tests with "Gpu" in their names are a
+# CTest entry of their own, so that skipping them shows.
+function(doppio_add_tests layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "${layer}/\\0-test.cc" OUTPUT_VARIABLE sources)
+  add_executable(${layer}-test ${sources})
+  target_link_libraries(${layer}-test PRIVATE doppio-testing)
+  add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
+  set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
+  if(arg_GPU)
+    add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
+    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+doppio_add_tests(matrix GPU calls derivative owners serialize table)
+target_link_libraries(matrix-test PRIVATE doppio-table)
