@@ -29,5 +29,22 @@ function(doppio_add_tests layer)
   endif()
 endfunction()
 
+doppio_add_tests(base io-funcs random)
+doppio_add_tests(runtime GPU memory threads)
+doppio_add_tests(kernels plan)
 doppio_add_tests(matrix GPU calls derivative owners serialize table)
 target_link_libraries(matrix-test PRIVATE doppio-table)
+doppio_add_tests(cudamatrix GPU cu-array cu-device)
+doppio_add_tests(io audio data-dir text-file)
+doppio_add_tests(feat mfcc)
+doppio_add_tests(nnet GPU frames nnet online-preconditioner trainer)
+doppio_add_tests(tools GPU doppio)
+target_link_libraries(tools-test PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(tools-test doppio-command)
+
+add_test(NAME install
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+if(TARGET doppio-engines-avx2)
+  add_test(NAME linkage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check-linkage ${CMAKE_NM}
+    $<TARGET_OBJECTS:doppio-engines-avx2> $<TARGET_OBJECTS:doppio-engines-avx512>)
+endif()

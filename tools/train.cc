@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <limits>
 #include <memory>
 
 #include "commands.h"
@@ -80,6 +81,7 @@ void AddTrain(CLI::App* app) {
   command->add_option("--final-learning-rate", options.final_learning_rate,
                       "Of the last epoch; by default a tenth of the initial rate");
   command->add_option("--srand", options.srand, "The seed of the weights and the shuffling")
+      ->check(CLI::Range(int64{0}, std::numeric_limits<int64>::max()).description(""))
       ->capture_default_str();
   flags->device.AddTo(command);
   command->footer("Example:\n  doppio train --valid=data/test --epochs=5 data/train exp/digits");

@@ -1,0 +1,55 @@
+#include "doppio/io/text-file.h"
+
+#include "doppio/io/files.h"
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+using namespace std::string_literals;
+using detail::KeyedFile;
+
+class TextFile : public Test {
+ protected:
+  std::string Pairs(std::string_view contents) const {
+    const KeyedFile file(WriteFile("list", contents));
+    std::string pairs;
+    for (const auto& [key, entry] : file.Entries()) pairs += key + "=" + entry.value + "|";
+    return pairs;
+  }
+};
+
+TEST_F(TextFile, ReadsAsPeopleSave) {
+  for (const char* contents :
+       {"a 1\nb x y\n", "a 1\r\nb x y\r\n", "a 1\rb x y",
+        "\xEF\xBB\xBF"
+        "a\t1\n\n  b \t x y  \n\n",
+        "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n"}) {
+    EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
+  }
+  EXPECT_EQ(Pairs("a,b 1\nc,d 2,3\n"), "a,b=1|c,d=2,3|");
+}
+
+TEST_F(TextFile, ErrorsNameTheLine) {
+  EXPECT_ERROR(Pairs("a 1\r\n\r\nb\r\n"), "list:3: expected a key and a value");
+  EXPECT_ERROR(Pairs("a 1\na 2\n"), "list:2: 'a' is on line 1 too");
+  EXPECT_ERROR(Pairs("\xFF\xFE"
+                     "a\0"s),
+               "list:1: has a NUL byte, so it is binary or UTF-16");
+  EXPECT_ERROR(Pairs(std::string((1 << 20) + 1, 'a')), "list:1: the line is longer than");
+  EXPECT_ERROR(KeyedFile(Dir() / "absent"), "absent: No such file");
+  EXPECT_ERROR(KeyedFile{Dir()}, "is a directory");
+}
+
+TEST_F(TextFile, AStagedFileAppearsOnlyOnCommit) {
+  const fs::path path = WriteFile("out", "old");
+  { const detail::StagedFile abandoned(path, "half"); }
+  EXPECT_EQ(ReadFile(path), "old");
+  detail::StagedFile(path, "new").Commit();
+  EXPECT_EQ(ReadFile(path), "new");
+  EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 1);
+  EXPECT_ERROR(detail::StagedFile("/dev/full", "x"), "cannot write /dev/full: No space left");
+}
+
+}  // namespace
+}  // namespace doppio::test

@@ -1,0 +1,92 @@
+#include "doppio/kernels/cuda/plan.h"
+
+#include <bit>
+
+#include "doppio/base/random.h"
+#include "support/testing.h"
+
+namespace doppio::detail::kernels::cuda {
+namespace {
+
+constexpr int32 kMost = std::numeric_limits<int32>::max();
+
+/// Calls check(shape, width) on the extremes, and on seeded shapes of every order of magnitude.
+template <class Check>
+void ForManyShapes(Check check) {
+  std::vector<Shape> shapes = {{1, 1},      {1, kMost},     {kMost, 1},
+                               {kMost, 32}, {65000, 64360}, {2000000, 1280}};
+  const auto side = [](uint64 bits) {
+    return static_cast<int32>(1 + (bits >> 8) % (1 << bits % 21));
+  };
+  for (uint64 i = 0; i < 2000; ++i) {
+    const RandomBits bits = RandomStream{3, 0}.At(i);
+    shapes.push_back({side(bits.low), side(bits.high)});
+  }
+  for (const Shape shape : shapes) {
+    for (const int32 width : {1, 2, 4}) {
+      SCOPED_TRACE(testing::Message()
+                   << shape.rows << "x" << shape.cols << " in packs of " << width);
+      check(shape, width);
+    }
+  }
+}
+
+/// Whether `count` pieces of `size` are just enough for `total`.
+bool JustCovers(int64 count, int64 size, int64 total) { return count == CeilDiv(total, size); }
+
+TEST(Divider, IsExact) {
+  ForManyShapes([](Shape shape, int32 /*width*/) {
+    const Divider divider(shape.cols);
+    for (const int32 quotient : {0, shape.rows / 3, shape.rows, kMost}) {
+      for (const int32 remainder : {0, shape.cols / 2, shape.cols - 1}) {
+        const Divider::Result result = divider.Divide(int64{quotient} * shape.cols + remainder);
+        ASSERT_EQ(result.quotient, quotient);
+        ASSERT_EQ(result.remainder, remainder);
+      }
+    }
+  });
+}
+
+TEST(Plan, FlatCoversEveryPack) {
+  ForManyShapes([](Shape shape, int32 width) {
+    const FlatPlan plan = PlanFlat(shape, width, 2);
+    ASSERT_TRUE(JustCovers(plan.packs_per_row.Divisor(), width, shape.cols));
+    ASSERT_EQ(plan.packs, int64{shape.rows} * plan.packs_per_row.Divisor());
+    ASSERT_TRUE(JustCovers(plan.blocks, int64{2} * kBlockThreads, plan.packs));
+  });
+}
+
+void CheckTiles(const TilePlan& plan, int32 width) {
+  ASSERT_EQ(plan.threads_x * plan.threads_y, kBlockThreads);
+  ASSERT_TRUE(JustCovers(plan.strips, int64{plan.threads_x} * width, plan.shape.cols));
+  ASSERT_TRUE(JustCovers(plan.bands, plan.band_rows, plan.shape.rows));
+  // A transposed operand is loaded in aligned packs down the rows.
+  ASSERT_TRUE(plan.bands == 1 || plan.band_rows % kTileRows == 0);
+}
+
+TEST(Plan, TilesCoverTheMatrixInAtMostTwoPasses) {
+  ForManyShapes([](Shape shape, int32 width) {
+    CheckTiles(PlanTransposedMap(shape, width), width);
+    for (const bool transposed : {false, true}) {
+      const TilePlan plan = PlanReduceCols(shape, width, transposed);
+      CheckTiles(plan, width);
+      ASSERT_EQ(PlanReduceCols({plan.bands, shape.cols}, 2, false).bands, 1);
+    }
+  });
+}
+
+TEST(Plan, TeamsAreWholeWarpsOrPartsOfOne) {
+  ForManyShapes([](Shape shape, int32 width) {
+    const RowPlan plan = PlanRows(shape, width, 8);
+    ASSERT_TRUE(std::has_single_bit(static_cast<uint32>(plan.team)) && plan.team <= kMaxTeam);
+    ASSERT_EQ(plan.team * plan.rows_per_block % kWarp, 0);
+    ASSERT_TRUE(plan.team <= kWarp || plan.rows_per_block == 1);
+    ASSERT_TRUE(JustCovers(plan.blocks, plan.rows_per_block, shape.rows));
+    ASSERT_TRUE(JustCovers(plan.packs_per_thread, int64{plan.team} * width, shape.cols));
+    ASSERT_TRUE(plan.packs_per_thread <= 8 || plan.team == kMaxTeam);
+    ASSERT_EQ(plan.team, PlanRows({1, shape.cols}, width, 8).team);
+  });
+}
+
+}  // namespace
+}  // namespace doppio::detail::kernels::cuda

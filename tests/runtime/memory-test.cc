@@ -1,0 +1,41 @@
+#include "doppio/runtime/memory.h"
+
+#include "doppio/runtime/gpu.h"
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+using Memory = OnBoth;
+
+TEST_P(Memory, RefusesAbsurdSizes) {
+  constexpr int32 kMost = std::numeric_limits<int32>::max();
+  EXPECT_THROW(CuMatrix<double>(kMost, kMost, kUndefined), OutOfMemoryError);
+  EXPECT_THROW(CuMatrix<float>(kMost, 1 << 20, kUndefined), OutOfMemoryError);
+}
+
+DOPPIO_RUN_ON_BOTH(Memory);
+
+class GpuMemory : public Test {
+  void SetUp() override { UseGpu(); }
+};
+
+TEST_F(GpuMemory, ExhaustionIsReportedAndSurvived) {
+  const size_t bytes = detail::gpu::GetMemoryUsage().total + 1;
+  EXPECT_ERROR(detail::Buffer(bytes, true),
+               "out of GPU memory: asked for " + std::to_string(bytes) + " bytes, but");
+  CuVector<float> v(10);
+  v.Add(1);
+  EXPECT_EQ(v.Sum(), 10);
+}
+
+TEST_F(GpuMemory, ThePoolKeepsWhatItHas) {
+  const size_t used = detail::gpu::GetMemoryUsage().used;
+  CuMatrix<float>(4096, 4096).Add(1);
+  SynchronizeGpu();
+  EXPECT_EQ(detail::gpu::GetMemoryUsage().used, used);
+  EXPECT_GE(detail::gpu::GetMemoryUsage().reserved, sizeof(float) * 4096 * 4096);
+}
+
+}  // namespace
+}  // namespace doppio::test

@@ -1,0 +1,190 @@
+// The doppio command, run as a user runs it.
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+class Command : public Test {
+ protected:
+  /// The folder "data" has 12 noisy tones, of three pitches.
+  Command() {
+    const std::array labels = {"tief", "mittel", "höher"};
+    std::array<std::string, 3> lists;
+    for (int i = 0; i < 12; ++i) {
+      Vector<float> noise(2400 + 100 * i);
+      noise.SetRandn();
+      std::vector<float> samples(noise.Dim());
+      for (int32 t = 0; t < noise.Dim(); ++t)
+        samples[t] = 300 * noise(t) + 8000 * std::sin(0.3 * (1 + i % 3) * t);
+      WriteWav(fmt::format("data/{}.wav", i), 8000, samples);
+      lists[0] += fmt::format("u{0:02} {0}.wav\n", i);
+      lists[1] += fmt::format("u{:02} {}\n", i, labels[i % 3]);
+      lists[2] += fmt::format("u{:02} s{}\n", i, i / 6);
+    }
+    WriteFile("data/wav.scp", lists[0]);
+    WriteFile("data/utt2label", lists[1]);
+    WriteFile("data/utt2spk", lists[2]);
+  }
+
+  Outcome Run(const std::string& arguments, const std::string& environment = "") const {
+    const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("doppio");
+    setenv("TEST_PROGRAM", program.c_str(), 1);
+    setenv("TEST_DIR", Dir().c_str(), 1);
+    const int status = std::system(
+        fmt::format(R"(cd "$TEST_DIR" && {} "$TEST_PROGRAM" {} >out 2>err)", environment, arguments)
+            .c_str());
+    return {WEXITSTATUS(status), ReadFile(Dir() / "out"), ReadFile(Dir() / "err")};
+  }
+
+  void ExpectFailure(const std::string& arguments, const std::string& message,
+                     const std::string& environment = "") const {
+    const Outcome outcome = Run(arguments, environment);
+    EXPECT_EQ(outcome.status, 1) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_FALSE(fs::exists(Dir() / "failed/final.raw"));
+  }
+};
+
+class CommandOnBoth : public Command, public testing::WithParamInterface<Place> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == kGpu) UseGpu();
+  }
+  static std::string Where() { return GetParam() == kGpu ? " --use-gpu=yes" : " --use-gpu=no"; }
+};
+
+TEST_P(CommandOnBoth, TrainsScoresAndPredicts) {
+  const Outcome trained = Run("train --epochs=3 --valid=data data exp" + Where());
+  ASSERT_EQ(trained.status, 0) << trained.err;
+  EXPECT_THAT(trained.err, HasSubstr(GetParam() == kGpu ? "on the GPU" : "on the CPU"));
+  EXPECT_THAT(trained.err, testing::ContainsRegex("epoch 3/3: rate 0.0001, .*utterances 12/12\n"));
+  EXPECT_THAT(trained.err, testing::Not(HasSubstr("\r")));
+
+  const auto scores =
+      nlohmann::json::parse(Run("eval --json --predictions=found exp data" + Where()).out);
+  EXPECT_EQ(scores["frames"], 420);
+  EXPECT_GT(scores["frame_accuracy"], 0.9);
+  EXPECT_GT(scores["objective"], -0.5);
+  EXPECT_EQ(scores["utterances"], 12);
+  EXPECT_EQ(scores["utterances_correct"], 12);
+  const std::string labels = ReadFile(Dir() / "data/utt2label");
+  EXPECT_EQ(ReadFile(Dir() / "found"), labels);
+
+  fs::remove(Dir() / "data/utt2label");
+  EXPECT_EQ(Run("eval exp data" + Where()).out, labels);
+  EXPECT_TRUE(nlohmann::json::parse(
+                  Run("eval --json --predictions=again exp data" + Where()).out)["objective"]
+                  .is_null());
+  EXPECT_EQ(ReadFile(Dir() / "again"), labels);
+}
+
+TEST_P(CommandOnBoth, TheSeedDecidesTheBytes) {
+  const auto train = [&](const std::string& flags) {
+    EXPECT_EQ(Run("train --epochs=2 --minibatch-size=100 data exp " + flags + Where()).status, 0);
+    return ReadFile(Dir() / "exp/final.raw");
+  };
+  const std::string first = train("--srand=4 --threads=1");
+  EXPECT_TRUE(train("--srand=4 --threads=3 --valid=data") == first);
+  EXPECT_FALSE(train("--srand=5") == first);
+  EXPECT_TRUE(ReadFile(Dir() / "exp/backup-2/final.raw") == first);
+}
+
+TEST_P(CommandOnBoth, DivergenceIsAnError) {
+  WriteFile("sgd.config",
+            "AffineComponent input-dim=13 output-dim=20\nAffineComponent input-dim=20 "
+            "output-dim=3\nSoftmaxComponent dim=3\n");
+  ExpectFailure("train --nnet-config=sgd.config --initial-learning-rate=1e30 data failed" + Where(),
+                "training diverged in epoch 1");
+}
+
+DOPPIO_RUN_ON_BOTH(CommandOnBoth);
+
+TEST_F(Command, AFullGpuIsAnError) {
+  UseGpu();
+  if (IsSkipped() || HasFailure()) return;
+  // Each frame has 1001 rows of a million columns.
+  WriteFile("vast.config",
+            "AffineComponent input-dim=13 output-dim=1000000\nPnormComponent input-dim=1000000 "
+            "output-dim=1\n"
+            "SpliceComponent input-dim=1 left-context=500 right-context=500\n"
+            "AffineComponent input-dim=1001 output-dim=3\nSoftmaxComponent dim=3\n");
+  ExpectFailure("train --use-gpu=yes --nnet-config=vast.config --minibatch-size=400 data failed",
+                "out of GPU memory: asked for");
+}
+
+TEST_F(Command, FallsBackOnlyIfAllowed) {
+  ExpectFailure("train --use-gpu=yes data failed",
+                "a GPU was asked for, but none can be used: ", "CUDA_VISIBLE_DEVICES=");
+  const Outcome outcome = Run("train --epochs=1 data exp", "CUDA_VISIBLE_DEVICES=");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("using the CPU: "));
+}
+
+TEST_F(Command, BadTrainingInputIsNamed) {
+  const std::string train = "train --use-gpu=no data failed ";
+  ExpectFailure(train + "--epochs=0", "the number of epochs is 0");
+  ExpectFailure(train + "--final-learning-rate=-1", "a learning rate is -1");
+  ExpectFailure(train + "--srand=-1", "--srand");
+  ExpectFailure(train + "--valid=absent", "absent: no such data directory");
+  ExpectFailure("train --use-gpu=no data data/0.wav", "cannot make the directory data/0.wav");
+  WriteFile("net.config", "AffineComponent input-dim=13 output-dim=4\nSoftmaxComponent dim=4\n");
+  ExpectFailure(train + "--nnet-config=net.config",
+                "net.config: the net has 4 outputs, but there are 3 labels");
+  WriteFile("net.config", "AffineComponent input-dim=13 output-dim=3\n");
+  ExpectFailure(train + "--nnet-config=net.config", "must end in a SoftmaxComponent");
+  WriteWav("data/5.wav", 16000, std::vector<float>(1000));
+  ExpectFailure(train, "mixed sample rates: data/5.wav has 16000 Hz, but data/0.wav has 8000 Hz");
+  WriteFile("data/utt2label", "u00 tief\n");
+  ExpectFailure(train, "data/utt2label: the utterance 'u01' (data/wav.scp:2) has no label");
+  fs::remove(Dir() / "data/3.wav");
+  ExpectFailure(train, "data/wav.scp:4: the file '3.wav' is neither");
+}
+
+TEST_F(Command, BadScoringInputIsNamed) {
+  const std::string eval = "eval --use-gpu=no exp other ";
+  ExpectFailure(eval, "exp/model.json: No such file");
+  ASSERT_EQ(Run("train --use-gpu=no --epochs=1 data exp").status, 0);
+  WriteWav("short.wav", 8000, std::vector<float>(199));
+  WriteFile("other/wav.scp", "a data/0.wav\nb short.wav\n");
+  const Outcome outcome = Run(eval);
+  EXPECT_THAT(outcome.err, HasSubstr("other/wav.scp:2: skipping 'b'"));
+  EXPECT_THAT(outcome.err, HasSubstr("has no utt2spk, unlike the training data"));
+  ExpectFailure(eval + "--predictions=absent/file", "cannot write absent/file");
+  WriteWav("short.wav", 16000, std::vector<float>(1000));
+  ExpectFailure(eval, "short.wav has 16000 Hz, but the training data has 8000 Hz");
+  WriteFile("other/utt2label", "a tief\nb Tief\n");
+  ExpectFailure(eval, "other/utt2label:2: the label 'Tief' is not among the 3");
+  WriteFile("exp/model.json", R"({"format_version": 2})");
+  ExpectFailure(eval, "has format version 2");
+}
+
+TEST_F(Command, ExplainsItself) {
+  for (const std::string subcommand : {"", "train", "eval", "info"}) {
+    const Outcome outcome = Run(subcommand + " --help");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("Example:\n  doppio " + subcommand));
+  }
+  EXPECT_THAT(Run("info", "DOPPIO_ISA=baseline").out,
+              testing::ContainsRegex(
+                  "version: [0-9].*GPU: .*CPU instruction set: baseline.*BLAS core: [A-Za-z]"));
+  ExpectFailure("info", "DOPPIO_ISA: 'sse9' is not", "DOPPIO_ISA=sse9");
+  ExpectFailure("trian", "trian");
+}
+
+}  // namespace
+}  // namespace doppio::test
