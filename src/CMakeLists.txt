@@ -13,6 +13,7 @@ add_library(doppio SHARED
   runtime/space.cc
   runtime/threads.cc
   kernels/cpu/gemm.cc
+  kernels/cpu/lapack.cc
   kernels/cuda/plan.cc
   matrix/copy.cc
   matrix/elementwise.cc
@@ -115,9 +116,11 @@ if(DOPPIO_HAVE_CUDA)
     runtime/cuda/cublas.cc
     runtime/cuda/empty-kernel.cu
     runtime/cuda/memory.cc
+    runtime/cuda/scalar-slot.cc
     kernels/cuda/gemm.cc
     kernels/cuda/map-kernels.cu
-    kernels/cuda/reduce-kernels.cu)
+    kernels/cuda/reduce-kernels.cu
+    kernels/cuda/small-gemm.cu)
   # CMake 3.25.0 and 3.25.1 do not know that nvcc has C++20.
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

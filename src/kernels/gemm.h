@@ -1,4 +1,4 @@
-/// The matrix product, through OpenBLAS and cuBLAS.
+/// The matrix product.
 #pragma once
 
 #include <atomic>
@@ -39,9 +39,16 @@ std::string BlasConfig();
 }  // namespace cpu
 
 namespace cuda {
+
 template <class T>
 void Gemm(const Product<T>& product);
-}
+
+/// Our own kernel, for the products of a small minibatch. cuBLAS computes those quickly, but its
+/// call costs the host three times a plain launch.
+template <class T>
+void SmallGemm(const Product<T>& product);
+
+}  // namespace cuda
 
 template <class Space, class T>
 void Gemm([[maybe_unused]] Space space, const Product<T>& product) {

@@ -133,7 +133,8 @@ struct IndexedCols {
   const int32* indexes;
 
   DOPPIO_HD T At(int32 r, int32 c) const {
-    return indexes[c] < 0 ? T(0) : matrix.Row(r)[indexes[c]];
+    const T value = matrix.Row(r)[Larger(indexes[c], 0)];  // With no branch.
+    return indexes[c] < 0 ? T(0) : value;
   }
 };
 

@@ -18,14 +18,14 @@ void CheckSize(int64 input_dim, int64 output_dim) {
 }
 
 CuMatrix<float> TakeMatrix(ConfigLine* config) {
-  auto params = ReadKaldiObject<CuMatrix<float>>(config->TakeFile("matrix"));
+  const auto params = ReadKaldiObject<Matrix<float>>(config->TakeFile("matrix"));
   const int32 input_dim = params.NumCols() - 1;
   CheckSize(input_dim, params.NumRows());
   if (config->TakeInt("input-dim", input_dim) != input_dim ||
       config->TakeInt("output-dim", params.NumRows()) != params.NumRows()) {
     Fail("the matrix gives input-dim={} output-dim={}", input_dim, params.NumRows());
   }
-  return params;
+  return CuMatrix<float>(params, kTrans);
 }
 
 CuMatrix<float> DrawParams(ConfigLine* config) {
@@ -36,17 +36,11 @@ CuMatrix<float> DrawParams(ConfigLine* config) {
   const float weight_stddev =
       CheckedAmount("param-stddev", config->TakeFloat("param-stddev", unit));
   const float bias_stddev = CheckedAmount("bias-stddev", config->TakeFloat("bias-stddev", 1));
-  CuMatrix<float> params(output_dim, input_dim + 1, kUndefined);
+  CuMatrix<float> params(input_dim + 1, output_dim, kUndefined);
   params.SetRandn();
-  params.ColRange(0, input_dim).Scale(weight_stddev);
-  params.ColRange(input_dim, 1).Scale(bias_stddev);
+  params.RowRange(0, input_dim).Scale(weight_stddev);
+  params.Row(input_dim).Scale(bias_stddev);
   return params;
-}
-
-CuVector<float> BiasOf(const CuMatrix<float>& params) {
-  CuVector<float> bias(params.NumRows(), kUndefined);
-  bias.CopyColFromMat(params, params.NumCols() - 1);
-  return bias;
 }
 
 }  // namespace
@@ -64,25 +58,25 @@ void FixedAffineComponent::ReadParams(std::istream& in, bool binary) {
   if (bias.Dim() != weights.NumRows()) {
     Fail("there are {} biases for {} outputs", bias.Dim(), weights.NumRows());
   }
-  params_.Resize(weights.NumRows(), weights.NumCols() + 1, kUndefined);
-  params_.ColRange(0, weights.NumCols()).CopyFromMat(weights);
-  params_.CopyColFromVec(bias, weights.NumCols());
+  params_.Resize(weights.NumCols() + 1, weights.NumRows(), kUndefined);
+  Weights().CopyFromMat(weights, kTrans);
+  Bias().CopyFromVec(bias);
 }
 
 void FixedAffineComponent::WriteFields(std::ostream& out, bool binary) const {
-  WriteField(out, binary, "<LinearParams>", params_.ColRange(0, InputDim()));
-  WriteField(out, binary, "<BiasParams>", BiasOf(params_));
+  WriteField(out, binary, "<LinearParams>", Matrix<float>(Weights(), kTrans));
+  WriteField(out, binary, "<BiasParams>", Bias());
 }
 
 void FixedAffineComponent::Propagate(const Activations& data) const {
-  data.out.CopyRowsFromVec(BiasOf(params_));
-  data.out.AddMatMat(1, data.in, kNoTrans, params_.ColRange(0, InputDim()), kTrans, 1);
+  data.out.CopyRowsFromVec(Bias());
+  data.out.AddMatMat(1, data.in, kNoTrans, Weights(), kNoTrans, 1);
 }
 
 void FixedAffineComponent::Backprop(const Activations& /*data*/,
                                     const CuMatrixBase<float>& out_deriv,
                                     CuMatrixBase<float>* in_deriv) const {
-  in_deriv->AddMatMat(1, out_deriv, kNoTrans, params_.ColRange(0, InputDim()), kNoTrans, 0);
+  in_deriv->AddMatMat(1, out_deriv, kNoTrans, Weights(), kTrans, 0);
 }
 
 TrainableComponent::TrainableComponent(ConfigLine* config)
@@ -105,7 +99,7 @@ void TrainableComponent::Update(const CuMatrixBase<float>& in, CuMatrixBase<floa
   a.ColRange(0, in.NumCols()).CopyFromMat(in);
   a.ColRange(in.NumCols(), 1).Set(1);
   const float factor = Precondition(&a, out_deriv, learning_rate_);
-  params_.AddMatMat(factor, *out_deriv, kTrans, a, kNoTrans, 1);
+  params_.AddMatMat(factor, a, kTrans, *out_deriv, kNoTrans, 1);
 }
 
 AffineComponent::AffineComponent(std::istream& in, bool binary)

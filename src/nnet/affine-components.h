@@ -14,19 +14,22 @@ class FixedAffineComponent : public Component {
   FixedAffineComponent(std::istream& in, bool binary);
 
   std::string_view Type() const override { return kType; }
-  int32 InputDim() const override { return params_.NumCols() - 1; }
-  int32 OutputDim() const override { return params_.NumRows(); }
+  int32 InputDim() const override { return params_.NumRows() - 1; }
+  int32 OutputDim() const override { return params_.NumCols(); }
   void Propagate(const Activations& data) const override;
   void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
                 CuMatrixBase<float>* in_deriv) const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
-  /// [W b]
+  /// The transpose of [W b], so that the bias is a row.
   const CuMatrix<float>& Params() const { return params_; }
 
  protected:
   FixedAffineComponent() = default;
   void ReadParams(std::istream& in, bool binary);
+
+  CuSubMatrix<float> Weights() const { return params_.RowRange(0, InputDim()); }
+  CuSubVector<float> Bias() const { return params_.Row(InputDim()); }
 
   CuMatrix<float> params_;
 };

@@ -1,12 +1,13 @@
 #include "doppio/nnet/fisher-estimate.h"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "doppio/base/check.h"
 #include "doppio/base/random.h"
+#include "doppio/kernels/cpu/lapack.h"
 
 namespace doppio::detail {
 namespace {
@@ -74,8 +75,9 @@ Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stat
   if (!z.allFinite() || !std::isfinite(squares)) {
     Fail<DivergenceError>("the data of a preconditioner are not finite, or are too large");
   }
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(z);
-  const Eigen::VectorXd& c = solver.eigenvalues();
+  ArrayXd c(rank);
+  kernels::cpu::SymmetricEigen({z.data(), {rank, rank}, rank},
+                               c.data());  // Now Z's columns hold Q.
   std::vector<int32> order(rank);
   std::iota(order.rbegin(), order.rend(), 0);
   std::stable_sort(order.begin(), order.end(),
@@ -98,7 +100,7 @@ Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stat
   for (int32 i = 0; i < rank; ++i) {
     float* row = next.mixture.RowData(i);
     for (int32 j = 0; j < rank; ++j) {
-      const double weight = row_scales[i] * solver.eigenvectors()(j, order[i]) * inverse_lengths[j];
+      const double weight = row_scales[i] * z(j, order[i]) * inverse_lengths[j];
       row[j] = static_cast<float>(weight * g[j]);
       row[rank + j] = static_cast<float>(weight * a);
     }

@@ -53,6 +53,7 @@ TEST(Plan, FlatCoversEveryPack) {
     ASSERT_TRUE(JustCovers(plan.packs_per_row.Divisor(), width, shape.cols));
     ASSERT_EQ(plan.packs, int64{shape.rows} * plan.packs_per_row.Divisor());
     ASSERT_TRUE(JustCovers(plan.blocks, int64{2} * kBlockThreads, plan.packs));
+    ASSERT_THAT(BlocksWithEqualTurns(plan, 100), testing::AllOf(testing::Ge(1), testing::Le(100)));
   });
 }
 
@@ -86,6 +87,14 @@ TEST(Plan, TeamsAreWholeWarpsOrPartsOfOne) {
     ASSERT_TRUE(plan.packs_per_thread <= 8 || plan.team == kMaxTeam);
     ASSERT_EQ(plan.team, PlanRows({1, shape.cols}, width, 8).team);
   });
+}
+
+TEST(Plan, OnlySmallProductsBypassCublas) {
+  EXPECT_TRUE(IsSmallProduct({128, 800}, 195));
+  EXPECT_TRUE(IsSmallProduct({128, 80}, 800));
+  EXPECT_FALSE(IsSmallProduct({512, 3000}, 300));
+  EXPECT_FALSE(IsSmallProduct({4, 4}, 100000));
+  EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost));
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Trial {
   int misaligned;  ///< a bit for each operand that starts one element in, with an odd stride
   double beta;
   bool aliased;
+  int32 inner = 19;
 };
 
 std::vector<Trial> TrialsFor(const OpCase& op) {
@@ -48,6 +49,12 @@ std::vector<Trial> TrialsFor(const OpCase& op) {
   }
   for (const Shape shape : {Shape{9, 35}, {2, 17001}}) {
     if (op.traits.alias != 0) add(shape, kPlain, 0, /*aliased=*/true);
+  }
+  // On the GPU the last is too deep for our own kernel, and goes to cuBLAS.
+  for (const int32 inner : {1, 64, 150, 1100}) {
+    if (!op.IsProduct()) break;
+    trials.push_back({{33, 70}, kPlain, 0, 0, false, inner});
+    trials.push_back({{33, 70}, kPlain, 15, 0.625, false, inner});
   }
   return trials;
 }
@@ -93,7 +100,7 @@ class Problem {
   Problem(const OpCase& op, const Trial& trial)
       : op_(op),
         trial_(trial),
-        size_(op.SizeFor(trial.shape, 19)),
+        size_(op.SizeFor(trial.shape, trial.inner)),
         lists_(MakeLists(size_, /*gaps=*/true)) {
     std::array<Vector<double>, 4> exact;
     std::array<Input, 4> inputs;

@@ -74,7 +74,8 @@ void CheckTrace(const Nnet& nnet, const Trace& trace, size_t first) {
         "AffineComponent input-dim={} output-dim={} learning-rate=1 param-stddev=0 bias-stddev=0",
         computation.Value(i).NumCols(), computation.Value(i + 1).NumCols()));
     plain.Trainable()[0]->Update(computation.Value(i), &computation.Deriv(i + 1));
-    EXPECT_LE(RelativeError(ToHost(plain.Trainable()[0]->Params()), trace.Get("grad", first + i)),
+    EXPECT_LE(RelativeError(Matrix<double>(plain.Trainable()[0]->Params(), kTrans),
+                            trace.Get("grad", first + i)),
               kTolerance);
   }
 }
@@ -123,9 +124,9 @@ TEST_P(KaldiNet, TracesMatch) {
 TEST_P(KaldiNet, ItsConfigGivesItsShape) {
   const Nnet nnet = Nnet::FromConfig(Reference("nnet/pnorm.config"));
   EXPECT_EQ(Bytes(nnet, true).size(), ReadFile(Reference("nnet/train/online-0.raw")).size());
-  const CuSubMatrix<float> weights = nnet.Trainable()[0]->Params().ColRange(0, 40);
+  const CuSubMatrix<float> weights = nnet.Trainable()[0]->Params().RowRange(0, 40);
   EXPECT_NEAR(weights.FrobeniusNorm() / std::sqrt(100 * 40), 0.1, 0.005);
-  EXPECT_NEAR(nnet.Trainable()[0]->Params().ColRange(40, 1).FrobeniusNorm() / 10, 0.5, 0.1);
+  EXPECT_NEAR(nnet.Trainable()[0]->Params().RowRange(40, 1).FrobeniusNorm() / 10, 0.5, 0.1);
 }
 
 TEST_P(KaldiNet, DamageIsPlaced) {

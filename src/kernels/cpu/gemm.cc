@@ -1,36 +1,15 @@
-// Products are cut into tiles by shape, and OpenBLAS computes each tile on one thread. Its own
-// threads would make results depend on their number, and fight OpenMP's for the cores.
+// Products are cut into tiles by shape, and OpenBLAS computes each tile on one thread.
 
 #include "doppio/kernels/gemm.h"
 
-#include <cblas.h>
-#include <omp.h>
-
 #include <type_traits>
 
+#include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
-
-/// While it lives, OpenBLAS stays on the calling thread.
-class SerialBlas {
- public:
-  SerialBlas() {
-    [[maybe_unused]] static const bool kOnce = [] {
-      if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
-      return true;
-    }();
-    omp_set_num_threads(1);  // What an OpenMP build of it goes by.
-  }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-  ~SerialBlas() { omp_set_num_threads(threads_); }
-
- private:
-  int threads_ = omp_get_max_threads();
-};
 
 /// Halves the longer side of the tile while that pays. Each tile packs its factors anew, so the
 /// more tiles there are already, the larger they stay.

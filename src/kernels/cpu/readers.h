@@ -18,7 +18,9 @@ class Reader {
   explicit Reader(const Operand& operand) : operand_(operand) {}
 
   const Value* Read(int32 r, int32 c, int32 n) {
-    for (int32 j = 0; j < n; ++j) buffer_[j] = operand_.At(r, c + j);
+    const Operand operand = operand_;  // A copy, which the stores cannot change.
+#pragma omp simd
+    for (int32 j = 0; j < n; ++j) buffer_[j] = operand.At(r, c + j);
     return buffer_;
   }
 
@@ -113,9 +115,15 @@ class Reader<Transposed<T>> {
       const int32 rows = Smaller(kBand, source_.shape.cols - r);
       first_row_ = r;
       end_row_ = r + rows;
-      for (int32 j = 0; j < n; ++j) {
-        const T* column = source_.Row(c + j) + r;
-        for (int32 i = 0; i < rows; ++i) band_[i][j] = column[i];
+      const T* corner = source_.Row(c) + r;
+      const int64 stride = source_.stride;
+      int32 j = 0;
+      for (; rows == kBand && j + kSquare <= n; j += kSquare) {
+        for (int32 i = 0; i < kBand; i += kSquare)
+          TurnSquare(corner + j * stride + i, stride, i, j);
+      }
+      for (; j < n; ++j) {
+        for (int32 i = 0; i < rows; ++i) band_[i][j] = corner[j * stride + i];
       }
     }
     return band_[r - first_row_];
@@ -123,6 +131,19 @@ class Reader<Transposed<T>> {
 
  private:
   static constexpr int32 kBand = 16;
+  static constexpr int32 kSquare = 4;
+
+  /// All loads come first, so that the compiler turns the square in registers.
+  void TurnSquare(const T* from, int64 stride, int32 row, int32 col) {
+    T square[kSquare][kSquare];
+    for (int32 j = 0; j < kSquare; ++j) {
+      for (int32 i = 0; i < kSquare; ++i) square[j][i] = from[j * stride + i];
+    }
+    for (int32 i = 0; i < kSquare; ++i) {
+      for (int32 j = 0; j < kSquare; ++j) band_[row + i][col + j] = square[j][i];
+    }
+  }
+
   View<T> source_;
   int32 first_row_ = 0;
   int32 end_row_ = 0;

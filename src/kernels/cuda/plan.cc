@@ -38,6 +38,10 @@ FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread) {
   return {shape, Divider(per_row), packs, CeilDiv(packs, int64{kBlockThreads} * packs_per_thread)};
 }
 
+int64 BlocksWithEqualTurns(const FlatPlan& plan, int32 limit) {
+  return CeilDiv(plan.blocks, CeilDiv(plan.blocks, limit));
+}
+
 TilePlan PlanTransposedMap(Shape shape, int32 width) { return InBands(Tiles(shape, width, 16), 1); }
 
 TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed) {
@@ -61,6 +65,15 @@ RowPlan PlanRows(Shape shape, int32 width, int32 max_packs_per_thread) {
   const int32 rows_per_block = team <= kWarp ? 128 / team : 1;
   return {team, rows_per_block, static_cast<int32>(CeilDiv(packs, team)),
           CeilDiv(shape.rows, rows_per_block)};
+}
+
+int64 ProductTiles(Shape result) {
+  return CeilDiv(result.rows, kProductTile) * CeilDiv(result.cols, kProductTile);
+}
+
+bool IsSmallProduct(Shape result, int32 inner) {
+  const int64 steps = CeilDiv(inner, kProductStep);
+  return steps <= 16 && steps * ProductTiles(result) <= 1024;
 }
 
 }  // namespace doppio::detail::kernels::cuda

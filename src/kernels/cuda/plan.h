@@ -20,6 +20,9 @@ struct FlatPlan {
 
 FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread);
 
+/// At most `limit` blocks, which get the same number of turns, give or take one.
+int64 BlocksWithEqualTurns(const FlatPlan& plan, int32 limit);
+
 /// Rows that a thread of a TilePlan takes at once, one pack from each.
 inline constexpr int32 kTileRows = 4;
 
@@ -57,5 +60,14 @@ struct RowPlan {
 
 /// Keeps packs_per_thread within `max_packs_per_thread` if any team can.
 RowPlan PlanRows(Shape shape, int32 width, int32 max_packs_per_thread);
+
+/// A block of SmallGemm computes a square tile of the result, a step of the inner side at a time.
+inline constexpr int32 kProductTile = 32;
+inline constexpr int32 kProductStep = 64;
+
+int64 ProductTiles(Shape result);
+
+/// Whether SmallGemm would be done in less time than cuBLAS takes to launch.
+bool IsSmallProduct(Shape result, int32 inner);
 
 }  // namespace doppio::detail::kernels::cuda

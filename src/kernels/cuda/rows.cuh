@@ -19,8 +19,8 @@ struct TeamRow {
   int32 row;
   int32 cols;
 
-  /// This thread's k-th spot in the stretch that starts at column `first`. Beyond the row it is
-  /// not one to load from.
+  /// This thread's k-th spot in the stretch that starts at column `first`. Beyond the row its
+  /// column is not one to load from.
   template <int N>
   DOPPIO_DEVICE Spot At(uint32 first, int k) const {
     const uint32 col = first + (k * blockDim.x + threadIdx.x) * N;
@@ -29,10 +29,12 @@ struct TeamRow {
 
   template <int N, int kCount, class Operand>
   DOPPIO_DEVICE auto LoadStretch(const Operand& operand, uint32 first) const {
-    Array<Pack<typename Operand::Value, N>, kCount> packs{};
+    Array<Pack<typename Operand::Value, N>, kCount> packs;
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
-      if (const Spot spot = At<N>(first, k); spot.valid > 0) packs.at[k] = Load<N>(operand, spot);
+      // Loading column 0 in vain costs less than a condition, which would spread the loads out.
+      const Spot spot = At<N>(first, k);
+      packs.at[k] = Load<N>(operand, Spot{row, spot.valid > 0 ? spot.col : 0, spot.valid});
     }
     return packs;
   }
@@ -59,7 +61,8 @@ struct TeamRow {
 /// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
 DOPPIO_DEVICE TeamRow RowOfThisTeam(Shape shape) {
   const uint32 row = blockIdx.x * blockDim.y + threadIdx.y;
-  return {static_cast<int32>(row), row < static_cast<uint32>(shape.rows) ? shape.cols : 0};
+  if (row >= static_cast<uint32>(shape.rows)) return {0, 0};
+  return {static_cast<int32>(row), shape.cols};
 }
 
 /// `each(visit)` calls visit(spot, packs...) for this thread's share of a row.

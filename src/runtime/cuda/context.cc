@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <memory>
 #include <mutex>
 #include <string_view>
 
@@ -126,16 +125,6 @@ void AfterQueuing(const char* action) {
     return value != nullptr && std::string_view(value) == "1";
   }();
   if (kAlwaysWait || GetVerboseLevel() >= 1) Check(cudaStreamSynchronize(Stream()), action);
-}
-
-void* ResultSlot() {
-  thread_local const std::unique_ptr<void, decltype(&cudaFreeHost)> kSlot = [] {
-    CurrentDevice();
-    void* data = nullptr;
-    Check(cudaHostAlloc(&data, kResultBytes, cudaHostAllocMapped), "mapping host memory");
-    return std::unique_ptr<void, decltype(&cudaFreeHost)>(data, cudaFreeHost);
-  }();
-  return kSlot.get();
 }
 
 }  // namespace doppio::detail::gpu

@@ -20,10 +20,4 @@ void Wait();
 /// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
 void AfterQueuing(const char* action);
 
-inline constexpr size_t kResultBytes = 64;
-
-/// kResultBytes of host memory, private to the calling thread, that a kernel can write. A scalar
-/// comes back through it with no copy to queue.
-void* ResultSlot();
-
 }  // namespace doppio::detail::gpu

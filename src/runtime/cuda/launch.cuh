@@ -22,4 +22,16 @@ void Launch(void (*kernel)(Params...), int64 blocks, dim3 threads, const Args&..
   AfterQueuing(__PRETTY_FUNCTION__);
 }
 
+/// How many blocks of a kernel the GPU runs at once.
+template <class Kernel>
+int32 ResidentBlocks(Kernel kernel, int32 threads) {
+  int multiprocessors = 0;
+  int blocks_each = 0;
+  Check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, CurrentDevice()),
+        "planning a launch");
+  Check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, threads, 0),
+        "planning a launch");
+  return multiprocessors * blocks_each;
+}
+
 }  // namespace doppio::detail::gpu
