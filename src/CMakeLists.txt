@@ -8,12 +8,12 @@ add_library(doppio SHARED
   base/random.cc
   base/text.cc
   base/version.cc
+  runtime/block-cache.cc
   runtime/isa.cc
   runtime/memory.cc
   runtime/space.cc
   runtime/threads.cc
   kernels/cpu/gemm.cc
-  kernels/cpu/lapack.cc
   kernels/cuda/plan.cc
   matrix/copy.cc
   matrix/elementwise.cc

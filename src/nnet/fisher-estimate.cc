@@ -1,13 +1,13 @@
 #include "doppio/nnet/fisher-estimate.h"
 
-#include <Eigen/Core>
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "doppio/base/check.h"
 #include "doppio/base/random.h"
-#include "doppio/kernels/cpu/lapack.h"
 
 namespace doppio::detail {
 namespace {
@@ -75,9 +75,11 @@ Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stat
   if (!z.allFinite() || !std::isfinite(squares)) {
     Fail<DivergenceError>("the data of a preconditioner are not finite, or are too large");
   }
-  ArrayXd c(rank);
-  kernels::cpu::SymmetricEigen({z.data(), {rank, rank}, rank},
-                               c.data());  // Now Z's columns hold Q.
+  // Z goes with the fourth power of the data. Scaled, it can be solved in float, as Kaldi does, in
+  // half the time.
+  const double scale = std::max(z.trace(), std::numeric_limits<double>::min());
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> solver((z / scale).cast<float>());
+  const ArrayXd c = solver.eigenvalues().cast<double>() * scale;
   std::vector<int32> order(rank);
   std::iota(order.rbegin(), order.rend(), 0);
   std::stable_sort(order.begin(), order.end(),
@@ -100,7 +102,7 @@ Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stat
   for (int32 i = 0; i < rank; ++i) {
     float* row = next.mixture.RowData(i);
     for (int32 j = 0; j < rank; ++j) {
-      const double weight = row_scales[i] * z(j, order[i]) * inverse_lengths[j];
+      const double weight = row_scales[i] * solver.eigenvectors()(j, order[i]) * inverse_lengths[j];
       row[j] = static_cast<float>(weight * g[j]);
       row[rank + j] = static_cast<float>(weight * a);
     }

@@ -1,4 +1,4 @@
-/// The small dense algebra of the online preconditioner, on the host and in double.
+/// The small dense algebra of the online preconditioner, on the host.
 ///
 /// The data's uncentred covariance is tracked as F = R' diag(d) R + rho I, where R has r
 /// orthonormal rows of length D. In place of R the preconditioner keeps V = diag(sqrt(e)) R, with

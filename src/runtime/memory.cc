@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "doppio/base/check.h"
+#include "doppio/runtime/block-cache.h"
 #include "doppio/runtime/gpu.h"
 
 namespace doppio::detail {
@@ -27,9 +28,14 @@ void Release(void* data, bool on_gpu) noexcept {
   }
 }
 
-Buffer::Buffer(size_t bytes, bool on_gpu) : data_(Allocate(bytes, on_gpu)), on_gpu_(on_gpu) {}
+Buffer::Buffer(size_t bytes, bool on_gpu)
+    : data_(block_cache::Take(bytes, on_gpu)), bytes_(bytes), on_gpu_(on_gpu) {
+  if (data_ == nullptr) data_ = Allocate(bytes, on_gpu);
+}
 
-Buffer::~Buffer() { Release(data_, on_gpu_); }
+Buffer::~Buffer() {
+  if (data_ != nullptr) block_cache::Give({data_, bytes_, on_gpu_});
+}
 
 void CopyBytes(Route route, Transfer transfer) {
   auto& [to, to_pitch, from, from_pitch, row_bytes, rows] = transfer;

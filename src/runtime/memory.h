@@ -15,7 +15,7 @@ inline size_t ArrayBytes(size_t count, size_t size) {
   return __builtin_mul_overflow(count, size, &bytes) ? ~size_t{0} : bytes;
 }
 
-/// Owns one such allocation.
+/// Owns one such allocation. A small one is cheap to make again and again.
 class Buffer {
  public:
   Buffer() = default;
@@ -29,6 +29,7 @@ class Buffer {
 
   void Swap(Buffer* other) noexcept {
     std::swap(data_, other->data_);
+    std::swap(bytes_, other->bytes_);
     std::swap(on_gpu_, other->on_gpu_);
   }
 
@@ -39,6 +40,7 @@ class Buffer {
 
  private:
   void* data_ = nullptr;
+  size_t bytes_ = 0;
   bool on_gpu_ = false;
 };
 

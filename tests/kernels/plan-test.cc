@@ -90,11 +90,11 @@ TEST(Plan, TeamsAreWholeWarpsOrPartsOfOne) {
 }
 
 TEST(Plan, OnlySmallProductsBypassCublas) {
-  EXPECT_TRUE(IsSmallProduct({128, 800}, 195));
-  EXPECT_TRUE(IsSmallProduct({128, 80}, 800));
-  EXPECT_FALSE(IsSmallProduct({512, 3000}, 300));
-  EXPECT_FALSE(IsSmallProduct({4, 4}, 100000));
-  EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost));
+  EXPECT_TRUE(IsSmallProduct({128, 800}, 195, 4));
+  EXPECT_TRUE(IsSmallProduct({128, 80}, 800, 4));
+  EXPECT_FALSE(IsSmallProduct({512, 3000}, 300, 4));
+  EXPECT_FALSE(IsSmallProduct({4, 4}, 100000, 4));
+  EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost, 4));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "doppio/runtime/memory.h"
 
+#include <set>
+
 #include "doppio/runtime/gpu.h"
 #include "support/testing.h"
 
@@ -12,6 +14,21 @@ TEST_P(Memory, RefusesAbsurdSizes) {
   constexpr int32 kMost = std::numeric_limits<int32>::max();
   EXPECT_THROW(CuMatrix<double>(kMost, kMost, kUndefined), OutOfMemoryError);
   EXPECT_THROW(CuMatrix<float>(kMost, 1 << 20, kUndefined), OutOfMemoryError);
+}
+
+TEST_P(Memory, ASmallBlockIsReusedButNeverShared) {
+  const float* first = CuVector<float>(100).Data();
+  const CuVector<float> second(100);
+  EXPECT_EQ(second.Data(), first);
+  std::set<const float*> distinct;
+  std::vector<CuVector<float>> many;
+  for (int round = 0; round < 2; ++round) {
+    many.clear();
+    for (int i = 0; i < 100; ++i) many.emplace_back(100 + i % 2);
+  }
+  for (const CuVector<float>& v : many) distinct.insert(v.Data());
+  EXPECT_EQ(distinct.size(), many.size());
+  EXPECT_FALSE(distinct.contains(first));
 }
 
 DOPPIO_RUN_ON_BOTH(Memory);

@@ -80,28 +80,36 @@ class Reader<PerGroup<T>> {
  public:
   explicit Reader(const PerGroup<T>& operand) : operand_(operand) {}
 
-  /// Writes each value with whole vector stores; the next group overwrites the excess.
   const T* Read(int32 r, int32 c, int32 n) {
     const int32 size = operand_.group.Divisor();
     const Divider::Result first = operand_.group.Divide(c);
-    const T* value = operand_.narrow.Row(r) + first.quotient;
+    const T* values = operand_.narrow.Row(r) + first.quotient;
+    if (size <= kRun) return Spread<kRun>(values, size, first.remainder + n) + first.remainder;
+    if (size <= 2 * kRun)
+      return Spread<2 * kRun>(values, size, first.remainder + n) + first.remainder;
     int32 j = 0;
-    for (int64 end = size - first.remainder; j < n; end += size, ++value) {
-      const auto stop = static_cast<int32>(Smaller<int64>(end, n));
-      const T x = *value;
-      do {
-        for (int32 i = 0; i < kRun; ++i) buffer_[j + i] = x;
-        j += kRun;
-      } while (j < stop);
-      j = stop;
+    for (int64 end = size - first.remainder; j < n; end += size) {
+      const T value = *values++;
+      for (const int64 stop = Smaller<int64>(end, n); j < stop; ++j) buffer_[j] = value;
     }
     return buffer_;
   }
 
  private:
   static constexpr int32 kRun = 8;
+
+  /// Writes each value with whole vector stores; the next group overwrites the excess.
+  template <int32 kLength>
+  const T* Spread(const T* values, int32 size, int32 n) {
+    for (T* group = buffer_; group < buffer_ + n; group += size) {
+      const T value = *values++;
+      for (int32 i = 0; i < kLength; ++i) group[i] = value;
+    }
+    return buffer_;
+  }
+
   PerGroup<T> operand_;
-  alignas(64) T buffer_[kPieceCols + kRun];
+  alignas(64) T buffer_[kPieceCols + 4 * kRun];
 };
 
 /// Transposes a band of rows at a time. Within one task the columns stay the same.

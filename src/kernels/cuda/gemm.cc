@@ -22,7 +22,9 @@ void Gemm(const Product<T>& product) {
   constexpr cudaDataType kType = kFloat ? CUDA_R_32F : CUDA_R_64F;
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
   // With alpha = 0 BLAS does not read the factors, so a NaN in them must not show.
-  if (alpha != 0 && IsSmallProduct(c.shape, product.Inner())) return SmallGemm(product);
+  if (alpha != 0 && IsSmallProduct(c.shape, product.Inner(), sizeof(T))) {
+    return SmallGemm(product);
+  }
   // cuBLAS is column-major, so it is asked for the transpose: op(b)' op(a)'.
   gpu::Check(gpu::LoadCublas().gemm(
                  gpu::CublasHandle(), transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,

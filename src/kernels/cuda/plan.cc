@@ -71,9 +71,10 @@ int64 ProductTiles(Shape result) {
   return CeilDiv(result.rows, kProductTile) * CeilDiv(result.cols, kProductTile);
 }
 
-bool IsSmallProduct(Shape result, int32 inner) {
-  const int64 steps = CeilDiv(inner, kProductStep);
-  return steps <= 16 && steps * ProductTiles(result) <= 1024;
+bool IsSmallProduct(Shape result, int32 inner, int32 element_size) {
+  // On a Hopper GPU a step of 128 tiles takes about a microsecond in float, and two in double.
+  const int64 steps = CeilDiv(inner, kProductStep) * (element_size / 4);
+  return steps <= 14 && steps * CeilDiv(ProductTiles(result), 128) <= 14;
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -68,6 +68,6 @@ inline constexpr int32 kProductStep = 64;
 int64 ProductTiles(Shape result);
 
 /// Whether SmallGemm would be done in less time than cuBLAS takes to launch.
-bool IsSmallProduct(Shape result, int32 inner);
+bool IsSmallProduct(Shape result, int32 inner, int32 element_size);
 
 }  // namespace doppio::detail::kernels::cuda

@@ -5,6 +5,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/types.h"
+#include "doppio/runtime/block-cache.h"
 #include "doppio/runtime/cuda/context.h"
 #include "doppio/runtime/gpu.h"
 
@@ -42,6 +43,7 @@ void* TryAllocate(size_t bytes) {
 
 /// Gives the driver all that the pool holds unused, frees still in flight included.
 void TrimPool() {
+  block_cache::Clear();
   WaitForAll();
   Check(cudaMemPoolTrimTo(Pool(), 0), "trimming its memory pool");
 }
