@@ -10,6 +10,13 @@ if(NOT DOPPIO_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner)
+if(banner MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 LESS 12)
+  message(WARNING "doppio: building for the CPU only, since ${CMAKE_CUDA_COMPILER} is older than "
+    "CUDA 12. Name a newer one with -DCMAKE_CUDA_COMPILER.")
+  return()
+endif()
+
 # Unless told otherwise, build for the GPUs of this machine, or else for sm_90.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
@@ -25,10 +32,6 @@ endif()
 
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
-if(CUDAToolkit_VERSION VERSION_LESS 12)
-  message(FATAL_ERROR "doppio needs CUDA 12 or later, not ${CUDAToolkit_VERSION}. "
-    "Set CUDACXX to a newer nvcc, or pass -DDOPPIO_CUDA=OFF.")
-endif()
 set(DOPPIO_HAVE_CUDA ON)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 message(STATUS "doppio: CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -44,6 +44,7 @@ add_dependencies(tools-test doppio-command)
 
 add_test(NAME install
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 if(TARGET doppio-engines-avx2)
   add_test(NAME linkage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check-linkage ${CMAKE_NM}
     $<TARGET_OBJECTS:doppio-engines-avx2> $<TARGET_OBJECTS:doppio-engines-avx512>)

@@ -1,9 +1,7 @@
 /// The subcommands of `doppio`, and what they share.
 #pragma once
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <string>
 
 #include "doppio/nnet/evaluation.h"

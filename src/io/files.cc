@@ -48,10 +48,7 @@ StagedFile::StagedFile(const fs::path& path, std::string_view contents) : path_(
   // /dev/stdout may stand for a regular file that others write to as well.
   const bool is_stream =
       path == "/dev/stdout" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
-  if (!is_stream) {
-    if (fs::is_symlink(path, ignored) && fs::exists(path, ignored)) path_ = fs::canonical(path);
-    temporary_ = fmt::format("{}.{}.tmp", path_.string(), getpid());
-  }
+  if (!is_stream) temporary_ = fmt::format("{}.{}.tmp", path.string(), getpid());
   if (const int error = WriteAll(is_stream ? path_ : temporary_, contents, is_stream)) {
     Discard();
     Fail("cannot write {}: {}", path.string(), std::strerror(error));

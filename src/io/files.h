@@ -26,7 +26,8 @@ Object ReadKaldiObject(const std::filesystem::path& path) {
 }
 
 /// A file that appears whole or not at all. The contents go to the disk under a temporary name,
-/// which Commit() changes to the real one. A pipe or a device is written directly.
+/// which Commit() changes to the real one. A link is replaced, not followed; but a pipe or a device
+/// is written directly.
 class StagedFile {
  public:
   StagedFile(const std::filesystem::path& path, std::string_view contents);

@@ -82,7 +82,7 @@ void PrepareModelDir(const fs::path& dir) {
   std::error_code error;
   fs::create_directories(dir, error);
   if (error) Fail("cannot make the directory {}: {}", dir.string(), error.message());
-  const detail::StagedFile trial(dir / kNetFile, "?");
+  const detail::StagedFile trial(dir / "trial", "?");
 }
 
 std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::path& dir) {

@@ -15,7 +15,10 @@ void WritePredictions(const Evaluation& evaluation, const std::filesystem::path&
   for (const auto& [utterance, label] : evaluation.predictions) {
     text += fmt::format("{} {}\n", utterance, label);
   }
-  detail::StagedFile(path, text).Commit();
+  std::error_code ignored;
+  const bool follow =
+      path != "/dev/stdout" && is_symlink(path, ignored) && is_regular_file(path, ignored);
+  detail::StagedFile(follow ? canonical(path) : path, text).Commit();
 }
 
 }  // namespace doppio

@@ -21,9 +21,7 @@ class TextFile : public Test {
 
 TEST_F(TextFile, ReadsAsPeopleSave) {
   for (const char* contents :
-       {"a 1\nb x y\n", "a 1\r\nb x y\r\n", "a 1\rb x y",
-        "\xEF\xBB\xBF"
-        "a\t1\n\n  b \t x y  \n\n",
+       {"a 1\nb x y\n", "a 1\r\nb x y\r\n", "a 1\rb x y", "\uFEFFa\t1\n\n  b \t x y  \n\n",
         "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n"}) {
     EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
   }

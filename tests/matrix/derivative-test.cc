@@ -82,7 +82,8 @@ TEST_P(Derivative, Normalize) {
 TEST_P(Derivative, NormalizeOverwritesItsOwnInput) {
   for (const bool log : {false, true}) {
     const auto backward = [log](const Mat& x, const Mat& /*y*/, const Mat& e, Mat* dx) {
-      const Mat shared(e);
+      Mat shared(e.NumRows(), e.NumCols());
+      shared.CopyFromMat(e);
       CuSubMatrix<double> front = shared.ColRange(0, kCols);
       cu::DiffNormalizePerRow(x, shared, 0.8, log, &front);
       dx->CopyFromMat(front);

@@ -173,6 +173,16 @@ TEST_F(Command, BadScoringInputIsNamed) {
   ExpectFailure(eval, "has format version 2");
 }
 
+TEST_F(Command, LinksLoseNothing) {
+  WriteFile("exp/9.raw", "an earlier model");
+  fs::create_symlink("9.raw", Dir() / "exp/final.raw");
+  fs::create_symlink(WriteFile("target", ""), Dir() / "link");
+  ASSERT_EQ(Run("train --use-gpu=no --epochs=1 data exp").status, 0);
+  ASSERT_EQ(Run("eval --use-gpu=no --predictions=link exp data").status, 0);
+  EXPECT_EQ(ReadFile(Dir() / "exp/9.raw"), "an earlier model");
+  EXPECT_THAT(ReadFile(Dir() / "target"), testing::StartsWith("u00 "));
+}
+
 TEST_F(Command, ExplainsItself) {
   for (const std::string subcommand : {"", "train", "eval", "info"}) {
     const Outcome outcome = Run(subcommand + " --help");
