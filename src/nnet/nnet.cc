@@ -41,7 +41,7 @@ constexpr auto kKinds =
             FixedAffineComponent, FixedScaleComponent, PnormComponent, NormalizeComponent,
             SoftmaxComponent, SumGroupComponent>();
 
-const Kind& FindKind(const std::string& type) {
+Kind FindKind(const std::string& type) {
   std::string known;
   for (const Kind& kind : kKinds) {
     if (strcasecmp(type.c_str(), std::string(kind.type).c_str()) == 0) return kind;
@@ -56,7 +56,7 @@ std::unique_ptr<Component> ReadComponent(std::istream& in, bool binary) {
   if (!token.starts_with('<') || !token.ends_with('>')) {
     Fail("expected a component but found {}", Quote(token));
   }
-  const Kind& kind = FindKind(token.substr(1, token.size() - 2));
+  const Kind kind = FindKind(token.substr(1, token.size() - 2));
   std::unique_ptr<Component> component = kind.read(in, binary);
   ExpectToken(in, binary, fmt::format("</{}>", kind.type));
   return component;
