@@ -12,7 +12,8 @@ struct Audio {
   Matrix<float> samples;
 };
 
-/// Reads any format that libsndfile does. Throws if the file is damaged or has no samples.
+/// Reads any format that libsndfile does. Throws if decoding fails or there are no samples.
+/// A FLAC file shorter than its header claims is refused; such a WAV file gives what it holds.
 Audio ReadAudio(const std::filesystem::path& path);
 
 /// From the header alone.

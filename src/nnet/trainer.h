@@ -44,7 +44,7 @@ struct TrainingObserver {
 };
 
 /// Trains on a Kaldi data directory with utt2label, where the Cu classes live. It calls SeedRandom,
-/// and the same seed and device give the same model.
+/// and the same seed, machine and device give the same model.
 Classifier TrainClassifier(const std::filesystem::path& data_dir, const TrainingOptions& options,
                            const TrainingObserver& observer = {});
 
