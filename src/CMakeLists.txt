@@ -4,8 +4,11 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/doppi
 
 add_library(doppio SHARED
   base/io-funcs.cc
+  base/log-line.cc
   base/log.cc
+  base/rand.cc
   base/random.cc
+  base/scalar-math.cc
   base/text.cc
   base/version.cc
   runtime/block-cache.cc
@@ -14,25 +17,48 @@ add_library(doppio SHARED
   runtime/space.cc
   runtime/threads.cc
   kernels/cpu/gemm.cc
+  kernels/cpu/lapack.cc
+  kernels/cpu/sort.cc
   kernels/cuda/plan.cc
+  matrix/cholesky.cc
+  matrix/compressed-matrix.cc
   matrix/copy.cc
+  matrix/cu-math.cc
+  matrix/decompositions.cc
   matrix/elementwise.cc
   matrix/fill.cc
   matrix/gather.cc
+  matrix/general-matrix.cc
   matrix/groups.cc
+  matrix/listed-elements.cc
+  matrix/lstm.cc
   matrix/matrix-common.cc
+  matrix/matrix.cc
   matrix/normalize.cc
+  matrix/packed-ops.cc
   matrix/products.cc
   matrix/scalar-reductions.cc
   matrix/serialize.cc
   matrix/softmax.cc
+  matrix/sp-matrix.cc
+  matrix/sparse-matrix.cc
+  matrix/sparse-ops.cc
+  matrix/sparse-products.cc
+  matrix/sparse-vector.cc
+  matrix/triangles.cc
   matrix/vector-elementwise.cc
   matrix/vector-reductions.cc
+  matrix/vector.cc
   matrix/views.cc
+  cudamatrix/cu-array.cc
+  cudamatrix/cu-block-matrix.cc
+  cudamatrix/cu-compressed-matrix.cc
   cudamatrix/cu-device.cc
+  cudamatrix/cu-rand.cc
   io/audio.cc
   io/data-dir.cc
   io/files.cc
+  io/parse-options.cc
   io/text-file.cc
   feat/cmvn.cc
   feat/corpus.cc
@@ -57,14 +83,20 @@ add_library(doppio::doppio ALIAS doppio)
 
 # These include no CUDA, Eigen, BLAS or fmt header, and compile as C++17.
 set(DOPPIO_PUBLIC_HEADERS
-  base/error.h base/io-funcs.h base/log.h base/random.h base/timer.h base/types.h base/version.h
-  runtime/memory.h runtime/space.h runtime/threads.h
-  kernels/view.h
-  matrix/matrix.h matrix/matrix-common.h matrix/matrix-ops.h matrix/owners.h matrix/vector.h
+  base/error.h base/io-funcs.h base/log.h base/log-line.h base/options-itf.h base/rand.h
+  base/random.h base/scalar-math.h base/timer.h base/types.h base/version.h
+  runtime/handles.h runtime/memory.h runtime/space.h runtime/threads.h
+  kernels/sparse-view.h kernels/view.h
+  matrix/compressed-matrix.h matrix/cu-math.h matrix/functions.h matrix/general-matrix.h
+  matrix/host-functions.h matrix/matrix.h matrix/matrix-common.h matrix/matrix-lib.h
+  matrix/matrix-ops.h matrix/owners.h matrix/packed-matrix.h matrix/packed-ops.h
+  matrix/sparse-matrix.h matrix/sparse-ops.h matrix/sparse-vector.h matrix/vector.h
   matrix/vector-ops.h
-  cudamatrix/cu-array.h cudamatrix/cu-device.h cudamatrix/cu-matrix.h cudamatrix/cu-value.h
-  cudamatrix/cu-vector.h
-  io/audio.h
+  cudamatrix/cu-array.h cudamatrix/cu-block-matrix.h cudamatrix/cu-compressed-matrix.h
+  cudamatrix/cu-device.h cudamatrix/cu-matrix.h cudamatrix/cu-matrix-lib.h
+  cudamatrix/cu-packed-matrix.h cudamatrix/cu-rand.h cudamatrix/cu-sparse-matrix.h
+  cudamatrix/cu-value.h cudamatrix/cu-vector.h
+  io/audio.h io/parse-options.h
   feat/cmvn.h feat/framing.h feat/mel-banks.h feat/mfcc.h
   nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
   nnet/online-preconditioner.h nnet/trainer.h)
@@ -80,11 +112,25 @@ set(have_cuda DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}>)
 target_compile_definitions(doppio PRIVATE ${have_cuda} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 set_source_files_properties(base/version.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(matrix/compressed-matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
   OpenMP::OpenMP_CXX PkgConfig::openblas PkgConfig::sndfile Threads::Threads)
 # A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
 target_link_options(doppio PRIVATE LINKER:--no-undefined)
+
+# Kaldi's include paths and namespace.
+add_library(doppio-kaldi INTERFACE)
+add_library(doppio::kaldi ALIAS doppio-kaldi)
+set_target_properties(doppio-kaldi PROPERTIES EXPORT_NAME kaldi)
+target_include_directories(doppio-kaldi INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/compat>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/doppio/compat>)
+target_link_libraries(doppio-kaldi INTERFACE doppio)
+if(DOPPIO_HAVE_CUDA)
+  set(kaldi_flags -DHAVE_CUDA=1)
+  target_compile_definitions(doppio-kaldi INTERFACE HAVE_CUDA=1)
+endif()
 
 # For our own programs, which may include any header.
 add_library(doppio-internal INTERFACE)
@@ -113,21 +159,24 @@ endif()
 if(DOPPIO_HAVE_CUDA)
   target_sources(doppio PRIVATE
     runtime/cuda/context.cc
-    runtime/cuda/cublas.cc
     runtime/cuda/empty-kernel.cu
+    runtime/cuda/library.cc
     runtime/cuda/memory.cc
     runtime/cuda/scalar-slot.cc
     kernels/cuda/gemm.cc
     kernels/cuda/map-kernels.cu
+    kernels/cuda/other-kernels.cu
     kernels/cuda/reduce-kernels.cu
-    kernels/cuda/small-gemm.cu)
+    kernels/cuda/small-gemm.cu
+    kernels/cuda/sort.cu
+    kernels/cuda/triangular.cc)
   # CMake 3.25.0 and 3.25.1 do not know that nvcc has C++20.
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   endif()
   set_target_properties(doppio PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)
   target_include_directories(doppio SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  set_source_files_properties(runtime/cuda/cublas.cc PROPERTIES
+  set_source_files_properties(runtime/cuda/library.cc PROPERTIES
     COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(doppio PRIVATE ${CMAKE_DL_LIBS})
 else()
@@ -136,7 +185,7 @@ endif()
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/doppio)
-install(TARGETS doppio EXPORT doppio)
+install(TARGETS doppio doppio-kaldi EXPORT doppio)
 install(EXPORT doppio NAMESPACE doppio:: FILE doppio-config.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(doppio-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/doppio-config-version.cmake DESTINATION ${package_dir})
@@ -144,4 +193,13 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 foreach(header IN LISTS DOPPIO_PUBLIC_HEADERS)
   cmake_path(GET header PARENT_PATH layer)
   install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio/${layer})
+endforeach()
+install(DIRECTORY compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio)
+
+# The paths in these start from their own folder, so any prefix serves.
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(package doppio doppio-kaldi)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

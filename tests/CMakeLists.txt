@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED CONFIG)
 
 # The speed tests use the table too.
-add_library(doppio-table STATIC table/matrix-cases.cc table/op-case.cc table/vector-cases.cc)
+add_library(doppio-table STATIC
+  table/matrix-cases.cc table/op-case.cc table/structured-cases.cc table/vector-cases.cc)
 target_include_directories(doppio-table PUBLIC .)
 target_link_libraries(doppio-table PUBLIC doppio-internal)
 target_compile_options(doppio-table PRIVATE -O1)
@@ -32,10 +33,10 @@ endfunction()
 doppio_add_tests(base io-funcs random)
 doppio_add_tests(runtime GPU memory threads)
 doppio_add_tests(kernels plan)
-doppio_add_tests(matrix GPU calls derivative owners serialize table)
+doppio_add_tests(matrix GPU calls cholesky derivative host owners serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
-doppio_add_tests(cudamatrix GPU cu-array cu-device)
-doppio_add_tests(io audio data-dir text-file)
+doppio_add_tests(cudamatrix GPU compat containers cu-array cu-device promises)
+doppio_add_tests(io audio data-dir parse-options text-file)
 doppio_add_tests(feat mfcc)
 doppio_add_tests(nnet GPU frames nnet online-preconditioner trainer)
 doppio_add_tests(tools GPU doppio)

@@ -8,7 +8,12 @@ namespace doppio {
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  /// Kaldi's name for what().
+  const char* KaldiMessage() const { return what(); }
 };
+
+using KaldiFatalError = Error;
 
 /// Host or GPU memory ran out. The library stays usable.
 class OutOfMemoryError : public Error {

@@ -19,10 +19,9 @@ static_assert(std::endian::native == std::endian::little, "Kaldi's files are lit
 
 constexpr int kMaxTokenLength = 4096;
 
+/// The byte in front of a binary number.
 template <class T>
-void WriteBare(std::ostream& out, const T* values, size_t count) {
-  out.write(reinterpret_cast<const char*>(values), static_cast<std::streamsize>(count * sizeof(T)));
-}
+constexpr int kWidth = static_cast<int>(sizeof(T)) * (std::is_unsigned_v<T> ? -1 : 1);
 
 template <class T>
 void ReadBare(std::istream& in, T* values, size_t count) {
@@ -52,7 +51,11 @@ Number ToNumber(const std::string& word) {
 
 }  // namespace
 
-void WriteToken(std::ostream& out, bool /*binary*/, std::string_view token) { out << token << ' '; }
+void WriteToken(std::ostream& out, bool /*binary*/, std::string_view token) {
+  DOPPIO_CHECK(!token.empty() && token.find_first_of(detail::kWhitespace) == std::string_view::npos,
+               "{} is not one word", Quote(token));
+  detail::CheckWritten(out << token << ' ');
+}
 
 void ReadToken(std::istream& in, bool /*binary*/, std::string* token) {
   *token = ReadWord(in);
@@ -65,18 +68,20 @@ void ExpectToken(std::istream& in, bool binary, std::string_view token) {
   if (found != token) Fail("expected {} but found {}", token, Quote(found));
 }
 
+int Peek(std::istream& in, bool binary) { return (binary ? in : in >> std::ws).peek(); }
+
 template <class T>
 void WriteBasicType(std::ostream& out, bool binary, T value) {
   if constexpr (std::is_same_v<T, bool>) {
     out << (value ? "T" : "F") << (binary ? "" : " ");
   } else if (binary) {
-    out.put(sizeof(T));
-    WriteBare(out, &value, 1);
+    detail::WriteArray(out.put(kWidth<T>), &value, 1);
   } else if constexpr (std::is_integral_v<T>) {
-    out << fmt::format("{} ", value);
+    out << fmt::format("{} ", +value);
   } else {
-    out << fmt::format("{:.7g} ", value);
+    detail::WriteNumber(out, value, detail::FileDigits(out));
   }
+  detail::CheckWritten(out);
 }
 
 template <class T>
@@ -87,44 +92,45 @@ void ReadBasicType(std::istream& in, bool binary, T* value) {
     *value = word == "T";
   } else if (!binary) {
     *value = ToNumber<T>(ReadWord(in));
-  } else if (const int width = ReadBare<unsigned char>(in); width == sizeof(T)) {
+  } else if (const int8 width = ReadBare<int8>(in); width == kWidth<T>) {
     *value = ReadBare<T>(in);
   } else if (std::is_floating_point_v<T> && (width == 4 || width == 8)) {
     *value = static_cast<T>(width == 4 ? ReadBare<float>(in) : ReadBare<double>(in));
   } else {
-    Fail("expected a number of {} bytes but found the width {}", sizeof(T), width);
+    Fail("expected a number of {} bytes but found the width {}", sizeof(T), +width);
   }
 }
 
-template void WriteBasicType(std::ostream&, bool, bool);
-template void WriteBasicType(std::ostream&, bool, int32);
-template void WriteBasicType(std::ostream&, bool, float);
-template void WriteBasicType(std::ostream&, bool, double);
-template void ReadBasicType(std::istream&, bool, bool*);
-template void ReadBasicType(std::istream&, bool, int32*);
-template void ReadBasicType(std::istream&, bool, float*);
-template void ReadBasicType(std::istream&, bool, double*);
-
-void WriteIntegerVector(std::ostream& out, bool binary, const std::vector<int32>& values) {
+// The byte in front of a binary list is the width of its elements, whatever their sign.
+template <class T>
+void WriteIntegerVector(std::ostream& out, bool binary, const std::vector<T>& values) {
   if (binary) {
-    WriteBasicType(out, binary, static_cast<int32>(values.size()));
-    WriteBare(out, values.data(), values.size());
-    return;
+    const auto count = static_cast<int32>(values.size());
+    DOPPIO_CHECK(count == std::ssize(values), "{} elements are too many", values.size());
+    detail::WriteArray(out.put(sizeof(T)), &count, 1);
+    detail::WriteArray(out, values.data(), count);
+  } else {
+    out << "[ ";
+    for (const T value : values) WriteBasicType(out, binary, value);
+    out << "]\n";
   }
-  out << "[ ";
-  for (const int32 value : values) WriteBasicType(out, binary, value);
-  out << "]\n";
+  detail::CheckWritten(out);
 }
 
-void ReadIntegerVector(std::istream& in, bool binary, std::vector<int32>* values) {
+template <class T>
+void ReadIntegerVector(std::istream& in, bool binary, std::vector<T>* values) {
   if (binary) {
-    *values = detail::ReadArray<int32>(in, detail::ReadValue<int32>(in, binary));
+    const int width = ReadBare<uint8>(in);
+    if (width != sizeof(T)) {
+      Fail("expected numbers of {} bytes but found the width {}", sizeof(T), width);
+    }
+    *values = detail::ReadArray<T>(in, ReadBare<int32>(in));
     return;
   }
   ExpectToken(in, binary, "[");
   values->clear();
   for (std::string word = ReadWord(in); word != "]"; word = ReadWord(in)) {
-    values->push_back(ToNumber<int32>(word));
+    values->push_back(ToNumber<T>(word));
   }
 }
 
@@ -139,6 +145,27 @@ bool ReadBinaryMarker(std::istream& in) {
   return true;
 }
 
+int FileDigits(const std::ostream& out) {
+  return out.precision() == 6 ? 7 : static_cast<int>(out.precision());
+}
+
+void WriteNumber(std::ostream& out, double value, int digits) {
+  if ((out.flags() & std::ios::floatfield) == 0) {
+    out << fmt::format("{:.{}g} ", value, digits);
+  } else {
+    out << value << ' ';
+  }
+}
+
+template <class T>
+void WriteArray(std::ostream& out, const T* values, int64 count) {
+  out.write(reinterpret_cast<const char*>(values), static_cast<std::streamsize>(count * sizeof(T)));
+}
+
+void CheckWritten(const std::ostream& out) {
+  if (!out) Fail("Write: the stream failed");
+}
+
 template <class T>
 std::vector<T> ReadArray(std::istream& in, int64 count) {
   constexpr int64 kBlock = int64{1} << 20;
@@ -151,9 +178,24 @@ std::vector<T> ReadArray(std::istream& in, int64 count) {
   return values;
 }
 
-template std::vector<int32> ReadArray(std::istream&, int64);
-template std::vector<float> ReadArray(std::istream&, int64);
-template std::vector<double> ReadArray(std::istream&, int64);
-
 }  // namespace detail
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define DOPPIO_INSTANTIATE_BASIC(T)                     \
+  template void WriteBasicType(std::ostream&, bool, T); \
+  template void ReadBasicType(std::istream&, bool, T*);
+#define DOPPIO_INSTANTIATE_NUMBER(T)                                \
+  DOPPIO_INSTANTIATE_BASIC(T)                                       \
+  template void detail::WriteArray(std::ostream&, const T*, int64); \
+  template std::vector<T> detail::ReadArray(std::istream&, int64);
+#define DOPPIO_INSTANTIATE_INTEGER(T)                                           \
+  DOPPIO_INSTANTIATE_NUMBER(T)                                                  \
+  template void WriteIntegerVector(std::ostream&, bool, const std::vector<T>&); \
+  template void ReadIntegerVector(std::istream&, bool, std::vector<T>*);
+// NOLINTEND(bugprone-macro-parentheses)
+DOPPIO_INSTANTIATE_BASIC(bool)
+DOPPIO_INSTANTIATE_NUMBER(float)
+DOPPIO_INSTANTIATE_NUMBER(double)
+DOPPIO_FOR_EACH_INTEGER(DOPPIO_INSTANTIATE_INTEGER)
+
 }  // namespace doppio

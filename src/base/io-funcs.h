@@ -16,14 +16,20 @@ void WriteToken(std::ostream& out, bool binary, std::string_view token);
 void ReadToken(std::istream& in, bool binary, std::string* token);
 void ExpectToken(std::istream& in, bool binary, std::string_view token);
 
-/// For bool, int32, float and double. A float reads as a double, and the reverse.
+/// The next byte, which stays unread, or -1 at the end. In text, whitespace is passed over.
+int Peek(std::istream& in, bool binary);
+
+/// For bool, integers, float and double. A float reads as a double, and the reverse. Text has the
+/// stream's precision, except that the default of 6 digits gives the 7 of Kaldi's files.
 template <class T>
 void WriteBasicType(std::ostream& out, bool binary, T value);
 template <class T>
 void ReadBasicType(std::istream& in, bool binary, T* value);
 
-void WriteIntegerVector(std::ostream& out, bool binary, const std::vector<int32>& values);
-void ReadIntegerVector(std::istream& in, bool binary, std::vector<int32>* values);
+template <class T = int32>
+void WriteIntegerVector(std::ostream& out, bool binary, const std::vector<T>& values);
+template <class T>
+void ReadIntegerVector(std::istream& in, bool binary, std::vector<T>* values);
 
 namespace detail {
 
@@ -32,7 +38,20 @@ namespace detail {
 void WriteBinaryMarker(std::ostream& out);
 bool ReadBinaryMarker(std::istream& in);
 
-/// The int32, float or double that comes next.
+/// The digits that Write gives a number on this stream.
+int FileDigits(const std::ostream& out);
+
+/// Writes the number and a space.
+void WriteNumber(std::ostream& out, double value, int digits);
+
+/// Writes `count` values with nothing before them.
+template <class T>
+void WriteArray(std::ostream& out, const T* values, int64 count);
+
+/// Throws if anything could not be written.
+void CheckWritten(const std::ostream& out);
+
+/// The number that comes next.
 template <class T>
 T ReadValue(std::istream& in, bool binary) {
   T value{};
@@ -40,8 +59,8 @@ T ReadValue(std::istream& in, bool binary) {
   return value;
 }
 
-/// Reads `count` bare int32, float or double values. Memory grows only as data arrive, so a damaged
-/// header cannot cause a large allocation.
+/// Reads `count` bare numbers. Memory grows only as data arrive, so a damaged header cannot cause a
+/// large allocation.
 template <class T>
 std::vector<T> ReadArray(std::istream& in, int64 count);
 

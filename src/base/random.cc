@@ -1,12 +1,14 @@
 #include "doppio/base/random.h"
 
+#include <cstdlib>
 #include <mutex>
+#include <optional>
 
 namespace doppio {
 namespace {
 
 std::mutex mutex;
-detail::RandomStream next_stream{0, 0};
+std::optional<detail::RandomStream> next_stream;
 
 }  // namespace
 
@@ -17,7 +19,13 @@ void SeedRandom(uint64 seed) {
 
 detail::RandomStream detail::NextRandomStream() {
   const std::lock_guard lock(mutex);
-  return {next_stream.seed, next_stream.id++};
+  if (next_stream) return {next_stream->seed, next_stream->id++};
+  return {static_cast<uint64>(std::rand()), static_cast<uint64>(std::rand())};
+}
+
+void detail::SeedFromRand() {
+  const std::lock_guard lock(mutex);
+  next_stream.reset();
 }
 
 std::vector<int32> detail::RandomPermutation(int32 n, RandomStream stream) {

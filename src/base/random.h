@@ -6,7 +6,8 @@
 
 namespace doppio {
 
-/// Restarts the numbers behind SetRandn and SetRandUniform, on the CPU and the GPU alike.
+/// Restarts the numbers behind SetRandn and SetRandUniform, on the CPU and the GPU alike. Until it
+/// is called, each fill takes its seed from rand(), so that srand() makes a run repeatable.
 void SeedRandom(uint64 seed);
 
 namespace detail {
@@ -45,6 +46,9 @@ struct RandomStream {
 
 /// A stream that has not been handed out since the last SeedRandom.
 RandomStream NextRandomStream();
+
+/// Undoes SeedRandom.
+void SeedFromRand();
 
 /// The numbers 0 to n - 1 in random order. Unlike std::shuffle, it is the same with every compiler.
 std::vector<int32> RandomPermutation(int32 n, RandomStream stream);

@@ -37,9 +37,10 @@ std::optional<Number> ParseNumber(std::string_view text) {
   return static_cast<Number>(value);
 }
 
-template std::optional<int32> ParseNumber(std::string_view);
-template std::optional<float> ParseNumber(std::string_view);
-template std::optional<double> ParseNumber(std::string_view);
+#define DOPPIO_INSTANTIATE(T) template std::optional<T> ParseNumber(std::string_view);
+DOPPIO_FOR_EACH_INTEGER(DOPPIO_INSTANTIATE)
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
 
 std::string Quote(std::string_view text) {
   constexpr size_t kMaxShown = 120;

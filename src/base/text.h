@@ -15,7 +15,7 @@ std::string_view Trim(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators = kWhitespace);
 
-/// The int32, float or double that the whole of `text` spells, in any locale.
+/// The integer, float or double that the whole of `text` spells, in any locale.
 template <class Number>
 std::optional<Number> ParseNumber(std::string_view text);
 
@@ -23,3 +23,9 @@ std::optional<Number> ParseNumber(std::string_view text);
 std::string Quote(std::string_view text);
 
 }  // namespace doppio::detail
+
+// clang-format off
+#define DOPPIO_FOR_EACH_INTEGER(X) \
+  X(char) X(signed char) X(short) X(int) X(long) X(long long) \
+  X(unsigned char) X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long)
+// clang-format on

@@ -12,12 +12,32 @@
 
 namespace doppio {
 
+using int8 = std::int8_t;
+using int16 = std::int16_t;
 using int32 = std::int32_t;
 using int64 = std::int64_t;
+using uint8 = std::uint8_t;
+using uint16 = std::uint16_t;
 using uint32 = std::uint32_t;
 using uint64 = std::uint64_t;
 
+/// A program's own choice. Nothing that the library has compiled depends on it.
+#if defined(KALDI_DOUBLEPRECISION) && KALDI_DOUBLEPRECISION != 0
+using BaseFloat = double;
+#else
+using BaseFloat = float;
+#endif
+
 namespace detail {
+
+template <class T>
+struct Same {
+  using Type = T;
+};
+
+/// T, for an argument that takes no part in deducing it: a float call then accepts 0.5, or NULL.
+template <class T>
+using Given = typename Same<T>::Type;
 
 /// a / b, rounded up.
 DOPPIO_HD constexpr int64 CeilDiv(int64 a, int64 b) { return (a + b - 1) / b; }

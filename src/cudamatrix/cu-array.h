@@ -1,15 +1,26 @@
 /// Arrays of any plain-data type, on the device: mostly index lists.
 #pragma once
 
-#include <limits>
+#include <algorithm>
+#include <ostream>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "doppio/base/io-funcs.h"
 #include "doppio/matrix/matrix-common.h"
 #include "doppio/runtime/memory.h"
 
 namespace doppio {
+namespace detail {
+
+void SetIntegers(List<int32, Device>* list, int32 value);
+void AddToIntegers(List<int32, Device>* list, int32 value);
+void NumberIntegers(List<int32, Device>* list, int32 base);
+int32 ExtremeInteger(const List<int32, Device>& list, bool largest);
+
+}  // namespace detail
 
 template <class T>
 class CuArrayBase : public detail::List<T, detail::Device> {
@@ -38,6 +49,15 @@ class CuArrayBase : public detail::List<T, detail::Device> {
 
   void SetZero() { detail::ZeroBytes(this->data_, Bytes(), OnGpu()); }
 
+  /// These throw unless T is int32. Sequence writes base + i.
+  void Set(const T& value) { Apply("Set", detail::SetIntegers, value); }
+  void Add(const T& value) { Apply("Add", detail::AddToIntegers, value); }
+  void Sequence(T base) { Apply("Sequence", detail::NumberIntegers, base); }
+
+  /// These throw on an empty array. Unless T is int32, the host compares a copy with T's own <.
+  T Min() const { return Extreme("Min", /*largest=*/false); }
+  T Max() const { return Extreme("Max", /*largest=*/true); }
+
  protected:
   CuArrayBase() = default;
   ~CuArrayBase() = default;
@@ -46,6 +66,25 @@ class CuArrayBase : public detail::List<T, detail::Device> {
 
  private:
   size_t Bytes() const { return sizeof(T) * this->dim_; }
+
+  template <class Function>
+  void Apply(const char* call, [[maybe_unused]] Function function,
+             [[maybe_unused]] const T& value) {
+    if constexpr (std::is_same_v<T, int32>) return function(this, value);
+    throw Error(std::string(call) + ": only an array of int32 has this call");
+  }
+
+  T Extreme(const char* call, bool largest) const {
+    if (this->dim_ == 0) throw Error(std::string(call) + ": the array is empty");
+    if constexpr (std::is_same_v<T, int32>) {
+      return detail::ExtremeInteger(*this, largest);
+    } else {
+      std::vector<T> values;
+      CopyToVec(&values);
+      const auto [least, most] = std::minmax_element(values.begin(), values.end());
+      return largest ? *most : *least;
+    }
+  }
 
   void CheckDim(const char* call, size_t source) const {
     if (source == static_cast<size_t>(this->dim_)) return;
@@ -93,9 +132,7 @@ class CuArray : public CuArrayBase<T> {
 
   /// Unlike the base class's, these resize.
   void CopyFromVec(const std::vector<T>& values) {
-    detail::CheckRange("CopyFromVec", "elements", 0, static_cast<int64>(values.size()),
-                       std::numeric_limits<MatrixIndexT>::max());
-    Resize(static_cast<MatrixIndexT>(values.size()), kUndefined);
+    Resize(detail::LengthOf("CopyFromVec", values.size()), kUndefined);
     CuArrayBase<T>::CopyFromVec(values);
   }
   void CopyFromArray(const CuArrayBase<T>& other) {
@@ -109,6 +146,18 @@ class CuArray : public CuArrayBase<T> {
     buffer_.Swap(&other->buffer_);
     std::swap(this->data_, other->data_);
     std::swap(this->dim_, other->dim_);
+  }
+
+  /// In Kaldi's binary or text form, for an integer T.
+  void Write(std::ostream& out, bool binary) const {
+    std::vector<T> values;
+    this->CopyToVec(&values);
+    WriteIntegerVector(out, binary, values);
+  }
+  void Read(std::istream& in, bool binary) {
+    std::vector<T> values;
+    ReadIntegerVector(in, binary, &values);
+    CopyFromVec(values);
   }
 
  private:
@@ -132,5 +181,14 @@ class CuSubArray : public CuArrayBase<T> {
   CuSubArray(const CuSubArray& other) : CuSubArray(other.Data(), other.Dim()) {}
   CuSubArray& operator=(const CuSubArray&) = delete;
 };
+
+template <class T>
+std::ostream& operator<<(std::ostream& out, const CuArrayBase<T>& array) {
+  std::vector<T> values;
+  array.CopyToVec(&values);
+  out << '[';
+  for (const T& value : values) out << ' ' << value;
+  return out << " ]\n";
+}
 
 }  // namespace doppio

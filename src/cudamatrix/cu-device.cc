@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -80,13 +79,42 @@ void CuDevice::DeviceGetName(char* name, int32 length, int32 id) const {
   std::snprintf(name, length, "%s", gpu::GetProperties(id).name.c_str());
 }
 
-void CuDevice::SeedGpu() { SeedRandom(std::rand()); }
+void CuDevice::SeedGpu() {
+  detail::SeedFromRand();
+  if (Enabled()) gpu::ReseedCurand();
+}
+
+void CuDevice::AllowMultithreading() {
+  SynchronizeGpu();
+  gpu::stream_per_thread = true;
+}
 
 bool CuDevice::SetDebugStrideMode(bool on) { return detail::SetDebugStrideMode(on); }
 
 bool CuDevice::EnableTensorCores(bool on) { return detail::kernels::allow_fp16 = on; }
 
 bool CuDevice::EnableTf32Compute(bool on) { return detail::kernels::allow_tf32 = on; }
+
+void CuDevice::RegisterDeviceOptions(OptionsItf* options) {
+  options->Register("cuda-use-tensor-cores", &detail::kernels::allow_fp16,
+                    "Let float products on the GPU round their factors to FP16");
+  options->Register("cuda-use-tf32-compute", &detail::kernels::allow_tf32,
+                    "Let float products on the GPU round their factors to TF32");
+}
+
+cublasContext* CuDevice::GetCublasHandle() { return Enabled() ? gpu::CublasHandle() : nullptr; }
+
+curandGenerator_st* CuDevice::GetCurandHandle() {
+  return Enabled() ? gpu::CurandHandle() : nullptr;
+}
+
+cusolverDnContext* CuDevice::GetCusolverDnHandle() {
+  return Enabled() ? gpu::CusolverHandle() : nullptr;
+}
+
+cusparseContext* CuDevice::GetCusparseHandle() {
+  return Enabled() ? gpu::CusparseHandle() : nullptr;
+}
 
 void* CuDevice::Malloc(size_t bytes) { return detail::Allocate(bytes, Enabled()); }
 
@@ -137,5 +165,15 @@ void CuDevice::PrintMemoryUsage() const {
 void SynchronizeGpu() {
   if (CuDevice::Instantiate().Enabled()) gpu::WaitForAll();
 }
+
+void RegisterCuAllocatorOptions(OptionsItf* options) {
+  static float proportion = 0.5;
+  options->Register("cuda-cache-memory", &gpu::keep_freed_memory,
+                    "Keep freed GPU memory for later allocations");
+  options->Register("cuda-memory-proportion", &proportion,
+                    "Has no effect: GPU memory is taken on demand");
+}
+
+int detail::TakeLastGpuError() { return OnGpu(Device{}) ? gpu::TakeLastError() : 0; }
 
 }  // namespace doppio

@@ -4,8 +4,10 @@
 #include <string>
 
 #include "doppio/base/error.h"
+#include "doppio/base/options-itf.h"
 #include "doppio/base/timer.h"
 #include "doppio/base/types.h"
+#include "doppio/runtime/handles.h"
 
 namespace doppio {
 
@@ -36,8 +38,9 @@ class CuDevice {
   /// Seeds the random fills from rand(), so that srand() makes a run repeatable.
   void SeedGpu();
 
-  /// Never needed; Kaldi's programs call it.
-  void AllowMultithreading() {}
+  /// Never needed. It gives each thread a stream of its own, so that their work can overlap; from
+  /// then on, call SynchronizeGpu before handing a Cu object to a running thread.
+  void AllowMultithreading();
 
   /// While on, default strides vary, to expose code that assumes one. Returns the old setting.
   bool SetDebugStrideMode(bool on);
@@ -46,6 +49,15 @@ class CuDevice {
   /// return the new setting.
   static bool EnableTensorCores(bool on = true);
   static bool EnableTf32Compute(bool on = true);
+
+  /// Offers those two as cuda-use-tensor-cores and cuda-use-tf32-compute.
+  static void RegisterDeviceOptions(OptionsItf* options);
+
+  /// The calling thread's handles for NVIDIA's libraries, on its stream. Null without a GPU.
+  cublasContext* GetCublasHandle();
+  curandGenerator_st* GetCurandHandle();
+  cusolverDnContext* GetCusolverDnHandle();
+  cusparseContext* GetCusparseHandle();
 
   /// Memory from the pool that the Cu classes use.
   void* Malloc(size_t bytes);
@@ -65,8 +77,23 @@ class CuDevice {
   ~CuDevice() = default;
 };
 
-/// Puts the GPU work that any thread has queued before all that is queued later. Call it before
-/// handing a Cu object to another thread.
+/// Puts the GPU work that any thread has queued before all that is queued later.
 void SynchronizeGpu();
 
+/// Offers cuda-cache-memory. cuda-memory-proportion is accepted, but nothing is reserved up front.
+void RegisterCuAllocatorOptions(OptionsItf* options);
+
+inline cublasContext* GetCublasHandle() { return CuDevice::Instantiate().GetCublasHandle(); }
+inline curandGenerator_st* GetCurandHandle() { return CuDevice::Instantiate().GetCurandHandle(); }
+inline cusolverDnContext* GetCusolverDnHandle() {
+  return CuDevice::Instantiate().GetCusolverDnHandle();
+}
+inline cusparseContext* GetCusparseHandle() { return CuDevice::Instantiate().GetCusparseHandle(); }
+
+namespace detail {
+
+/// cudaGetLastError, of the CUDA runtime inside the library; 0 without a GPU.
+int TakeLastGpuError();
+
+}  // namespace detail
 }  // namespace doppio

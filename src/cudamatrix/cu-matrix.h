@@ -3,15 +3,20 @@
 #pragma once
 
 #include "doppio/cudamatrix/cu-vector.h"
+#include "doppio/matrix/cu-math.h"
 #include "doppio/matrix/matrix.h"
 
 namespace doppio {
 
 template <class Real>
 class CuSubMatrix;
+template <class Real>
+class CuBlockMatrix;
 
 template <class Real>
 class CuMatrixBase : public MatrixOps<Real, detail::Device> {
+  using Ops = MatrixOps<Real, detail::Device>;
+
  public:
   CuValue<Real> operator()(MatrixIndexT r, MatrixIndexT c) { return this->Address(r, c); }
   Real operator()(MatrixIndexT r, MatrixIndexT c) const {
@@ -30,6 +35,27 @@ class CuMatrixBase : public MatrixOps<Real, detail::Device> {
     return Range(0, this->NumRows(), col, cols);
   }
 
+  /// The same elements as a host matrix. Throws once a GPU is selected.
+  MatrixBase<Real>& Mat() { return detail::AsHost<MatrixBase<Real>>("Mat", *this); }
+  const MatrixBase<Real>& Mat() const { return detail::AsHost<MatrixBase<Real>>("Mat", *this); }
+
+  /// With the indexes on the host.
+  using Ops::CopyCols;
+  using Ops::CopyRows;
+  void CopyCols(const Ops& a, const std::vector<int32>& ix) { CopyCols(a, CuArray<int32>(ix)); }
+  void CopyRows(const Ops& a, const std::vector<int32>& ix) { CopyRows(a, CuArray<int32>(ix)); }
+
+  /// S = op(B), with zeros off the blocks.
+  void CopyFromBlock(const CuBlockMatrix<Real>& b, MatrixTransposeType t = kNoTrans);
+  /// S = beta S + alpha op(A) op(B)
+  void AddMatBlock(Real alpha, const CuMatrixBase& a, MatrixTransposeType ta,
+                   const CuBlockMatrix<Real>& b, MatrixTransposeType tb, Real beta);
+
+  /// |S - I|^2 <= tolerance NumRows(), in the Frobenius norm.
+  bool IsUnit(Real tolerance = 0.001) const {
+    return this->SquaredDistanceFromUnit() <= tolerance * this->NumRows();
+  }
+
   /// The first column of each row's maximum, or -1 if the row is all NaN or -inf.
   void FindRowMaxId(CuArray<int32>* ids) const {
     ids->Resize(this->NumRows(), kUndefined);
@@ -46,6 +72,12 @@ template <class Real>
 class CuMatrix : public detail::MatrixOwner<CuMatrixBase<Real>> {
  public:
   using detail::MatrixOwner<CuMatrixBase<Real>>::MatrixOwner;
+  CuMatrix() = default;
+  explicit CuMatrix(const CuBlockMatrix<Real>& b, MatrixTransposeType t = kNoTrans)
+      : CuMatrix(t == kTrans ? b.NumCols() : b.NumRows(), t == kTrans ? b.NumRows() : b.NumCols(),
+                 kUndefined) {
+    this->CopyFromBlock(b, t);
+  }
 
   CuMatrix& operator=(const CuMatrixBase<Real>& a) {
     this->Assign(a);
@@ -72,5 +104,18 @@ class CuSubMatrix : public CuMatrixBase<Real> {
   CuSubMatrix(const CuSubMatrix& other) : CuMatrixBase<Real>() { this->view_ = other.view_; }
   CuSubMatrix& operator=(const CuSubMatrix&) = delete;
 };
+
+/// c[i] = beta c[i] + alpha op(a[i]) op(b[i]). No result may overlap another, or a factor.
+template <class Real>
+void AddMatMatBatched(detail::Given<Real> alpha, const std::vector<CuSubMatrix<Real>*>& c,
+                      const std::vector<CuSubMatrix<Real>*>& a, MatrixTransposeType ta,
+                      const std::vector<CuSubMatrix<Real>*>& b, MatrixTransposeType tb,
+                      detail::Given<Real> beta) {
+  if (a.size() != c.size() || b.size() != c.size())
+    throw Error("AddMatMatBatched: the three lists differ in length");
+  std::vector<detail::Factors<Real>> each(c.size());
+  for (size_t i = 0; i < c.size(); ++i) each[i] = {c[i]->View(), a[i]->View(), b[i]->View()};
+  detail::MultiplyEach<Real>("AddMatMatBatched", detail::Device{}, alpha, each, ta, tb, beta);
+}
 
 }  // namespace doppio

@@ -7,6 +7,20 @@
 #include "doppio/matrix/vector.h"
 
 namespace doppio {
+namespace detail {
+
+/// A Cu object as its host twin. Neither has any member but those of the Ops class, so both have
+/// one layout; the barrier keeps the compiler from telling them apart by type.
+template <class Twin, class Object>
+Twin& AsHost(const char* call, const Object& object) {
+  static_assert(sizeof(Twin) == sizeof(Object));
+  if (OnGpu(Device{})) throw Error(std::string(call) + ": the elements are on the GPU");
+  void* address = const_cast<Object*>(&object);
+  asm volatile("" : "+r"(address) : : "memory");
+  return *static_cast<Twin*>(address);
+}
+
+}  // namespace detail
 
 template <class Real>
 class CuSubVector;
@@ -20,6 +34,10 @@ class CuVectorBase : public VectorOps<Real, detail::Device> {
   CuSubVector<Real> Range(MatrixIndexT offset, MatrixIndexT dim) const {
     return {*this, offset, dim};
   }
+
+  /// The same elements as a host vector. Throws once a GPU is selected.
+  VectorBase<Real>& Vec() { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
+  const VectorBase<Real>& Vec() const { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
 
   /// Over the whole vector.
   void ApplySoftMax() { this->SoftMaxInPlace(/*take_log=*/false, nullptr); }
@@ -51,6 +69,12 @@ class CuVector : public detail::VectorOwner<CuVectorBase<Real>> {
   CuVector& operator=(const VectorBase<Real>& v) {
     this->Assign(v);
     return *this;
+  }
+
+  /// At BaseFloat's precision, as in Kaldi.
+  template <class Stored = BaseFloat>
+  void Write(std::ostream& out, bool binary) const {
+    Vector<Stored>(*this).Write(out, binary);
   }
 };
 

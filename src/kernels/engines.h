@@ -14,6 +14,7 @@ struct ReduceRowsEngine {};
 struct ReduceColsEngine {};
 struct ReduceGroupsEngine {};
 struct ReduceAllEngine {};
+struct ForEachEngine {};
 
 namespace cpu {
 template <Isa kIsa, class Engine, class... Args>
@@ -78,6 +79,13 @@ typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
   typename Op::State result = Op::Identity();
   if (shape.Size() > 0) Dispatch(space, ReduceAllEngine{}, op, &result, shape, in...);
   return result;
+}
+
+/// Calls op(r, c) at every position, in any order, for work that is not one output from its
+/// inputs. The functor holds its own views. No call may touch what another writes.
+template <class Space, class Op>
+void ForEach(Space space, Op op, Shape shape) {
+  if (shape.Size() > 0) Dispatch(space, ForEachEngine{}, op, shape);
 }
 
 }  // namespace doppio::detail::kernels

@@ -1,11 +1,11 @@
-/// The matrix product.
+/// Matrix products.
 #pragma once
 
-#include <atomic>
+#include <span>
 #include <string>
 
+#include "doppio/kernels/hand-over.h"
 #include "doppio/kernels/view.h"
-#include "doppio/runtime/space.h"
 
 namespace doppio::detail::kernels {
 
@@ -24,13 +24,17 @@ struct Product {
 };
 
 /// Whether the GPU may round the factors of a float product to a shorter format.
-inline std::atomic<bool> allow_tf32{false};
-inline std::atomic<bool> allow_fp16{false};
+inline bool allow_tf32 = false;
+inline bool allow_fp16 = false;
 
 namespace cpu {
 
 template <class T>
 void Gemm(const Product<T>& product);
+template <class T>
+void GemmEach(std::span<const Product<T>> products);
+template <class T>
+void Syrk(const Product<T>& product);
 
 /// The processor type that OpenBLAS chose its kernels for, and its version and build options.
 std::string BlasCore();
@@ -42,6 +46,10 @@ namespace cuda {
 
 template <class T>
 void Gemm(const Product<T>& product);
+template <class T>
+void GemmEach(std::span<const Product<T>> products);
+template <class T>
+void Syrk(const Product<T>& product);
 
 /// Our own kernel, for the products of a small minibatch. cuBLAS computes those quickly, but its
 /// call costs the host three times a plain launch.
@@ -51,11 +59,20 @@ void SmallGemm(const Product<T>& product);
 }  // namespace cuda
 
 template <class Space, class T>
-void Gemm([[maybe_unused]] Space space, const Product<T>& product) {
-#if DOPPIO_HAVE_CUDA
-  if (OnGpu(space)) return cuda::Gemm(product);
-#endif
-  cpu::Gemm(product);
+void Gemm(Space space, const Product<T>& product) {
+  DOPPIO_HAND_OVER(space, Gemm(product));
+}
+
+/// Products whose results do not overlap, with the same alpha, beta and flags.
+template <class Space, class T>
+void GemmEach(Space space, std::span<const Product<T>> products) {
+  DOPPIO_HAND_OVER(space, GemmEach(products));
+}
+
+/// The lower triangle of a product whose op(b) is the transpose of op(a). The rest is not touched.
+template <class Space, class T>
+void Syrk(Space space, const Product<T>& product) {
+  DOPPIO_HAND_OVER(space, Syrk(product));
 }
 
 }  // namespace doppio::detail::kernels

@@ -3,13 +3,19 @@
 #pragma once
 
 #include "doppio/kernels/engines.h"
+#include "doppio/kernels/indexed-operands.h"
 #include "doppio/kernels/ops/elementwise.h"
+#include "doppio/kernels/ops/integers.h"
+#include "doppio/kernels/ops/lstm.h"
 #include "doppio/kernels/ops/normalize.h"
 #include "doppio/kernels/ops/pnorm.h"
 #include "doppio/kernels/ops/random.h"
 #include "doppio/kernels/ops/reductions.h"
+#include "doppio/kernels/ops/scatter.h"
 #include "doppio/kernels/ops/softmax.h"
+#include "doppio/kernels/ops/sparse.h"
 #include "doppio/kernels/ops/training.h"
+#include "doppio/kernels/ops/triangles.h"
 
 // T is the precision, and U the other one.
 // clang-format off
@@ -24,9 +30,22 @@
   X(MapEngine, ops::Copy, View<T>, IndexedCols<T>) \
   X(MapEngine, ops::Copy, View<T>, IndexedElements<T>) \
   X(MapEngine, ops::Copy, View<T>, RangeSums<T>) \
+  X(MapEngine, ops::Copy, View<T>, RowPointers<T>) \
+  X(MapEngine, ops::Copy, RowPointers<T>, View<T>) \
+  X(MapEngine, ops::Copy, View<T>, ClampedRows<T>) \
+  X(MapEngine, ops::Copy, View<T>, SplicedRows<T>) \
+  X(MapEngine, ops::Copy, View<T>, ElementsAt<T>) \
+  X(MapEngine, ops::Copy, View<T>, ops::Unpacked<T>) \
+  X(MapEngine, ops::Copy, View<T>, ops::Unpacked<U>) \
+  X(MapEngine, ops::Copy, View<T>, ops::PackedDiagonal<T>) \
+  X(MapEngine, ops::Constant<T>, ops::PackedDiagonal<T>) \
+  X(MapEngine, ops::AddConstant<T>, ops::PackedDiagonal<T>, ops::PackedDiagonal<T>) \
+  X(MapEngine, ops::Scale<T>, ops::PackedDiagonal<T>, ops::PackedDiagonal<T>) \
   X(MapEngine, ops::Constant<T>, View<T>) \
   X(MapEngine, ops::Uniform<T>, View<T>, Positions) \
   X(MapEngine, ops::Gaussian<T>, View<T>, Positions) \
+  X(MapEngine, ops::Bernoulli<T>, View<T>, View<T>, Positions) \
+  X(MapEngine, ops::AddNoise<T>, View<T>, View<T>, Positions) \
   X(MapEngine, ops::AddConstant<T>, View<T>, View<T>) \
   X(MapEngine, ops::AddConstant<T>, IndexedElements<T>, IndexedElements<T>) \
   X(MapEngine, ops::Scale<T>, View<T>, View<T>) \
@@ -46,6 +65,13 @@
   X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, IndexedRows<T>) \
   X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, IndexedCols<T>) \
   X(MapEngine, ops::AddScaled<T>, IndexedRows<T>, IndexedRows<T>, View<T>) \
+  X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, RowPointers<T>) \
+  X(MapEngine, ops::AddScaled<T>, RowPointers<T>, RowPointers<T>, View<T>) \
+  X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, RowRangeSums<T>) \
+  X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, RepeatedTile<T>) \
+  X(MapEngine, ops::AddScaled<T>, View<T>, View<T>, TileSums<T>) \
+  X(MapEngine, ops::AddScaled<T>, View<T>, OrZeros<T>, ops::SparseProduct<T>) \
+  X(MapEngine, ops::MultiplyUnlessSkipped, View<T>, View<T>, IndexedRows<T>, PerRow<int32>) \
   X(MapEngine, ops::AddProduct<T>, View<T>, OrZeros<T>, View<T>, View<T>) \
   X(MapEngine, ops::AddProduct<T>, View<T>, OrZeros<T>, View<T>, Transposed<T>) \
   X(MapEngine, ops::AddProduct<T>, View<T>, OrZeros<T>, PerRow<T>, View<T>) \
@@ -58,6 +84,15 @@
   X(MapEngine, ops::Exp, View<T>, View<T>) \
   X(MapEngine, ops::Log, View<T>, View<T>) \
   X(MapEngine, ops::Pow<T>, View<T>, View<T>) \
+  X(MapEngine, ops::PowAbs<T>, View<T>, View<T>) \
+  X(MapEngine, ops::SoftHinge, View<T>, View<T>) \
+  X(MapEngine, ops::ExpLimited<T>, View<T>, View<T>) \
+  X(MapEngine, ops::ExpSpecial, View<T>, View<T>) \
+  X(MapEngine, ops::Replace<T>, View<T>, View<T>) \
+  X(MapEngine, ops::EnsureNonzero<T>, View<T>, View<T>) \
+  X(MapEngine, ops::ScaleByRatio, View<T>, View<T>, View<T>, View<T>) \
+  X(MapEngine, ops::ScaleBySlope, View<T>, View<T>, View<T>, View<T>, View<T>) \
+  X(MapEngine, ops::IsEqual, View<T>, View<T>, View<T>) \
   X(MapEngine, ops::ScaledExp<T>, View<T>, View<T>) \
   X(MapEngine, ops::SubtractLogSum<T>, View<T>, View<T>) \
   X(MapEngine, ops::IsEqual, View<T>, View<T>, PerGroup<T>) \
@@ -85,7 +120,9 @@
   X(ReduceRowsEngine, ops::SumOfSquares<T>, ops::AssignLogRms<T>, T*, Shape, View<T>) \
   X(ReduceRowsEngine, ops::SumOfProducts<T>, ops::Blend<T>, T*, Shape, View<T>, View<T>) \
   X(ReduceRowsEngine, ops::ArgMax<T>, ops::AssignCol, int32*, Shape, View<T>, Positions) \
+  X(ReduceRowsEngine, ops::SumOfProducts<T>, ops::Blend<T>, T*, Shape, ops::Unpacked<T>, View<T>) \
   X(ReduceColsEngine, ops::Sum<T>, ops::Blend<T>, T*, Shape, View<T>) \
+  X(ReduceColsEngine, ops::Sum<double>, ops::Assign, double*, Shape, View<T>) \
   X(ReduceColsEngine, ops::SumOfSquares<T>, ops::Blend<T>, T*, Shape, View<T>) \
   X(ReduceColsEngine, ops::SumOfProducts<T>, ops::Blend<T>, T*, Shape, View<T>, View<T>) \
   X(ReduceColsEngine, ops::SumOfProducts<T>, ops::Blend<T>, T*, Shape, View<T>, Transposed<T>) \
@@ -109,7 +146,45 @@
   X(ReduceAllEngine, ops::SumOfProducts<T>, T*, Shape, View<T>, View<U>) \
   X(ReduceAllEngine, ops::SumOfSquaredDifferences<T>, T*, Shape, View<T>, View<T>) \
   X(ReduceAllEngine, ops::SumOfExps<T>, T*, Shape, View<T>) \
+  X(ReduceAllEngine, ops::SumOfLargeExps<T>, T*, Shape, View<T>) \
+  X(ReduceAllEngine, ops::Sum<T>, T*, Shape, ops::PackedDiagonal<T>) \
+  X(ReduceAllEngine, ops::SumOfSquaresFromUnit<T>, T*, Shape, View<T>, Positions) \
+  X(ReduceAllEngine, ops::SumOfProducts<double>, double*, Shape, View<T>, ElementsAt<T>) \
+  X(ReduceAllEngine, ops::SumOfWeightedLogs<T>, double*, Shape, View<T>, View<T>) \
+  X(ReduceAllEngine, ops::FirstBadPivot, int32*, Shape, View<T>, PerRow<int32>, Positions) \
   X(ReduceAllEngine, ops::CountOutside<T>, int64*, Shape, View<T>)
+
+#define DOPPIO_FOR_EACH_KERNELS(X, T, U) \
+  X(ForEachEngine, ops::PackLower<T>, Shape) \
+  X(ForEachEngine, ops::AddPackedOuter<T>, Shape) \
+  X(ForEachEngine, ops::FillTriangle<T>, Shape) \
+  X(ForEachEngine, ops::AddToPairs<T>, Shape) \
+  X(ForEachEngine, ops::BuildRows<ops::OneHotRows<T>>, Shape) \
+  X(ForEachEngine, ops::BuildRows<ops::SelectedRows<T>>, Shape) \
+  X(ForEachEngine, ops::BuildRows<ops::RandomRows<T>>, Shape) \
+  X(ForEachEngine, ops::TransposeEntries<T>, Shape) \
+  X(ForEachEngine, ops::FindRowEnds<T>, Shape) \
+  X(ForEachEngine, ops::DiffXent<T>, Shape) \
+  X(ForEachEngine, ops::RegularizeL1<T>, Shape) \
+  X(ForEachEngine, ops::LstmForward<T>, Shape) \
+  X(ForEachEngine, ops::LstmBackward<T>, Shape) \
+  X(ForEachEngine, ops::LstmStatistics<T>, Shape)
+
+#define DOPPIO_INTEGER_KERNELS(X) \
+  X(MapEngine, ops::Constant<int32>, View<int32>) \
+  X(MapEngine, ops::AddConstant<int32>, View<int32>, View<int32>) \
+  X(MapEngine, ops::Sequence, View<int32>, Positions) \
+  X(MapEngine, ops::Quantize<int8>, View<int8>, View<float>) \
+  X(MapEngine, ops::Quantize<uint8>, View<uint8>, View<float>) \
+  X(MapEngine, ops::Quantize<int16>, View<int16>, View<float>) \
+  X(MapEngine, ops::Quantize<uint16>, View<uint16>, View<float>) \
+  X(MapEngine, ops::Dequantize, View<float>, View<int8>) \
+  X(MapEngine, ops::Dequantize, View<float>, View<uint8>) \
+  X(MapEngine, ops::Dequantize, View<float>, View<int16>) \
+  X(MapEngine, ops::Dequantize, View<float>, View<uint16>) \
+  X(ReduceAllEngine, ops::Max<int32>, int32*, Shape, View<int32>) \
+  X(ReduceAllEngine, ops::Min<int32>, int32*, Shape, View<int32>) \
+  X(ForEachEngine, ops::NumberPairs, Shape)
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 

@@ -94,63 +94,17 @@ struct Positions {
   static DOPPIO_HD Position At(int32 r, int32 c) { return {r, c}; }
 };
 
-/// matrix(indexes[r], c); a negative index lacks its row.
+/// A matrix or its transpose, element by element, for work that follows no row.
 template <class T>
-struct IndexedRows {
-  using Value = T;
-  static constexpr bool kMayLackRows = true;
-  View<T> matrix;
-  const int32* indexes;
-  Shape shape;
-
-  DOPPIO_HD T* Row(int64 r) const { return indexes[r] < 0 ? nullptr : matrix.Row(indexes[r]); }
-  bool IsAligned(int width) const { return matrix.IsAligned(width); }
-};
-
-/// A column whose element r is data[r * step + indexes[r] * index_step]; a negative index lacks
-/// its row.
-template <class T>
-struct IndexedElements {
-  using Value = T;
-  static constexpr bool kMayLackRows = true;
+struct Strided {
   T* data;
-  int64 step;
-  const int32* indexes;
-  int64 index_step;
-  Shape shape;
+  int64 row_step;
+  int64 col_step;
 
-  DOPPIO_HD T* Row(int64 r) const {
-    return indexes[r] < 0 ? nullptr : data + r * step + indexes[r] * index_step;
-  }
-  static bool IsAligned(int /*width*/) { return false; }
-};
+  explicit Strided(const View<T>& a, bool transpose = false)
+      : data(a.data), row_step(transpose ? 1 : a.stride), col_step(transpose ? a.stride : 1) {}
 
-/// matrix(r, indexes[c]), or 0 for a negative index.
-template <class T>
-struct IndexedCols {
-  using Value = T;
-  View<T> matrix;
-  const int32* indexes;
-
-  DOPPIO_HD T At(int32 r, int32 c) const {
-    const T value = matrix.Row(r)[Larger(indexes[c], 0)];  // With no branch.
-    return indexes[c] < 0 ? T(0) : value;
-  }
-};
-
-/// The sum of matrix(r, j) for bounds[2c] <= j < bounds[2c + 1].
-template <class T>
-struct RangeSums {
-  using Value = T;
-  View<T> matrix;
-  const int32* bounds;
-
-  DOPPIO_HD T At(int32 r, int32 c) const {
-    const int32* range = bounds + 2 * int64{c};
-    T sum = 0;
-    for (int32 j = range[0]; j < range[1]; ++j) sum += matrix.Row(r)[j];
-    return sum;
-  }
+  DOPPIO_HD T& operator()(int64 r, int64 c) const { return data[r * row_step + c * col_step]; }
 };
 
 }  // namespace doppio::detail

@@ -11,6 +11,9 @@ struct Shape {
   DOPPIO_HD int64 Size() const { return int64{rows} * cols; }
 };
 
+/// The elements on and below the diagonal of an n by n matrix.
+DOPPIO_HD constexpr int64 TriangleSize(int64 n) { return n * (n + 1) / 2; }
+
 /// Rows in memory: element (r, c) is data[r * stride + c]. A vector is one row, and a stride of 0
 /// repeats one row.
 template <class T>

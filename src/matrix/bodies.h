@@ -1,9 +1,9 @@
-/// What the files that hold the bodies of MatrixOps and VectorOps share.
+/// What the files that hold the bodies of the classes' methods share.
 #pragma once
 
 #include "doppio/base/check.h"
 #include "doppio/kernels/engines.h"
-#include "doppio/matrix/owners.h"
+#include "doppio/matrix/functions.h"
 
 namespace doppio::detail {
 
@@ -25,6 +25,24 @@ inline void CheckSameDim(const char* call, const char* name, int64 found, int64 
   Fail("{}: {} has {} elements but must have {}", call, name, found, wanted);
 }
 
+inline void CheckSquare(const char* call, Shape shape) {
+  if (shape.rows == shape.cols) return;
+  Fail("{}: the matrix is {}x{}, not square", call, shape.rows, shape.cols);
+}
+
+/// Throws unless the product of `left` and `right` has the shape `result`.
+inline void CheckProduct(const char* call, Shape result, Shape left, Shape right) {
+  if (left.cols != right.rows) {
+    Fail("{}: op(A) is {}x{} but op(B) is {}x{}", call, left.rows, left.cols, right.rows,
+         right.cols);
+  }
+  CheckSameShape(call, "the result", result, {left.rows, right.cols});
+}
+
+inline MatrixTransposeType Opposite(MatrixTransposeType t) {
+  return t == kTrans ? kNoTrans : kTrans;
+}
+
 /// Calls use(operand) with op(A) as an operand.
 template <class T, class Use>
 void WithOperand(const View<T>& a, MatrixTransposeType t, Use use) {
@@ -42,6 +60,42 @@ View<T> Diagonal(const View<T>& a) {
 template <class T>
 View<T> AsColumn(const View<T>& v) {
   return {v.data, {v.shape.cols, 1}, 1};
+}
+
+/// A list as a row.
+template <class T>
+View<T> AsRow(const T* data, int32 count) {
+  return {const_cast<T*>(data), {1, count}, count};
+}
+
+/// Temporaries, and views, that have the public methods.
+template <class Real, class Space>
+using Dense = MatrixOwner<MatrixOps<Real, Space>>;
+template <class Real, class Space>
+using DenseVector = VectorOwner<VectorOps<Real, Space>>;
+
+template <class Real, class Space>
+struct MatrixRef : MatrixOps<Real, Space> {
+  explicit MatrixRef(const detail::View<Real>& view) {
+    if (view.shape.Size() > 0) this->view_ = view;
+  }
+};
+
+/// Whether the magnitudes of (A - A') / 2 add up to at most `tolerance` times those of the
+/// symmetric part, over one triangle.
+template <class Real, class Space>
+bool IsNearlySymmetric(const MatrixOps<Real, Space>& a, Real tolerance);
+
+/// op(A) op(B)
+template <class Real>
+Dense<Real, Host> ProductOf(const char* call, const MatrixOps<Real, Host>& a,
+                            MatrixTransposeType ta, const MatrixOps<Real, Host>& b,
+                            MatrixTransposeType tb) {
+  const Shape shape{ShapeOf(a.View(), ta).rows, ShapeOf(b.View(), tb).cols};
+  CheckProduct(call, shape, ShapeOf(a.View(), ta), ShapeOf(b.View(), tb));
+  Dense<Real, Host> product(shape.rows, shape.cols, kUndefined);
+  product.AddMatMat(1, a, ta, b, tb, 0);
+  return product;
 }
 
 /// An uninitialised matrix that lasts for one call.
@@ -76,6 +130,14 @@ class Scratch {
 
 /// X(Real, Space) for the four kinds of matrix.
 #define DOPPIO_FOR_EACH_KIND(X) X(float, Host) X(double, Host) X(float, Device) X(double, Device)
+
+/// X(Real, Space, Other) for each of those with each precision.
+#define DOPPIO_FOR_EACH_MIX(X)                                             \
+  X(float, Host, float)                                                    \
+  X(float, Host, double)                                                   \
+  X(double, Host, float)                                                   \
+  X(double, Host, double) X(float, Device, float) X(float, Device, double) \
+      X(double, Device, float) X(double, Device, double)
 
 /// Instantiates the methods whose bodies stand above it in the file.
 #define DOPPIO_INSTANTIATE_OPS(Real, Space) \

@@ -55,22 +55,22 @@ void detail::CopyView(ToSpace to_space, View<To> to, FromSpace from_space, View<
 }
 
 template <class Real, class Space>
-template <class OtherReal, class OtherSpace>
-void MatrixOps<Real, Space>::CopyFromMat(const MatrixOps<OtherReal, OtherSpace>& a,
+template <class Other, class OtherSpace>
+void MatrixOps<Real, Space>::CopyFromMat(const MatrixOps<Other, OtherSpace>& a,
                                          MatrixTransposeType t) {
   DOPPIO_CHECK_SAME_SHAPE(*this, a, t);
   CopyView(Space{}, View(), OtherSpace{}, a.View(), t);
 }
 
 template <class Real, class Space>
-template <class OtherReal, class OtherSpace>
-void MatrixOps<Real, Space>::CopyRowsFromVec(const VectorOps<OtherReal, OtherSpace>& v) {
+template <class Other, class OtherSpace>
+void MatrixOps<Real, Space>::CopyRowsFromVec(const VectorOps<Other, OtherSpace>& v) {
   const bool all = v.Dim() == View().shape.Size();
   DOPPIO_CHECK(all || v.Dim() == NumCols(),
                "v has {} elements, which is neither one row nor all of {}x{}", v.Dim(), NumRows(),
                NumCols());
   CopyView(Space{}, View(), OtherSpace{},
-           detail::View<OtherReal>{v.View().data, View().shape, all ? NumCols() : 0});
+           detail::View<Other>{v.View().data, View().shape, all ? NumCols() : 0});
 }
 
 template <class Real, class Space>
@@ -91,21 +91,22 @@ void MatrixOps<Real, Space>::CopyColFromVec(const Vec& v, MatrixIndexT c) {
 }
 
 template <class Real, class Space>
-template <class OtherReal, class OtherSpace>
-void VectorOps<Real, Space>::CopyFromVec(const VectorOps<OtherReal, OtherSpace>& v) {
+template <class Other, class OtherSpace>
+void VectorOps<Real, Space>::CopyFromVec(const VectorOps<Other, OtherSpace>& v) {
   DOPPIO_CHECK_DIM(v, Dim());
   CopyView(Space{}, View(), OtherSpace{}, v.View());
 }
 
 template <class Real, class Space>
-template <class OtherReal, class OtherSpace>
-void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<OtherReal, OtherSpace>& a) {
+template <class Other, class OtherSpace>
+void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<Other, OtherSpace>& a) {
   CheckSameDim(__func__, "the vector", Dim(), a.View().shape.Size());
   CopyView(Space{}, detail::View<Real>{data_, a.View().shape, a.NumCols()}, OtherSpace{}, a.View());
 }
 
 template <class Real, class Space>
-void VectorOps<Real, Space>::CopyColFromMat(const Mat& a, MatrixIndexT c) {
+template <class Other>
+void VectorOps<Real, Space>::CopyColFromMat(const MatrixOps<Other, Space>& a, MatrixIndexT c) {
   CheckSameDim(__func__, "the vector", Dim(), a.NumRows());
   CopyView(Space{}, AsColumn(View()), Space{}, Column(__func__, a.View(), c));
 }
@@ -118,19 +119,23 @@ void VectorOps<Real, Space>::CopyDiagFromMat(const Mat& a) {
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
 
-#define DOPPIO_INSTANTIATE_FROM(Real, Space, OtherReal, OtherSpace)                               \
-  template void detail::CopyView(Space, View<Real>, OtherSpace, View<OtherReal>,                  \
-                                 MatrixTransposeType);                                            \
-  template void MatrixOps<Real, Space>::CopyFromMat(const MatrixOps<OtherReal, OtherSpace>&,      \
-                                                    MatrixTransposeType);                         \
-  template void MatrixOps<Real, Space>::CopyRowsFromVec(const VectorOps<OtherReal, OtherSpace>&); \
-  template void VectorOps<Real, Space>::CopyFromVec(const VectorOps<OtherReal, OtherSpace>&);     \
-  template void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<OtherReal, OtherSpace>&);
+#define DOPPIO_INSTANTIATE_FROM(Real, Space, Other, OtherSpace)                                    \
+  template void detail::CopyView(Space, View<Real>, OtherSpace, View<Other>, MatrixTransposeType); \
+  template void MatrixOps<Real, Space>::CopyFromMat(const MatrixOps<Other, OtherSpace>&,           \
+                                                    MatrixTransposeType);                          \
+  template void MatrixOps<Real, Space>::CopyRowsFromVec(const VectorOps<Other, OtherSpace>&);      \
+  template void VectorOps<Real, Space>::CopyFromVec(const VectorOps<Other, OtherSpace>&);          \
+  template void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<Other, OtherSpace>&);
 #define DOPPIO_INSTANTIATE(Real, Space)               \
   DOPPIO_INSTANTIATE_FROM(Real, Space, float, Host)   \
   DOPPIO_INSTANTIATE_FROM(Real, Space, float, Device) \
   DOPPIO_INSTANTIATE_FROM(Real, Space, double, Host)  \
   DOPPIO_INSTANTIATE_FROM(Real, Space, double, Device)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
+
+#define DOPPIO_INSTANTIATE_MIX(Real, Space, Other)                                     \
+  template void VectorOps<Real, Space>::CopyColFromMat(const MatrixOps<Other, Space>&, \
+                                                       MatrixIndexT);
+DOPPIO_FOR_EACH_MIX(DOPPIO_INSTANTIATE_MIX)
 
 }  // namespace doppio

@@ -186,6 +186,56 @@ void MatrixOps<Real, Space>::DiffTanh(const Mat& y, const Mat& e) {
   kernels::Map(Space{}, ops::DiffTanh{}, View(), y.View(), e.View());
 }
 
+template <class Real, class Space>
+void MatrixOps<Real, Space>::PowAbs(const Mat& x, Real power, bool keep_sign) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  kernels::Map(Space{}, ops::PowAbs<Real>{power, keep_sign}, View(), x.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::SoftHinge(const Mat& x) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  kernels::Map(Space{}, ops::SoftHinge{}, View(), x.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::ExpLimited(const Mat& x, Real low, Real high) {
+  DOPPIO_CHECK(high > low, "the upper bound {} is not above the lower, {}", high, low);
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  kernels::Map(Space{}, ops::ExpLimited<Real>{low, high}, View(), x.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::ExpSpecial(const Mat& x) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  kernels::Map(Space{}, ops::ExpSpecial{}, View(), x.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::DiffParametricRelu(const Mat& x, const Mat& e, const Vec& u,
+                                                const Vec& v) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, x);
+  DOPPIO_CHECK_SAME_SHAPE(*this, e);
+  DOPPIO_CHECK_DIM(u, NumCols());
+  DOPPIO_CHECK_DIM(v, NumCols());
+  kernels::Map(Space{}, ops::ScaleBySlope{}, View(), x.View(), e.View(),
+               PerCol(u.View(), NumRows()), PerCol(v.View(), NumRows()));
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::SetMatMatDivMat(const Mat& a, const Mat& b, const Mat& c) {
+  DOPPIO_CHECK_SAME_SHAPE(*this, a);
+  DOPPIO_CHECK_SAME_SHAPE(*this, b);
+  DOPPIO_CHECK_SAME_SHAPE(*this, c);
+  kernels::Map(Space{}, ops::ScaleByRatio{}, View(), a.View(), b.View(), c.View());
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::WriteEqualElementMask(const Mat& a, Mat* mask) const {
+  CheckSameShape("EqualElementMask", "a", a.View().shape, View().shape);
+  kernels::Map(Space{}, ops::IsEqual{}, mask->View(), View(), a.View());
+}
+
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
 
 }  // namespace doppio

@@ -32,6 +32,13 @@ void CheckLength(const char* call, int32 length) {
   if (length < 0) Fail("{}: the length {} is negative", call, length);
 }
 
+int32 LengthOf(const char* call, size_t size) {
+  if (size > std::numeric_limits<int32>::max()) {
+    Fail("{}: {} elements are more than a list can hold", call, size);
+  }
+  return static_cast<int32>(size);
+}
+
 void CheckResizeType(MatrixResizeType resize, Device /*space*/) {
   if (resize == kCopyData) Fail("Resize: kCopyData is for the host classes only");
 }

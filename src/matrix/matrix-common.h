@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <vector>
 
 #include "doppio/base/error.h"
@@ -7,7 +8,7 @@
 #include "doppio/kernels/view.h"
 #include "doppio/runtime/space.h"
 
-// Kaldi has these two in the global namespace.
+// Kaldi has these three in the global namespace.
 struct MatrixDim {
   doppio::int32 rows;
   doppio::int32 cols;
@@ -19,13 +20,19 @@ struct Int32Pair {
   doppio::int32 second;
 };
 
+template <class Real>
+struct MatrixElement {
+  doppio::int32 row;
+  doppio::int32 column;
+  Real weight;
+};
+
 inline bool operator<(const Int32Pair& a, const Int32Pair& b) {
   return a.first != b.first ? a.first < b.first : a.second < b.second;
 }
 
 namespace doppio {
 
-using BaseFloat = float;
 using MatrixIndexT = int32;
 using SignedMatrixIndexT = int32;
 using UnsignedMatrixIndexT = uint32;
@@ -38,13 +45,49 @@ enum MatrixResizeType { kSetZero = 0, kUndefined = 1, kCopyData = 2 };
 
 enum MatrixStrideType { kDefaultStride = 0, kStrideEqualNumCols = 1 };
 
-/// Every method of a matrix, or a vector, written once. Space is detail::Host or detail::Device.
+/// How a full matrix becomes a symmetric one. The last throws if it is over 1% antisymmetric.
+enum SpCopyType { kTakeLower = 0, kTakeUpper = 1, kTakeMean = 2, kTakeMeanAndCheck = 3 };
+
+/// Real is double for float, and float for double.
+template <class T>
+struct OtherReal {
+  using Real = std::conditional_t<std::is_same_v<T, float>, double, float>;
+};
+
+/// Each holds the methods of a host class and its Cu twin, written once. Space is detail::Host or
+/// detail::Device.
 template <class Real, class Space>
 class MatrixOps;
 template <class Real, class Space>
 class VectorOps;
+template <class Real, class Space>
+class PackedOps;
+template <class Real, class Space>
+class SpOps;
+template <class Real, class Space>
+class TpOps;
+template <class Real, class Space>
+class SparseOps;
+
+template <class Real>
+class SparseMatrix;
+template <class Real>
+class BasicGeneralMatrix;
+class CompressedMatrix;
 
 namespace detail {
+
+template <class Base>
+class MatrixOwner;
+template <class Base>
+class VectorOwner;
+
+template <class Space>
+inline constexpr bool kIsHost = std::is_same_v<Space, Host>;
+
+/// What a sparse matrix is passed as.
+template <class Real, class Space>
+using SparseIn = std::conditional_t<kIsHost<Space>, SparseMatrix<Real>, SparseOps<Real, Space>>;
 
 /// Elements in a space: the base of CuArrayBase, and what index lists are passed as.
 template <class T, class Space>
@@ -88,6 +131,9 @@ void CheckShape(const char* call, Shape shape);
 
 /// Throws if `length` is negative.
 void CheckLength(const char* call, int32 length);
+
+/// The size of a std::vector as a length. Throws if it is too large for one.
+int32 LengthOf(const char* call, size_t size);
 
 /// Throws unless a Resize in the given space can do what `resize` asks.
 void CheckResizeType(MatrixResizeType resize, Device space);

@@ -4,6 +4,7 @@
 
 #include "doppio/kernels/ops/elementwise.h"
 #include "doppio/matrix/bodies.h"
+#include "doppio/matrix/cu-math.h"
 
 namespace doppio {
 namespace {
@@ -27,7 +28,7 @@ Real InverseTarget(const char* call, int32 cols, Real rms) {
 }  // namespace
 
 template <class Real, class Space>
-void cu::NormalizePerRow(const MatrixOps<Real, Space>& x, Real rms, bool add_log,
+void cu::NormalizePerRow(const MatrixOps<Real, Space>& x, Given<Real> rms, bool add_log,
                          MatrixOps<Real, Space>* y) {
   const Shape shape = x.View().shape;
   const View<Real> out = WithoutLog(__func__, "y", y->View(), shape, add_log);
@@ -45,7 +46,7 @@ void cu::NormalizePerRow(const MatrixOps<Real, Space>& x, Real rms, bool add_log
 
 template <class Real, class Space>
 void cu::DiffNormalizePerRow(const MatrixOps<Real, Space>& x, const MatrixOps<Real, Space>& e,
-                             Real rms, bool add_log, MatrixOps<Real, Space>* g) {
+                             Given<Real> rms, bool add_log, MatrixOps<Real, Space>* g) {
   DOPPIO_CHECK_SAME_SHAPE(x, *g);
   const View<Real> deriv = WithoutLog(__func__, "e", e.View(), x.View().shape, add_log);
   const ops::DiffNormalize<Real> op{InverseTarget(__func__, x.NumCols(), rms),

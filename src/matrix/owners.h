@@ -13,7 +13,7 @@
 
 namespace doppio::detail {
 
-/// The elements of a stored matrix or vector of either precision, row by row.
+/// The elements of a stored matrix or vector, row by row.
 template <class Real>
 std::vector<Real> ReadMatrixElements(std::istream& in, bool binary, Shape* shape);
 template <class Real>
@@ -36,14 +36,24 @@ class MatrixOwner : public Base {
     Resize(rows, cols, resize, stride);
   }
   /// A copy of op(A).
-  template <class OtherReal, class OtherSpace>
-  explicit MatrixOwner(const MatrixOps<OtherReal, OtherSpace>& a,
-                       MatrixTransposeType t = kNoTrans) {
+  template <class Other, class OtherSpace>
+  explicit MatrixOwner(const MatrixOps<Other, OtherSpace>& a, MatrixTransposeType t = kNoTrans) {
     Resize(t == kTrans ? a.NumCols() : a.NumRows(), t == kTrans ? a.NumRows() : a.NumCols(),
            kUndefined);
     this->CopyFromMat(a, t);
   }
-  MatrixOwner(const MatrixOwner& other) : MatrixOwner(other, kNoTrans) {}
+  MatrixOwner(const MatrixOwner& other, MatrixTransposeType t = kNoTrans)
+      : MatrixOwner(static_cast<const MatrixOps<Real, Space>&>(other), t) {}
+  template <class Other>
+  explicit MatrixOwner(const SpOps<Other, Space>& sp)
+      : MatrixOwner(sp.NumRows(), sp.NumRows(), kUndefined) {
+    this->CopyFromSp(sp);
+  }
+  template <class Other>
+  explicit MatrixOwner(const TpOps<Other, Space>& tp, MatrixTransposeType t = kNoTrans)
+      : MatrixOwner(tp.NumRows(), tp.NumRows(), kUndefined) {
+    this->CopyFromTp(tp, t);
+  }
   MatrixOwner(MatrixOwner&& other) noexcept { Swap(&other); }
   ~MatrixOwner() = default;
 
@@ -87,8 +97,9 @@ class MatrixOwner : public Base {
 
   void Transpose() { *this = MatrixOwner(*this, kTrans); }
 
-  /// From Kaldi's binary or text form, in either precision.
-  void Read(std::istream& in, bool binary) {
+  /// Resizes, unless there are elements to add to.
+  void Read(std::istream& in, bool binary, bool add = false) {
+    if (add && this->NumRows() > 0) return Base::Read(in, binary, add);
     Shape shape;
     std::vector<Real> elements = ReadMatrixElements<Real>(in, binary, &shape);
     Resize(shape.rows, shape.cols, kUndefined);
@@ -129,8 +140,8 @@ class VectorOwner : public Base {
   explicit VectorOwner(MatrixIndexT dim, MatrixResizeType resize = kSetZero) {
     Resize(dim, resize);
   }
-  template <class OtherReal, class OtherSpace>
-  explicit VectorOwner(const VectorOps<OtherReal, OtherSpace>& v) {
+  template <class Other, class OtherSpace>
+  explicit VectorOwner(const VectorOps<Other, OtherSpace>& v) {
     Assign(v);
   }
   VectorOwner(const VectorOwner& other) : Base() { Assign(other); }
@@ -175,8 +186,9 @@ class VectorOwner : public Base {
     Swap(&incoming);
   }
 
-  /// From Kaldi's binary or text form, in either precision.
-  void Read(std::istream& in, bool binary) {
+  /// Resizes, unless there are elements to add to.
+  void Read(std::istream& in, bool binary, bool add = false) {
+    if (add && this->dim_ > 0) return Base::Read(in, binary, add);
     const std::vector<Real> elements = ReadVectorElements<Real>(in, binary);
     Resize(static_cast<MatrixIndexT>(elements.size()), kUndefined);
     CopyBytes(RouteBetween(false, OnGpu(Space{})), this->data_, elements.data(),
@@ -185,8 +197,8 @@ class VectorOwner : public Base {
 
  protected:
   /// v may be a view of this vector.
-  template <class OtherReal, class OtherSpace>
-  void Assign(const VectorOps<OtherReal, OtherSpace>& v) {
+  template <class Other, class OtherSpace>
+  void Assign(const VectorOps<Other, OtherSpace>& v) {
     if (v.Dim() == this->dim_) return this->CopyFromVec(v);
     VectorOwner copy(v.Dim(), kUndefined);
     copy.CopyFromVec(v);

@@ -8,8 +8,8 @@ namespace {
 
 template <class Space, class Real>
 Real SumOf(Space space, const View<Real>& a) {
-  using Wide = std::conditional_t<std::is_same_v<Space, Host>, double, Real>;
-  return static_cast<Real>(kernels::ReduceAll(space, ops::Sum<Wide>{}, a.shape, a));
+  if (OnGpu(space)) return kernels::ReduceAll(space, ops::Sum<Real>{}, a.shape, a);
+  return static_cast<Real>(kernels::ReduceAll(space, ops::Sum<double>{}, a.shape, a));
 }
 
 template <class Space, class Real>
@@ -46,8 +46,7 @@ Real MatrixOps<Real, Space>::FrobeniusNorm() const {
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::Trace(bool check_square) const {
-  DOPPIO_CHECK(!check_square || NumRows() == NumCols(), "the matrix is {}x{}, not square",
-               NumRows(), NumCols());
+  if (check_square) CheckSquare(__func__, View().shape);
   return SumOf(Space{}, Diagonal(View()));
 }
 
@@ -91,11 +90,32 @@ Real TraceMatMat(const MatrixOps<Real, Space>& a, const MatrixOps<Real, Space>& 
   return SumOf(Space{}, diagonal.View());
 }
 
-template <class Real, class OtherReal, class Space>
-Real VecVec(const VectorOps<Real, Space>& u, const VectorOps<OtherReal, Space>& v) {
+template <class Real, class Other, class Space>
+Real VecVec(const VectorOps<Real, Space>& u, const VectorOps<Other, Space>& v) {
   DOPPIO_CHECK_DIM(v, u.Dim());
   return kernels::ReduceAll(Space{}, ops::SumOfProducts<Real>{}, u.View().shape, u.View(),
                             v.View());
+}
+
+template <class Real, class Space>
+Real MatrixOps<Real, Space>::SquaredDistanceFromUnit() const {
+  CheckSquare("IsUnit", View().shape);
+  return kernels::ReduceAll(Space{}, ops::SumOfSquaresFromUnit<Real>{}, View().shape, View(),
+                            Positions{});
+}
+
+template <class Real, class Space>
+Real VecMatVec(const VectorOps<Real, Space>& u, const MatrixOps<Real, Space>& a,
+               const VectorOps<Real, Space>& v) {
+  DOPPIO_CHECK_DIM(u, a.NumRows());
+  DOPPIO_CHECK_DIM(v, a.NumCols());
+  DenseVector<Real, Space> product(a.NumRows(), kUndefined);
+  product.AddMatVec(1, a, kNoTrans, v, 0);
+  return VecVec(u, product);
+}
+
+void detail::CheckEqual(bool equal, const char* objects, float tolerance) {
+  if (!equal) Fail("AssertEqual: the {} differ by more than the tolerance {}", objects, tolerance);
 }
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
@@ -103,6 +123,8 @@ DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
 #define DOPPIO_INSTANTIATE(Real, Space)                                                   \
   template Real TraceMatMat(const MatrixOps<Real, Space>&, const MatrixOps<Real, Space>&, \
                             MatrixTransposeType);                                         \
+  template Real VecMatVec(const VectorOps<Real, Space>&, const MatrixOps<Real, Space>&,   \
+                          const VectorOps<Real, Space>&);                                 \
   template Real VecVec(const VectorOps<Real, Space>&, const VectorOps<float, Space>&);    \
   template Real VecVec(const VectorOps<Real, Space>&, const VectorOps<double, Space>&);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)

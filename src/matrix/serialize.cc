@@ -1,5 +1,8 @@
 // Kaldi's binary and text forms of matrices and vectors.
 
+#include "doppio/matrix/serialize.h"
+
+#include <cmath>
 #include <istream>
 #include <limits>
 #include <ostream>
@@ -7,33 +10,52 @@
 #include "doppio/base/io-funcs.h"
 #include "doppio/base/text.h"
 #include "doppio/matrix/bodies.h"
+#include "doppio/matrix/compressed-matrix.h"
+#include "doppio/matrix/packed-ops.h"
 
 namespace doppio {
 namespace {
 
+/// In place of a number of digits.
+constexpr int kBinary = -1;
+
+int DigitsFor(const std::ostream& out, bool binary) { return binary ? kBinary : FileDigits(out); }
+
+template <class Real>
+void WriteValues(std::ostream& out, int digits, const Real* values, int64 count) {
+  if (digits == kBinary) return WriteArray(out, values, count);
+  for (int64 i = 0; i < count; ++i) WriteNumber(out, values[i], digits);
+}
+
 /// Writes the elements of `a`, with `row_start` before each row in text.
 template <class Space, class Real>
-void WriteElements(std::ostream& out, bool binary, Space space, View<Real> a,
+void WriteElements(std::ostream& out, int digits, Space space, View<Real> a,
                    const char* row_start) {
   if (OnGpu(space)) {
     const Scratch<Real> copy(Host{}, a.shape, kStrideEqualNumCols);
     CopyView(Host{}, copy.View(), space, a);
-    return WriteElements(out, binary, Host{}, copy.View(), row_start);
+    return WriteElements(out, digits, Host{}, copy.View(), row_start);
   }
-  if (!binary) out << (a.shape.rows == 0 ? " [ " : " [");
+  if (digits != kBinary) out << (a.shape.rows == 0 ? " [ " : " [");
   for (int32 r = 0; r < a.shape.rows; ++r) {
-    if (binary) {
-      out.write(reinterpret_cast<const char*>(a.Row(r)), sizeof(Real) * a.shape.cols);
-      continue;
-    }
-    out << row_start;
-    for (int32 c = 0; c < a.shape.cols; ++c) WriteBasicType(out, binary, a.Row(r)[c]);
+    if (digits != kBinary) out << row_start;
+    WriteValues(out, digits, a.Row(r), a.shape.cols);
   }
-  if (!binary) out << "]\n";
-  if (!out) Fail("Write: the stream failed");
+  if (digits != kBinary) out << "]\n";
 }
 
-/// Reads the token FM, DM, FV or DV, whose second letter is `kind`. True for double.
+template <class Real, class Space>
+void WriteTriangle(std::ostream& out, int digits, const PackedOps<Real, Space>& a) {
+  if (OnGpu(Space{})) return WriteTriangle(out, digits, PackedOps<Real, Host>(a));
+  if (digits != kBinary) out << (a.NumRows() == 0 ? "[ " : "[");
+  for (int32 r = 0; r < a.NumRows(); ++r) {
+    if (digits != kBinary) out << '\n';
+    WriteValues(out, digits, a.Data() + TriangleSize(r), r + 1);
+  }
+  if (digits != kBinary) out << "]\n";
+}
+
+/// Reads the token FM, DV or their like, whose second letter is `kind`. True for double.
 bool ReadPrecision(std::istream& in, char kind) {
   std::string token;
   ReadToken(in, /*binary=*/true, &token);
@@ -52,6 +74,7 @@ std::vector<Real> ReadBinaryElements(std::istream& in, bool is_double, int64 cou
 }
 
 /// Reads from "[" to "]". A line feed or ";" ends a row, and rows without values do not count.
+/// With no `shape` to fill in, rows may have any lengths.
 template <class Real>
 std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
   char bracket = 0;
@@ -65,21 +88,48 @@ std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
   in.clear(in.rdstate() & ~(std::ios::eofbit | std::ios::failbit));
 
   std::vector<Real> elements;
-  *shape = {};
+  Shape found;
   for (const std::string_view line : Split(text, "\n;")) {
     const std::vector<std::string_view> words = Split(line);
     if (words.empty()) continue;
     if (words.size() > std::numeric_limits<int32>::max()) Fail("a row is too long");
-    if (shape->rows++ == 0) shape->cols = static_cast<int32>(words.size());
-    if (std::ssize(words) != shape->cols) {
-      Fail("row {} has {} values but row 1 has {}", shape->rows, words.size(), shape->cols);
+    if (found.rows++ == 0) found.cols = static_cast<int32>(words.size());
+    if (shape != nullptr && std::ssize(words) != found.cols) {
+      Fail("row {} has {} values but row 1 has {}", found.rows, words.size(), found.cols);
     }
     for (const std::string_view word : words) {
       const auto number = ParseNumber<Real>(word);
-      if (!number) Fail("row {}: {} is not a number", shape->rows, Quote(word));
+      if (!number) Fail("row {}: {} is not a number", found.rows, Quote(word));
       elements.push_back(*number);
     }
   }
+  if (shape != nullptr) *shape = found;
+  return elements;
+}
+
+template <class Real>
+std::vector<Real> ReadCompressedElements(std::istream& in, Shape* shape) {
+  CompressedMatrix compressed;
+  compressed.Read(in, /*binary=*/true);
+  *shape = {compressed.NumRows(), compressed.NumCols()};
+  std::vector<Real> elements(shape->Size());
+  SubMatrix<Real> matrix(elements.data(), shape->rows, shape->cols, shape->cols);
+  compressed.CopyToMat(&matrix);
+  return elements;
+}
+
+template <class Real>
+std::vector<Real> ReadTriangle(std::istream& in, bool binary, int32* rows) {
+  if (binary) {
+    const bool is_double = ReadPrecision(in, 'P');
+    *rows = ReadValue<int32>(in, binary);
+    CheckLength("Read", *rows);
+    return ReadBinaryElements<Real>(in, is_double, TriangleSize(*rows));
+  }
+  std::vector<Real> elements = ReadTextElements<Real>(in, nullptr);
+  *rows = static_cast<int32>(std::sqrt(2 * elements.size()));
+  if (TriangleSize(*rows) != std::ssize(elements))
+    Fail("{} values do not make a triangle", elements.size());
   return elements;
 }
 
@@ -88,6 +138,7 @@ std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
 template <class Real>
 std::vector<Real> detail::ReadMatrixElements(std::istream& in, bool binary, Shape* shape) {
   if (!binary) return ReadTextElements<Real>(in, shape);
+  if (Peek(in, binary) == 'C') return ReadCompressedElements<Real>(in, shape);
   const bool is_double = ReadPrecision(in, 'M');
   shape->rows = ReadValue<int32>(in, binary);
   shape->cols = ReadValue<int32>(in, binary);
@@ -114,7 +165,8 @@ void MatrixOps<Real, Space>::Write(std::ostream& out, bool binary) const {
     WriteBasicType(out, binary, NumRows());
     WriteBasicType(out, binary, NumCols());
   }
-  WriteElements(out, binary, Space{}, View(), "\n  ");
+  WriteElements(out, DigitsFor(out, binary), Space{}, View(), "\n  ");
+  CheckWritten(out);
 }
 
 template <class Real, class Space>
@@ -123,10 +175,94 @@ void VectorOps<Real, Space>::Write(std::ostream& out, bool binary) const {
     WriteToken(out, binary, std::is_same_v<Real, float> ? "FV" : "DV");
     WriteBasicType(out, binary, Dim());
   }
-  WriteElements(out, binary, Space{}, View(), " ");
+  WriteElements(out, DigitsFor(out, binary), Space{}, View(), " ");
+  CheckWritten(out);
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::Write(std::ostream& out, bool binary) const {
+  if (binary) {
+    WriteToken(out, binary, std::is_same_v<Real, float> ? "FP" : "DP");
+    WriteBasicType(out, binary, rows_);
+  }
+  WriteTriangle(out, DigitsFor(out, binary), *this);
+  CheckWritten(out);
+}
+
+template <class Real, class Space>
+void detail::WriteText(std::ostream& out, const MatrixOps<Real, Space>& a) {
+  WriteElements(out, static_cast<int>(out.precision()), Space{}, a.View(), "\n  ");
+}
+
+template <class Real, class Space>
+void detail::WriteText(std::ostream& out, const VectorOps<Real, Space>& v) {
+  WriteElements(out, static_cast<int>(out.precision()), Space{}, v.View(), " ");
+}
+
+template <class Real, class Space>
+void detail::WriteText(std::ostream& out, const PackedOps<Real, Space>& a) {
+  WriteTriangle(out, static_cast<int>(out.precision()), a);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::Read(std::istream& in, bool binary, bool add) {
+  Dense<Real, Space> stored;
+  stored.Read(in, binary);
+  if (add && stored.NumRows() == 0) return;
+  DOPPIO_CHECK_SAME_SHAPE(*this, stored);
+  add ? AddMat(1, stored) : CopyFromMat(stored);
+}
+
+template <class Real, class Space>
+void VectorOps<Real, Space>::Read(std::istream& in, bool binary, bool add) {
+  DenseVector<Real, Space> stored;
+  stored.Read(in, binary);
+  if (add && stored.Dim() == 0) return;
+  DOPPIO_CHECK_DIM(stored, Dim());
+  add ? AddVec(1, stored) : CopyFromVec(stored);
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::Read(std::istream& in, bool binary, bool add) {
+  int32 rows = 0;
+  const std::vector<Real> elements = ReadTriangle<Real>(in, binary, &rows);
+  PackedOps stored(rows, kUndefined);
+  CopyBytes(RouteBetween(false, OnGpu(Space{})), stored.Data(), elements.data(),
+            stored.SizeInBytes());
+  if (!add || rows_ == 0) return Swap(&stored);
+  if (rows > 0) AddPacked(1, stored);
+}
+
+void detail::WriteCount(std::ostream& out, bool binary, std::string_view token,
+                        std::string_view label, int32 count) {
+  out << (binary ? token : label) << (binary ? " " : "");
+  WriteBasicType(out, binary, count);
+}
+
+int32 detail::ReadCount(std::istream& in, bool binary, std::string_view token,
+                        std::string_view label) {
+  std::optional<int32> count;
+  std::string word;
+  if (binary) {
+    ExpectToken(in, binary, token);
+    count = ReadValue<int32>(in, binary);
+  } else {
+    ReadToken(in, binary, &word);
+    if (word.starts_with(label)) count = ParseNumber<int32>(word.substr(label.size()));
+  }
+  if (!count) Fail("expected {} and a number but found {}", label, Quote(word));
+  CheckLength("Read", *count);
+  return *count;
 }
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+
+#define DOPPIO_INSTANTIATE(Real, Space)                                          \
+  template class PackedOps<Real, Space>;                                         \
+  template void detail::WriteText(std::ostream&, const MatrixOps<Real, Space>&); \
+  template void detail::WriteText(std::ostream&, const VectorOps<Real, Space>&); \
+  template void detail::WriteText(std::ostream&, const PackedOps<Real, Space>&);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 template std::vector<float> detail::ReadMatrixElements(std::istream&, bool, Shape*);
 template std::vector<double> detail::ReadMatrixElements(std::istream&, bool, Shape*);

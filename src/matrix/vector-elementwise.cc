@@ -46,8 +46,8 @@ void VectorOps<Real, Space>::DivElements(const Vec& v) {
 }
 
 template <class Real, class Space>
-template <class OtherReal>
-void VectorOps<Real, Space>::AddVec(Real alpha, const VectorOps<OtherReal, Space>& v, Real beta) {
+template <class Other>
+void VectorOps<Real, Space>::AddVec(Real alpha, const VectorOps<Other, Space>& v, Real beta) {
   DOPPIO_CHECK_DIM(v, Dim());
   kernels::Map(Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta), v.View());
 }
@@ -88,6 +88,11 @@ void VectorOps<Real, Space>::ApplyLog() {
   const Real least = Min();
   DOPPIO_CHECK(least >= 0, "the vector holds the negative number {}", least);
   kernels::Map(Space{}, ops::Log{}, View(), View());
+}
+
+template <class Real, class Space>
+void VectorOps<Real, Space>::ReplaceValue(Real from, Real to) {
+  kernels::Map(Space{}, ops::Replace<Real>{from, to}, View(), View());
 }
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)

@@ -22,6 +22,7 @@ class VectorOps {
 
   /// In Kaldi's binary or text form.
   void Write(std::ostream& out, bool binary) const;
+  void Read(std::istream& in, bool binary, bool add = false);
 
  protected:
   using Mat = MatrixOps<Real, Space>;
@@ -35,17 +36,19 @@ class VectorOps {
   void Set(Real value);
   void SetRandn();
   void SetRandUniform();
-  template <class OtherReal, class OtherSpace>
-  void CopyFromVec(const VectorOps<OtherReal, OtherSpace>& v);
-  template <class OtherReal, class OtherSpace>
-  void CopyToVec(VectorOps<OtherReal, OtherSpace>* v) const {
+  template <class Other, class OtherSpace>
+  void CopyFromVec(const VectorOps<Other, OtherSpace>& v);
+  template <class Other, class OtherSpace>
+  void CopyToVec(VectorOps<Other, OtherSpace>* v) const {
     v->CopyFromVec(*this);
   }
   /// The rows of A, end to end.
-  template <class OtherReal, class OtherSpace>
-  void CopyRowsFromMat(const MatrixOps<OtherReal, OtherSpace>& a);
-  void CopyColFromMat(const Mat& a, MatrixIndexT c);
+  template <class Other, class OtherSpace>
+  void CopyRowsFromMat(const MatrixOps<Other, OtherSpace>& a);
+  template <class Other>
+  void CopyColFromMat(const MatrixOps<Other, Space>& a, MatrixIndexT c);
   void CopyDiagFromMat(const Mat& a);
+  void CopyDiagFromPacked(const PackedOps<Real, Space>& a);
   /// s(i) = op(A)(i, ix[i])
   void CopyElements(const Mat& a, MatrixTransposeType t, const Indexes& ix);
 
@@ -54,11 +57,12 @@ class VectorOps {
   void Add(Real value);
   void Scale(Real factor);
   void InvertElements();
+  void ReplaceValue(Real from, Real to);
   void MulElements(const Vec& v);
   void DivElements(const Vec& v);
   /// s = beta s + alpha v
-  template <class OtherReal>
-  void AddVec(Real alpha, const VectorOps<OtherReal, Space>& v, Real beta = 1);
+  template <class Other>
+  void AddVec(Real alpha, const VectorOps<Other, Space>& v, Real beta = 1);
   /// s = beta s + alpha u * v
   void AddVecVec(Real alpha, const Vec& u, const Vec& v, Real beta);
   /// max(v, floor) and min(v, ceiling). `count` gets the number of elements beyond the bound.
@@ -76,6 +80,12 @@ class VectorOps {
 
   /// s = beta s + alpha op(A) v
   void AddMatVec(Real alpha, const Mat& a, MatrixTransposeType t, const Vec& v, Real beta);
+  /// The same with a packed matrix. v may be s.
+  void AddSpVec(Real alpha, const SpOps<Real, Space>& a, const Vec& v, Real beta);
+  void AddTpVec(Real alpha, const TpOps<Real, Space>& a, MatrixTransposeType t, const Vec& v,
+                Real beta);
+  /// s = op(A) s
+  void MulTp(const TpOps<Real, Space>& a, MatrixTransposeType t) { AddTpVec(1, a, t, *this, 0); }
   /// s = beta s + alpha (the sum of A's rows)
   void AddRowSumMat(Real alpha, const Mat& a, Real beta = 1);
   /// s = beta s + alpha (the sum of A's columns)
@@ -118,16 +128,5 @@ class VectorOps {
   Real* data_ = nullptr;
   MatrixIndexT dim_ = 0;
 };
-
-/// The dot product, in u's precision.
-template <class Real, class OtherReal, class Space>
-Real VecVec(const VectorOps<Real, Space>& u, const VectorOps<OtherReal, Space>& v);
-
-/// The text form.
-template <class Real, class Space>
-std::ostream& operator<<(std::ostream& out, const VectorOps<Real, Space>& v) {
-  v.Write(out, /*binary=*/false);
-  return out;
-}
 
 }  // namespace doppio

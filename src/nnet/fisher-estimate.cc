@@ -124,23 +124,8 @@ bool IsOrthonormal(const FisherSpectrum& spectrum, const MatrixBase<float>& gram
 // Kaldi tries the Cholesky factor C of R R' first. C^-1 R is what Gram-Schmidt gives, so in double
 // one method serves for both.
 void Orthonormalize(const FisherSpectrum& spectrum, MatrixBase<float>* v) {
-  const ArrayXd lengths = RowLengths(spectrum);
-  MatrixXd basis = AsEigen(*v).transpose().cast<double>();
-  uint64 draws = 0;
-  for (Eigen::Index i = 0; i < basis.cols(); ++i) {
-    auto column = basis.col(i);
-    for (bool settled = false; !settled;) {
-      if (!std::isnormal(column.squaredNorm())) {
-        for (double& x : column)
-          x = static_cast<double>(static_cast<int64>(RandomStream{0, 0}.At(draws++).low));
-      }
-      column.normalize();
-      for (Eigen::Index j = 0; j < i; ++j) column -= column.dot(basis.col(j)) * basis.col(j);
-      settled = column.squaredNorm() > 0.01;  // Else what is left is mostly rounding error.
-    }
-    column.normalize();
-  }
-  AsEigen(*v) = (basis * lengths.matrix().asDiagonal()).transpose().cast<float>();
+  v->OrthogonalizeRows();
+  AsEigen(*v) = RowLengths(spectrum).cast<float>().matrix().asDiagonal() * AsEigen(*v);
 }
 
 }  // namespace doppio::detail

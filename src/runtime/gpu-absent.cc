@@ -18,6 +18,12 @@ void* Allocate(size_t /*bytes*/) { Absent(); }
 void Release(void* /*data*/) noexcept {}
 void Copy(Route /*route*/, const Transfer& /*transfer*/) { Absent(); }
 void Zero(void* /*data*/, size_t /*bytes*/) { Absent(); }
+cublasContext* CublasHandle() { Absent(); }
+curandGenerator_st* CurandHandle() { Absent(); }
+cusolverDnContext* CusolverHandle() { Absent(); }
+cusparseContext* CusparseHandle() { Absent(); }
+void ReseedCurand() { Absent(); }
+int TakeLastError() { Absent(); }
 void WaitForAll() { Absent(); }
 void LaunchEmptyKernel() { Absent(); }
 

@@ -1,10 +1,12 @@
 /// The process's one GPU, with no CUDA types. All but Start and CudaVersion need a started GPU.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 
 #include "doppio/base/error.h"
+#include "doppio/runtime/handles.h"
 #include "doppio/runtime/memory.h"
 
 namespace doppio::detail::gpu {
@@ -41,10 +43,29 @@ MemoryUsage GetMemoryUsage();
 /// The toolkit that the library was built with, such as "13.0"; empty in a CPU-only build.
 std::string CudaVersion();
 
+/// Whether the pool keeps freed memory. It is read once, at the first allocation.
+inline bool keep_freed_memory = true;
+
 void* Allocate(size_t bytes);
 void Release(void* data) noexcept;
 void Copy(Route route, const Transfer& transfer);
 void Zero(void* data, size_t bytes);
+
+/// Until this is set, all threads queue their work on one stream, so none has to wait before it
+/// hands an object to another. After it, each has its own.
+inline std::atomic<bool> stream_per_thread{false};
+
+/// The calling thread's handles, each made at its first use.
+cublasContext* CublasHandle();
+curandGenerator_st* CurandHandle();
+cusolverDnContext* CusolverHandle();
+cusparseContext* CusparseHandle();
+
+/// Each thread's generator takes a new seed when it is next asked for.
+void ReseedCurand();
+
+/// cudaGetLastError, of the CUDA runtime inside this library.
+int TakeLastError();
 
 /// Waits for the work of all threads.
 void WaitForAll();

@@ -1,5 +1,7 @@
 #include "doppio/runtime/memory.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -15,7 +17,8 @@ void* Allocate(size_t bytes, bool on_gpu) {
   if (on_gpu) return gpu::Allocate(bytes);
   void* data = nullptr;
   if (posix_memalign(&data, kCacheLine, bytes) != 0) {
-    Fail<OutOfMemoryError>("out of host memory: asked for {} bytes", bytes);
+    Fail<OutOfMemoryError>("out of host memory: asked for {} bytes, but {} are free", bytes,
+                           sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
   }
   return data;
 }

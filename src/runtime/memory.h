@@ -61,7 +61,8 @@ struct Transfer {
   size_t rows;
 };
 
-/// Copies in program order. Host memory may be read or freed as soon as the call returns.
+/// Copies in program order. Host memory may be read or freed as soon as the call returns. The
+/// source of kHostToGpu may also be on the GPU.
 void CopyBytes(Route route, Transfer transfer);
 
 inline void CopyBytes(Route route, void* to, const void* from, size_t bytes) {

@@ -29,6 +29,7 @@ struct Trial {
 std::vector<Trial> TrialsFor(const OpCase& op) {
   std::vector<Trial> trials;
   const auto add = [&](Shape shape, Values values, int misaligned, bool aliased = false) {
+    if (op.traits.finite && values == kNotFinite) return;
     if (op.SizeFor(shape, 1).cols > 8 * shape.cols && shape.rows > 64) shape.rows = 3;
     trials.push_back({shape, values, misaligned, trials.size() % 3 == 0 ? 0 : 0.625, aliased});
   };
@@ -198,6 +199,7 @@ const std::vector<OpCase>& AllCases() {
   static const std::vector<OpCase> kCases = [] {
     std::vector<OpCase> cases = MatrixCases();
     for (const OpCase& op : VectorCases()) cases.push_back(op);
+    for (const OpCase& op : StructuredCases()) cases.push_back(op);
     return cases;
   }();
   return kCases;

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "doppio/cudamatrix/cu-matrix.h"
+#include "doppio/cudamatrix/cu-matrix-lib.h"
 
 namespace doppio::test {
 
@@ -111,6 +111,53 @@ Object Parse(const std::string& text) {
   return object;
 }
 
+/// What Write gives, after the marker of a binary file.
+template <class Object>
+std::string Bytes(const Object& object, bool binary) {
+  std::ostringstream out;
+  if (binary) detail::WriteBinaryMarker(out);
+  object.Write(out, binary);
+  return out.str();
+}
+
+/// The object, written and read back.
+template <class Result, class Object>
+Result Reread(const Object& object, bool binary) {
+  std::istringstream in(Bytes(object, binary));
+  Result result;
+  result.Read(in, detail::ReadBinaryMarker(in));
+  return result;
+}
+
+/// N(0, 1).
+inline Matrix<double> Random(int32 rows, int32 cols) {
+  Matrix<double> a(rows, cols);
+  a.SetRandn();
+  return a;
+}
+
+/// A well-conditioned one.
+inline Matrix<double> PositiveDefinite(int32 n) {
+  Matrix<double> a(n, n);
+  const Matrix<double> factor = Random(n, n);
+  a.AddMatMat(1.0 / n, factor, kNoTrans, factor, kTrans, 0);
+  a.AddToDiag(1);
+  return a;
+}
+
+/// op(A) op(B)
+inline Matrix<double> Times(const Matrix<double>& a, const Matrix<double>& b,
+                            MatrixTransposeType ta = kNoTrans, MatrixTransposeType tb = kNoTrans) {
+  Matrix<double> product(ta == kTrans ? a.NumCols() : a.NumRows(),
+                         tb == kTrans ? b.NumRows() : b.NumCols());
+  product.AddMatMat(1, a, ta, b, tb, 0);
+  return product;
+}
+
+/// For a result of a few well-conditioned steps.
+template <class Real>
+inline constexpr double kTolerance = 64 * std::numeric_limits<Real>::epsilon();
+
 /// The message of the Error that `body` throws.
 template <class Body>
 std::string ErrorOf(Body body) {
@@ -131,3 +178,19 @@ std::string ErrorOf(Body body) {
 
 #define EXPECT_ERROR(statement, text) \
   EXPECT_THAT(::doppio::test::ErrorOf([&] { statement; }), testing::HasSubstr(text))
+
+/// Expects a matrix of any kind to be `expected`, up to the rounding of Real.
+#define EXPECT_CLOSE(actual, expected)                                                       \
+  EXPECT_LE(::doppio::test::RelativeError(Matrix<double>(actual), Matrix<double>(expected)), \
+            ::doppio::test::kTolerance<Real>)
+
+/// A test whose body runs with Real as float, and as double.
+#define TEST_EACH_PRECISION(Suite, Name) \
+  template <class Real>                  \
+  void Suite##Name();                    \
+  TEST_P(Suite, Name) {                  \
+    Suite##Name<float>();                \
+    Suite##Name<double>();               \
+  }                                      \
+  template <class Real>                  \
+  void Suite##Name()

@@ -55,6 +55,7 @@ HostLists MakeLists(const Size& size, bool gaps) {
 }
 
 Size OpCase::SizeFor(Shape shape, int32 inner) const {
+  if (traits.square) shape.rows = shape.cols = inner = std::min(shape.rows, shape.cols);
   return {shape.rows, static_cast<int32>(detail::RoundUp(shape.cols, traits.group)), inner,
           traits.group};
 }

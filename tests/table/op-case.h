@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "doppio/cudamatrix/cu-matrix.h"
+#include "doppio/cudamatrix/cu-matrix-lib.h"
 #include "table/exact.h"
 
 namespace doppio::test {
@@ -149,6 +149,8 @@ struct Traits {
   int32 group = 1;
   bool needs_elements = false;
   bool sparse = false;  ///< it touches about one element of each row, so has no byte count
+  bool square = false;  ///< rows, cols and inner are all the lesser side
+  bool finite = false;  ///< its structural zeros would meet infinities differently in the formula
 };
 
 struct OpCase {
@@ -169,6 +171,8 @@ struct OpCase {
 
 std::vector<OpCase> MatrixCases();
 std::vector<OpCase> VectorCases();
+/// These build a packed or sparse operand, or a list, within the call; so they are not timed.
+std::vector<OpCase> StructuredCases();
 
 Inputs MakeInputs(const OpCase& op, const Size& size, const std::array<Input, 4>& operands,
                   double beta, const HostLists& lists);

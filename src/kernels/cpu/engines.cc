@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
+#include "doppio/kernels/cpu/for-each.h"
 #include "doppio/kernels/cpu/map-rows.h"
 #include "doppio/kernels/cpu/map.h"
 #include "doppio/kernels/cpu/reduce.h"
@@ -15,5 +16,7 @@ void Run(Engine engine, Args... args) {
 #define DOPPIO_INSTANTIATE(...) template void Run<Isa::DOPPIO_TARGET_ISA>(__VA_ARGS__);
 DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_MAP_KERNELS, DOPPIO_INSTANTIATE)
 DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_REDUCE_KERNELS, DOPPIO_INSTANTIATE)
+DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_FOR_EACH_KERNELS, DOPPIO_INSTANTIATE)
+DOPPIO_INTEGER_KERNELS(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio::detail::kernels::cpu

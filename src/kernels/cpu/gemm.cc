@@ -2,35 +2,12 @@
 
 #include "doppio/kernels/gemm.h"
 
-#include <cblas.h>
-#include <omp.h>
-
-#include <type_traits>
-
+#include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
-
-/// While it lives, OpenBLAS stays on the calling thread. Its own threads would make results depend
-/// on their number, and fight OpenMP's for the cores.
-class SerialBlas {
- public:
-  SerialBlas() {
-    [[maybe_unused]] static const bool kOnce = [] {
-      if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
-      return true;
-    }();
-    omp_set_num_threads(1);  // What an OpenMP build of it goes by.
-  }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-  ~SerialBlas() { omp_set_num_threads(threads_); }
-
- private:
-  int threads_ = omp_get_max_threads();
-};
 
 /// Halves the longer side of the tile while that pays. Each tile packs its factors anew, so the
 /// more tiles there are already, the larger they stay.
@@ -46,23 +23,31 @@ Tiling CutProduct(Shape whole, int32 inner) {
   }
 }
 
+CBLAS_TRANSPOSE Flag(bool transpose) { return transpose ? CblasTrans : CblasNoTrans; }
+
+/// Where row r of op(a) starts.
+template <class T>
+const T* RowOf(const View<T>& a, bool transpose, int32 r) {
+  return transpose ? a.data + r : a.Row(r);
+}
+
 template <class T>
 void MultiplyTile(const Product<T>& product, const Tile& tile) {
-  const auto multiply = [&](auto gemm) {
-    const SerialBlas serial;
-    gemm(CblasRowMajor, product.transpose_a ? CblasTrans : CblasNoTrans,
-         product.transpose_b ? CblasTrans : CblasNoTrans, tile.shape.rows, tile.shape.cols,
-         product.Inner(), product.alpha,
-         product.transpose_a ? product.a.data + tile.row : product.a.Row(tile.row),
-         product.a.stride,
-         product.transpose_b ? product.b.Row(tile.col) : product.b.data + tile.col,
-         product.b.stride, product.beta, product.c.Row(tile.row) + tile.col, product.c.stride);
-  };
-  if constexpr (std::is_same_v<T, float>) {
-    multiply(cblas_sgemm);
-  } else {
-    multiply(cblas_dgemm);
-  }
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const SerialBlas serial;
+  DOPPIO_BY_PRECISION(T, cblas_sgemm, cblas_dgemm)
+  (CblasRowMajor, Flag(transpose_a), Flag(transpose_b), tile.shape.rows, tile.shape.cols,
+   product.Inner(), alpha, RowOf(a, transpose_a, tile.row), a.stride,
+   RowOf(b, !transpose_b, tile.col), b.stride, beta, c.Row(tile.row) + tile.col, c.stride);
+}
+
+template <class T>
+void MultiplyDiagonalTile(const Product<T>& product, const Tile& tile) {
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const SerialBlas serial;
+  DOPPIO_BY_PRECISION(T, cblas_ssyrk, cblas_dsyrk)
+  (CblasRowMajor, CblasLower, Flag(transpose_a), tile.shape.rows, product.Inner(), alpha,
+   RowOf(a, transpose_a, tile.row), a.stride, beta, c.Row(tile.row) + tile.col, c.stride);
 }
 
 }  // namespace
@@ -73,8 +58,32 @@ void Gemm(const Product<T>& product) {
   ParallelFor(tiles.Count(), [&](int64 index) { MultiplyTile(product, tiles[index]); });
 }
 
-template void Gemm(const Product<float>&);
-template void Gemm(const Product<double>&);
+template <class T>
+void GemmEach(std::span<const Product<T>> products) {
+  if (std::ssize(products) >= NumThreads()) {
+    return ParallelFor(std::ssize(products), [&](int64 index) { Gemm(products[index]); });
+  }
+  for (const Product<T>& product : products) Gemm(product);
+}
+
+template <class T>
+void Syrk(const Product<T>& product) {
+  const int32 side = product.c.shape.rows < 4096 ? 256 : 1024;
+  const Tiling tiles{product.c.shape, {side, side}};
+  ParallelFor(TriangleSize(tiles.Down()), [&](int64 index) {
+    int64 down = 0;
+    while (TriangleSize(down + 1) <= index) ++down;
+    const Tile tile = tiles[down * tiles.Across() + index - TriangleSize(down)];
+    tile.row == tile.col ? MultiplyDiagonalTile(product, tile) : MultiplyTile(product, tile);
+  });
+}
+
+#define DOPPIO_INSTANTIATE(T)                          \
+  template void Gemm(const Product<T>&);               \
+  template void GemmEach(std::span<const Product<T>>); \
+  template void Syrk(const Product<T>&);
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
 
 std::string BlasCore() { return openblas_get_corename(); }
 

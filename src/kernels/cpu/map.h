@@ -23,7 +23,9 @@ void MapSpan(const Op& op, T* row, int32 r, int32 col, int32 cols, Readers&... r
 
 template <class Op, class Out, class... In>
 void Execute(MapEngine /*engine*/, const Op& op, const Out& out, const In&... in) {
-  const Tiling tiles = CutIntoTiles(out.shape, MaxTileCols<In...>(kTaskSize));
+  // A scatter is cut by columns alone, so rows with the same target reach it in order.
+  const Tiling tiles = Out::kMayLackRows ? Tiling{out.shape, {out.shape.rows, kPieceCols / 2}}
+                                         : CutIntoTiles(out.shape, MaxTileCols<In...>(kTaskSize));
   ParallelFor(tiles.Count(), [&](int64 index) {
     const Tile tile = tiles[index];
     const auto map_row = [&](int32 r, auto&... readers) {

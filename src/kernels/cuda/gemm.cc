@@ -1,17 +1,64 @@
+// cuBLAS is column-major, so it is always asked for the transpose: op(b)' op(a)'.
+
 #include "doppio/kernels/gemm.h"
 
-#include <type_traits>
+#include <cublas_v2.h>
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
 
 #include "doppio/kernels/cuda/plan.h"
-#include "doppio/runtime/cuda/context.h"
-#include "doppio/runtime/cuda/cublas.h"
+#include "doppio/runtime/cuda/library.h"
+#include "doppio/runtime/gpu.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {
 
+using gpu::Cublas;
+
+// Spelled out, since the header overloads this name.
+using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                              const void*, const void*, cudaDataType, int, const void*,
+                              cudaDataType, int, const void*, void*, cudaDataType, int,
+                              cublasComputeType_t, cublasGemmAlgo_t);
+
 cublasComputeType_t FloatComputeType() {
   if (allow_fp16) return CUBLAS_COMPUTE_32F_FAST_16F;
   return allow_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+}
+
+cublasOperation_t Flag(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
+
+void Finish(cublasStatus_t status) {
+  Cublas().Check(status, "multiplying matrices");
+  gpu::AfterQueuing("multiplying matrices");
+}
+
+template <class T>
+auto Geometry(const Product<T>& p) {
+  return std::tuple(p.c.shape.rows, p.c.shape.cols, p.Inner(), p.a.stride, p.b.stride, p.c.stride);
+}
+
+/// Products of one geometry, in one call.
+template <class T>
+void GemmBatch(std::span<const Product<T>> products) {
+  const auto count = static_cast<int>(products.size());
+  std::vector<T*> pointers(3 * products.size());
+  for (int i = 0; i < count; ++i) {
+    pointers[i] = products[i].a.data;
+    pointers[count + i] = products[i].b.data;
+    pointers[2 * count + i] = products[i].c.data;
+  }
+  const Buffer buffer(sizeof(T*) * pointers.size(), /*on_gpu=*/true);
+  T** lists = buffer.As<T*>();
+  CopyBytes(Route::kHostToGpu, lists, pointers.data(), sizeof(T*) * pointers.size());
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = products[0];
+  auto* gemm = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSgemmBatched),
+                                   DOPPIO_FROM(Cublas(), cublasDgemmBatched));
+  Finish(gemm(gpu::CublasHandle(), Flag(transpose_b), Flag(transpose_a), c.shape.cols, c.shape.rows,
+              products[0].Inner(), &alpha, lists + count, b.stride, lists, a.stride, &beta,
+              lists + 2 * count, c.stride, count));
 }
 
 }  // namespace
@@ -25,18 +72,39 @@ void Gemm(const Product<T>& product) {
   if (alpha != 0 && IsSmallProduct(c.shape, product.Inner(), sizeof(T))) {
     return SmallGemm(product);
   }
-  // cuBLAS is column-major, so it is asked for the transpose: op(b)' op(a)'.
-  gpu::Check(gpu::LoadCublas().gemm(
-                 gpu::CublasHandle(), transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
-                 transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, c.shape.cols, c.shape.rows,
-                 product.Inner(), &alpha, b.data, kType, static_cast<int>(b.stride), a.data, kType,
-                 static_cast<int>(a.stride), &beta, c.data, kType, static_cast<int>(c.stride),
-                 kFloat ? FloatComputeType() : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT),
-             "multiplying matrices");
-  gpu::AfterQueuing("multiplying matrices");
+  static auto* const kGemm = Cublas().Find<GemmEx>("cublasGemmEx");
+  Finish(kGemm(gpu::CublasHandle(), Flag(transpose_b), Flag(transpose_a), c.shape.cols,
+               c.shape.rows, product.Inner(), &alpha, b.data, kType, b.stride, a.data, kType,
+               a.stride, &beta, c.data, kType, c.stride,
+               kFloat ? FloatComputeType() : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
 }
 
-template void Gemm(const Product<float>&);
-template void Gemm(const Product<double>&);
+template <class T>
+void GemmEach(std::span<const Product<T>> products) {
+  constexpr size_t kMaxBatch = 65535;  // The most that a grid has along y or z.
+  while (!products.empty()) {
+    const size_t limit = std::min(products.size(), kMaxBatch);
+    size_t alike = 1;
+    while (alike < limit && Geometry(products[alike]) == Geometry(products[0])) ++alike;
+    alike == 1 ? Gemm(products[0]) : GemmBatch(products.first(alike));
+    products = products.subspan(alike);
+  }
+}
+
+template <class T>
+void Syrk(const Product<T>& product) {
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  auto* syrk = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSsyrk_v2),
+                                   DOPPIO_FROM(Cublas(), cublasDsyrk_v2));
+  Finish(syrk(gpu::CublasHandle(), CUBLAS_FILL_MODE_UPPER, Flag(transpose_b), c.shape.rows,
+              product.Inner(), &alpha, a.data, a.stride, &beta, c.data, c.stride));
+}
+
+#define DOPPIO_INSTANTIATE(T)                          \
+  template void Gemm(const Product<T>&);               \
+  template void GemmEach(std::span<const Product<T>>); \
+  template void Syrk(const Product<T>&);
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
 
 }  // namespace doppio::detail::kernels::cuda

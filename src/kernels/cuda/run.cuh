@@ -1,5 +1,6 @@
 #pragma once
 
+#include "doppio/kernels/cuda/for-each.cuh"
 #include "doppio/kernels/cuda/map.cuh"
 #include "doppio/kernels/cuda/reduce-all.cuh"
 #include "doppio/kernels/cuda/reduce-cols.cuh"

@@ -20,6 +20,8 @@ DOPPIO_HAS_VECTOR_FORM double pow(double, double) noexcept;
 #if __GLIBC_PREREQ(2, 35)
 DOPPIO_HAS_VECTOR_FORM float tanhf(float) noexcept;
 DOPPIO_HAS_VECTOR_FORM double tanh(double) noexcept;
+DOPPIO_HAS_VECTOR_FORM float log1pf(float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double log1p(double) noexcept;
 #endif
 }
 #undef DOPPIO_HAS_VECTOR_FORM
@@ -30,6 +32,12 @@ namespace doppio::detail::math {
 template <class T>
 inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
+/// The ends of a type: its infinities, if it has them.
+template <class T>
+inline constexpr T kHighest = std::is_integral_v<T> ? std::numeric_limits<T>::max() : kInfinity<T>;
+template <class T>
+inline constexpr T kLowest = std::is_integral_v<T> ? std::numeric_limits<T>::min() : -kInfinity<T>;
+
 DOPPIO_HD float Abs(float x) { return fabsf(x); }
 DOPPIO_HD double Abs(double x) { return fabs(x); }
 DOPPIO_HD float Cos(float x) { return cosf(x); }
@@ -38,6 +46,8 @@ DOPPIO_HD float Exp(float x) { return expf(x); }
 DOPPIO_HD double Exp(double x) { return exp(x); }
 DOPPIO_HD float Log(float x) { return logf(x); }
 DOPPIO_HD double Log(double x) { return log(x); }
+DOPPIO_HD float Log1p(float x) { return log1pf(x); }
+DOPPIO_HD double Log1p(double x) { return log1p(x); }
 DOPPIO_HD float Pow(float x, float p) { return powf(x, p); }
 DOPPIO_HD double Pow(double x, double p) { return pow(x, p); }
 DOPPIO_HD float Sqrt(float x) { return sqrtf(x); }

@@ -37,4 +37,18 @@ struct Gaussian {
   }
 };
 
+/// 1 with the probability p, else 0.
+template <class T>
+struct Bernoulli {
+  Uniform<T> uniform;
+  DOPPIO_HD T operator()(T p, Position at) const { return p > uniform(at) ? T(1) : T(0); }
+};
+
+template <class T>
+struct AddNoise {
+  Gaussian<T> gaussian;
+  T scale;
+  DOPPIO_HD T operator()(T x, Position at) const { return x + scale * gaussian(at); }
+};
+
 }  // namespace doppio::detail::ops

@@ -24,7 +24,7 @@ template <class T>
 struct Max {
   using State = T;
   using Reducer = Max;
-  static DOPPIO_HD T Identity() { return -math::kInfinity<T>; }
+  static DOPPIO_HD T Identity() { return math::kLowest<T>; }
   static DOPPIO_HD T Merge(T a, T b) { return Larger(a, b); }
   DOPPIO_HD T operator()(T x) const { return x; }
 };
@@ -33,7 +33,7 @@ template <class T>
 struct Min {
   using State = T;
   using Reducer = Min;
-  static DOPPIO_HD T Identity() { return math::kInfinity<T>; }
+  static DOPPIO_HD T Identity() { return math::kHighest<T>; }
   static DOPPIO_HD T Merge(T a, T b) { return Smaller(a, b); }
   DOPPIO_HD T operator()(T x) const { return x; }
 };
@@ -79,6 +79,15 @@ struct SumOfProducts : Sum<T> {
 template <class T>
 struct SumOfSquaredDifferences : Sum<T> {
   DOPPIO_HD T operator()(T x, T y) const { return (x - y) * (x - y); }
+};
+
+/// |S - I|^2
+template <class T>
+struct SumOfSquaresFromUnit : Sum<T> {
+  DOPPIO_HD T operator()(T x, Position at) const {
+    const T difference = x - (at.row == at.col ? T(1) : T(0));
+    return difference * difference;
+  }
 };
 
 /// How many elements lie strictly outside two bounds.

@@ -11,6 +11,17 @@ struct SumOfExps : Sum<T> {
   DOPPIO_HD T operator()(T x) const { return math::Exp(x - peak); }
 };
 
+/// The same, without the terms below a cutoff.
+template <class T>
+struct SumOfLargeExps : Sum<T> {
+  T peak;
+  T cutoff;
+  DOPPIO_HD T operator()(T x) const {
+    const T term = math::Exp(x - peak);
+    return x < cutoff ? T(0) : term;
+  }
+};
+
 template <class T>
 struct ScaledExp {
   T peak;

@@ -7,7 +7,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/runtime/cuda/cublas.h"
+#include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
 
 namespace doppio::detail::gpu {
@@ -59,6 +59,13 @@ int OpenFirstUsable(int count) {
   }
 }
 
+/// Orders a thread's own stream as the thread is ordered: after its start, and before its join. A
+/// fault here shows in the next call.
+struct ThreadBounds {
+  ThreadBounds() { cudaDeviceSynchronize(); }
+  ~ThreadBounds() { cudaStreamSynchronize(cudaStreamPerThread); }
+};
+
 int GetAttribute(cudaDeviceAttr attribute, int id) {
   int value = 0;
   Check(cudaDeviceGetAttribute(&value, attribute, id), "reading its properties");
@@ -72,7 +79,7 @@ void Start(std::optional<int> id) {
   const std::lock_guard lock(mutex);
   if (started_id != kNone) return;
   const int count = CountGpus();
-  LoadCublas();  // Now, while the caller can still fall back to the CPU.
+  Cublas();  // Now, while the caller can still fall back to the CPU.
   if (id) Open(*id);
   started_id = id ? *id : OpenFirstUsable(count);
 }
@@ -107,8 +114,13 @@ int CurrentDevice() {
   return id;
 }
 
+int TakeLastError() { return cudaGetLastError(); }
+
 cudaStream_t Stream() {
   CurrentDevice();
+  // The legacy stream is ordered with every thread's own, so the switch needs no wait.
+  if (!stream_per_thread.load(std::memory_order_relaxed)) return cudaStreamLegacy;
+  thread_local const ThreadBounds kBounds;
   return cudaStreamPerThread;
 }
 

@@ -21,7 +21,7 @@ cudaMemPool_t Pool() {
     properties.location.id = CurrentDevice();
     cudaMemPool_t pool = nullptr;
     Check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
-    uint64 keep = std::numeric_limits<uint64>::max();
+    uint64 keep = keep_freed_memory ? std::numeric_limits<uint64>::max() : 0;
     Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
           "making a memory pool");
     return pool;
@@ -54,10 +54,11 @@ size_t PoolBytes(cudaMemPoolAttr attribute) {
   return bytes;
 }
 
-bool IsPageable(const void* host_data) {
+/// The driver has staged pageable memory when a copy returns, but reads pinned memory later.
+bool IsReadLater(const void* source) {
   cudaPointerAttributes attributes{};
-  Check(cudaPointerGetAttributes(&attributes, host_data), "copying");
-  return attributes.type == cudaMemoryTypeUnregistered;
+  Check(cudaPointerGetAttributes(&attributes, source), "copying");
+  return attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeManaged;
 }
 
 }  // namespace
@@ -100,8 +101,7 @@ void Copy(Route route, const Transfer& transfer) {
                   : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows,
                                       cudaMemcpyDefault, Stream()),
         "copying");
-  // The driver has staged a pageable source by now, but reads a pinned one later.
-  if (route == Route::kGpuToHost || (route == Route::kHostToGpu && !IsPageable(from))) Wait();
+  if (route == Route::kGpuToHost || (route == Route::kHostToGpu && IsReadLater(from))) Wait();
   AfterQueuing("copying");
 }
 

@@ -1,0 +1,29 @@
+#include "doppio/cudamatrix/cu-array.h"
+
+#include "doppio/kernels/ops/elementwise.h"
+#include "doppio/kernels/ops/integers.h"
+#include "doppio/kernels/ops/reductions.h"
+#include "doppio/matrix/bodies.h"
+
+namespace doppio::detail {
+
+void SetIntegers(List<int32, Device>* list, int32 value) {
+  kernels::Map(Device{}, ops::Constant<int32>{value}, AsRow(list->Data(), list->Dim()));
+}
+
+void AddToIntegers(List<int32, Device>* list, int32 value) {
+  const View<int32> row = AsRow(list->Data(), list->Dim());
+  kernels::Map(Device{}, ops::AddConstant<int32>{value}, row, row);
+}
+
+void NumberIntegers(List<int32, Device>* list, int32 base) {
+  kernels::Map(Device{}, ops::Sequence{base}, AsRow(list->Data(), list->Dim()), Positions{});
+}
+
+int32 ExtremeInteger(const List<int32, Device>& list, bool largest) {
+  const View<int32> row = AsRow(list.Data(), list.Dim());
+  return largest ? kernels::ReduceAll(Device{}, ops::Max<int32>{}, row.shape, row)
+                 : kernels::ReduceAll(Device{}, ops::Min<int32>{}, row.shape, row);
+}
+
+}  // namespace doppio::detail

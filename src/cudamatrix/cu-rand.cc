@@ -1,0 +1,24 @@
+#include "doppio/cudamatrix/cu-rand.h"
+
+#include "doppio/kernels/ops/random.h"
+#include "doppio/matrix/bodies.h"
+
+namespace doppio {
+
+template <class Real>
+void CuRand<Real>::BinarizeProbs(const CuMatrixBase<Real>& p, CuMatrixBase<Real>* out) {
+  DOPPIO_CHECK_SAME_SHAPE(p, *out);
+  kernels::Map(Device{}, ops::Bernoulli<Real>{{NextRandomStream()}}, out->View(), p.View(),
+               Positions{});
+}
+
+template <class Real>
+void CuRand<Real>::AddGaussNoise(CuMatrixBase<Real>* x, Real scale) {
+  kernels::Map(Device{}, ops::AddNoise<Real>{{NextRandomStream()}, scale}, x->View(), x->View(),
+               Positions{});
+}
+
+template class CuRand<float>;
+template class CuRand<double>;
+
+}  // namespace doppio

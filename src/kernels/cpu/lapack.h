@@ -1,0 +1,32 @@
+/// Decompositions on the host. No view is empty, and each call destroys `a`.
+#pragma once
+
+#include <vector>
+
+#include "doppio/kernels/view.h"
+
+namespace doppio::detail::kernels::cpu {
+
+/// Factorises A with row exchanges, which it returns, counted from 1. The product of the diagonal
+/// is then the determinant, up to the sign of those exchanges.
+template <class T>
+std::vector<int32> FactorLu(View<T> a);
+
+/// Turns those factors, whose diagonal has no 0, into the inverse.
+template <class T>
+void InvertLu(View<T> a, const std::vector<int32>& exchanges);
+
+/// A = U diag(s) Vt, thin, with s falling. U and Vt both have null data, or neither has.
+template <class T>
+void Svd(View<T> a, T* s, View<T> u, View<T> vt);
+
+/// The eigenvalues of a symmetric A, rising. If wanted, A's rows become the eigenvectors.
+template <class T>
+void SymmetricEig(View<T> a, T* values, bool want_vectors);
+
+/// The eigenvalues of A', and in `vectors` a row for each eigenvector. A complex pair has the
+/// positive imaginary part first, and its rows are the real and imaginary parts of that vector.
+template <class T>
+void EigOfTranspose(View<T> a, T* real, T* imaginary, View<T> vectors);
+
+}  // namespace doppio::detail::kernels::cpu

@@ -1,0 +1,38 @@
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "doppio/kernels/sort.h"
+#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/memory.h"
+
+namespace doppio::detail::kernels::cuda {
+namespace {
+
+/// Calls run(work, bytes) to ask how much room CUB needs, and then with that room.
+template <class Run>
+void WithWorkspace(const char* action, Run run) {
+  size_t bytes = 0;
+  gpu::Check(run(nullptr, bytes), action);
+  const Buffer work(bytes, /*on_gpu=*/true);
+  gpu::Check(run(work.As<void>(), bytes), action);
+  gpu::AfterQueuing(action);
+}
+
+}  // namespace
+
+void SortByKey(const SortJob& job) {
+  const Buffer sorted_keys(sizeof(uint64) * job.count, /*on_gpu=*/true);
+  WithWorkspace("sorting", [&](void* work, size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(work, bytes, job.keys, sorted_keys.As<uint64>(),
+                                           job.places, job.order, job.count, 0, job.bits,
+                                           gpu::Stream());
+  });
+}
+
+void RunningTotals(int64* values, int32 count) {
+  WithWorkspace("adding up a list", [&](void* work, size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(work, bytes, values, values, count, gpu::Stream());
+  });
+}
+
+}  // namespace doppio::detail::kernels::cuda

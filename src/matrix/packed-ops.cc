@@ -1,0 +1,166 @@
+// Packed matrices as storage: a list of elements, and a diagonal within it.
+
+#include "doppio/matrix/packed-ops.h"
+
+#include <cmath>
+#include <limits>
+
+#include "doppio/kernels/ops/elementwise.h"
+#include "doppio/kernels/ops/triangles.h"
+#include "doppio/matrix/bodies.h"
+
+namespace doppio {
+namespace {
+
+/// The stored elements as one row; or as a rectangle, if they are too many for that.
+template <class Real, class Space>
+MatrixRef<Real, Space> Stored(const PackedOps<Real, Space>& a) {
+  const int64 count = TriangleSize(a.NumRows());
+  const auto cols =
+      static_cast<int32>(count <= std::numeric_limits<int32>::max() ? count : a.NumRows() | 1);
+  return MatrixRef<Real, Space>(
+      {const_cast<Real*>(a.Data()), {static_cast<int32>(count / Larger(cols, 1)), cols}, cols});
+}
+
+template <class Real, class Space>
+ops::PackedDiagonal<Real> DiagonalOf(const PackedOps<Real, Space>& a) {
+  return {const_cast<Real*>(a.Data()), {a.NumRows(), 1}};
+}
+
+void CheckSameSide(const char* call, int32 found, int32 wanted) {
+  CheckSameShape(call, "a", {found, found}, {wanted, wanted});
+}
+
+}  // namespace
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::Resize(MatrixIndexT rows, MatrixResizeType resize) {
+  CheckLength(__func__, rows);
+  CheckResizeType(resize, Space{});
+  if (rows != rows_) {
+    PackedOps old;
+    Swap(&old);
+    if (resize != kCopyData) old = PackedOps();  // Frees first, which lowers the peak.
+    buffer_ = Buffer(ArrayBytes(TriangleSize(rows), sizeof(Real)), OnGpu(Space{}));
+    rows_ = rows;
+    if (resize == kCopyData) {
+      SetZero();
+      CopyBytes(Route::kHostToHost, Data(), old.Data(), Smaller(SizeInBytes(), old.SizeInBytes()));
+    }
+  }
+  if (resize == kSetZero) SetZero();
+}
+
+template <class Real, class Space>
+template <class Other, class OtherSpace>
+void PackedOps<Real, Space>::CopyFromPacked(const PackedOps<Other, OtherSpace>& a) {
+  CheckSameSide(__func__, a.NumRows(), rows_);
+  Stored(*this).CopyFromMat(Stored(a));
+}
+
+template <class Real, class Space>
+template <class Other>
+void PackedOps<Real, Space>::CopyFromVec(const VectorOps<Other, Space>& v) {
+  DOPPIO_CHECK_DIM(v, TriangleSize(rows_));
+  Stored(*this).CopyRowsFromVec(v);
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::SetZero() {
+  ZeroBytes(Data(), SizeInBytes(), OnGpu(Space{}));
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::SetUnit() {
+  SetZero();
+  SetDiag(1);
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::SetRandn() {
+  Stored(*this).SetRandn();
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::Scale(Real factor) {
+  Stored(*this).Scale(factor);
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::AddPacked(Real alpha, const PackedOps& a) {
+  CheckSameSide(__func__, a.NumRows(), rows_);
+  Stored(*this).AddMat(alpha, Stored(a));
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::SetDiag(Real value) {
+  kernels::Map(Space{}, ops::Constant<Real>{value}, DiagonalOf(*this));
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::AddToDiag(Real value) {
+  kernels::Map(Space{}, ops::AddConstant<Real>{value}, DiagonalOf(*this), DiagonalOf(*this));
+}
+
+template <class Real, class Space>
+void PackedOps<Real, Space>::ScaleDiag(Real factor) {
+  kernels::Map(Space{}, ops::Scale<Real>{factor}, DiagonalOf(*this), DiagonalOf(*this));
+}
+
+template <class Real, class Space>
+Real PackedOps<Real, Space>::Trace() const {
+  return kernels::ReduceAll(Space{}, ops::Sum<Real>{}, {rows_, 1}, DiagonalOf(*this));
+}
+
+template <class Real, class Space>
+Real PackedOps<Real, Space>::Max() const {
+  return Stored(*this).Max();
+}
+
+template <class Real, class Space>
+Real PackedOps<Real, Space>::Min() const {
+  return Stored(*this).Min();
+}
+
+template <class Real, class Space>
+void VectorOps<Real, Space>::CopyDiagFromPacked(const PackedOps<Real, Space>& a) {
+  CheckSameDim(__func__, "the vector", Dim(), a.NumRows());
+  kernels::Map(Space{}, ops::Copy{}, AsColumn(View()), DiagonalOf(a));
+}
+
+template <class Real, class Other, class Space>
+Real TraceSpSp(const SpOps<Real, Space>& a, const SpOps<Other, Space>& b) {
+  CheckSameSide(__func__, a.NumRows(), b.NumRows());
+  // The diagonal counts once, and every other stored element twice.
+  PackedOps<Real, Space> weighted(b);
+  weighted.ScaleDiag(0.5);
+  return 2 * TraceMatMat(Stored(a), Stored(weighted), kTrans);
+}
+
+template <class Real, class Space>
+Real SpOps<Real, Space>::FrobeniusNorm() const {
+  return std::sqrt(TraceSpSp(*this, *this));
+}
+
+template <class Real, class Space>
+bool SpOps<Real, Space>::ApproxEqual(const SpOps& a, float tolerance) const {
+  CheckSameSide(__func__, a.NumRows(), this->NumRows());
+  SpOps difference(*this);
+  difference.AddSp(-1, a);
+  return difference.FrobeniusNorm() <= tolerance * Larger(FrobeniusNorm(), a.FrobeniusNorm());
+}
+
+#define DOPPIO_INSTANTIATE(Real, Space)  \
+  template class PackedOps<Real, Space>; \
+  template class SpOps<Real, Space>;     \
+  template class VectorOps<Real, Space>;
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
+
+#define DOPPIO_INSTANTIATE_MIX(Real, Space, Other)                                       \
+  template void PackedOps<Real, Space>::CopyFromPacked(const PackedOps<Other, Host>&);   \
+  template void PackedOps<Real, Space>::CopyFromPacked(const PackedOps<Other, Device>&); \
+  template void PackedOps<Real, Space>::CopyFromVec(const VectorOps<Other, Space>&);     \
+  template Real TraceSpSp(const SpOps<Real, Space>&, const SpOps<Other, Space>&);
+DOPPIO_FOR_EACH_MIX(DOPPIO_INSTANTIATE_MIX)
+
+}  // namespace doppio

@@ -1,0 +1,81 @@
+// The calls between a dense and a sparse operand.
+
+#include "doppio/kernels/indexed-operands.h"
+#include "doppio/kernels/ops/elementwise.h"
+#include "doppio/kernels/ops/reductions.h"
+#include "doppio/kernels/ops/scatter.h"
+#include "doppio/kernels/ops/sparse.h"
+#include "doppio/matrix/bodies.h"
+#include "doppio/matrix/sparse-matrix.h"
+
+namespace doppio {
+namespace {
+
+/// Calls use(view) with op(A) as compressed rows.
+template <class Real, class Space, class Use>
+auto WithRows(const SparseOps<Real, Space>& a, MatrixTransposeType t, Use use) {
+  return t == kTrans ? use(SparseOps<Real, Space>(a, kTrans).View()) : use(a.View());
+}
+
+template <class Real, class Use>
+auto WithRows(const SparseMatrix<Real>& a, MatrixTransposeType t, Use use) {
+  return WithRows(SparseOps<Real, Host>(a), t, use);
+}
+
+template <class Sparse>
+Shape SparseShape(const Sparse& a, MatrixTransposeType t) {
+  return t == kTrans ? Shape{a.NumCols(), a.NumRows()} : Shape{a.NumRows(), a.NumCols()};
+}
+
+}  // namespace
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::AddSmatMat(Real alpha, const Sparse& a, MatrixTransposeType ta,
+                                        const Mat& b, Real beta) {
+  CheckProduct(__func__, View().shape, SparseShape(a, ta), b.View().shape);
+  WithRows(a, ta, [&](const SparseView<Real>& rows) {
+    kernels::Map(Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
+                 ops::SparseProduct<Real>{rows, Strided<Real>(b.View()), /*transpose=*/false});
+  });
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::AddMatSmat(Real alpha, const Mat& a, const Sparse& b,
+                                        MatrixTransposeType tb, Real beta) {
+  CheckProduct(__func__, View().shape, a.View().shape, SparseShape(b, tb));
+  WithRows(b, Opposite(tb), [&](const SparseView<Real>& columns) {  // A B is (B' A')'.
+    kernels::Map(
+        Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
+        ops::SparseProduct<Real>{columns, Strided<Real>(a.View(), true), /*transpose=*/true});
+  });
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::AddSmat(Real alpha, const Sparse& a, MatrixTransposeType t) {
+  CheckSameShape(__func__, "op(a)", SparseShape(a, t), View().shape);
+  WithRows(a, kNoTrans, [&](const SparseView<Real>& rows) {
+    kernels::ForEach(Space{},
+                     ops::AddToPairs<Real>{Strided<Real>(View(), t == kTrans), rows.pairs,
+                                           rows.values, alpha, nullptr, rows.count},
+                     {1, rows.count});
+  });
+}
+
+template <class Real, class Space>
+Real TraceMatSmat(const MatrixOps<Real, Space>& a, const SparseIn<Real, Space>& b,
+                  MatrixTransposeType t) {
+  CheckSameShape(__func__, "op(b)", SparseShape(b, t), ShapeOf(a.View(), kTrans));
+  return static_cast<Real>(WithRows(b, kNoTrans, [&](const SparseView<Real>& rows) {
+    return kernels::ReduceAll(Space{}, ops::SumOfProducts<double>{}, {1, rows.count},
+                              AsRow(rows.values, rows.count),
+                              ElementsAt<Real>{Strided<Real>(a.View(), t == kNoTrans), rows.pairs});
+  }));
+}
+
+#define DOPPIO_INSTANTIATE(Real, Space)                                                   \
+  template class MatrixOps<Real, Space>;                                                  \
+  template Real TraceMatSmat(const MatrixOps<Real, Space>&, const SparseIn<Real, Space>&, \
+                             MatrixTransposeType);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
+
+}  // namespace doppio

@@ -1,0 +1,9 @@
+/// What the handle types of NVIDIA's libraries point to, so that no header of theirs is needed.
+#pragma once
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct cublasContext;
+struct curandGenerator_st;
+struct cusolverDnContext;
+struct cusparseContext;
+// NOLINTEND(readability-identifier-naming)
