@@ -1,6 +1,6 @@
 #pragma once
 
-#include <iosfwd>
+#include <ostream>
 #include <vector>
 
 #include "doppio/cudamatrix/cu-matrix.h"
@@ -43,8 +43,9 @@ class CuBlockMatrix {
 
 template <class Real>
 std::ostream& operator<<(std::ostream& out, const CuBlockMatrix<Real>& b) {
-  b.Write(out, /*binary=*/false);
-  return out;
+  out << "<CuBlockMatrix> " << b.NumBlocks() << ' ';
+  for (MatrixIndexT i = 0; i < b.NumBlocks(); ++i) out << b.Block(i);
+  return out << "</CuBlockMatrix> ";
 }
 
 }  // namespace doppio

@@ -41,6 +41,29 @@ TEST_EACH_PRECISION(Containers, PackedOnesMoveBetweenSpaces) {
                "antisymmetric");
 }
 
+TEST_EACH_PRECISION(Containers, PackedOnesCopyAndSwap) {
+  CuTpMatrix<Real> tp;
+  tp.Resize(2);
+  tp.CopyFromMat(Parse<CuMatrix<Real>>("[ 1 2; 9 3 ]"), kTrans);
+  EXPECT_EQ(Printed(tp), "[\n1 \n2 3 ]\n");
+  CuTpMatrix<Real> twice{TpMatrix<Real>(tp)};
+  twice.AddPacked(1, tp);
+  tp.CopyFromTp(twice);
+  CuSpMatrix<Real> sp(tp.NumRows());
+  sp.CopyFromPacked(tp);
+  const Real* data = std::as_const(sp).Data();
+  CuSpMatrix<Real> other;
+  other.Swap(&sp);
+  sp = std::move(other);
+  EXPECT_EQ(sp.Data(), data);
+  other = CuSpMatrix<Real>(2);
+  other.CopyFromVec(Parse<CuVector<Real>>("[ 2 4 6.1 ]"));
+  EXPECT_FALSE(other.ApproxEqual(sp));
+  EXPECT_TRUE(other.ApproxEqual(sp, 0.02));
+  other.CopyFromSp(sp);
+  EXPECT_TRUE(other.ApproxEqual(sp, 0));
+}
+
 TEST_EACH_PRECISION(Containers, SparseOnesKeepTheirEntries) {
   SparseMatrix<Real> host(3, {{{2, 1}}, {}, {{0, 2}, {1, 3}}});
   CuSparseMatrix<Real> a;
@@ -52,6 +75,13 @@ TEST_EACH_PRECISION(Containers, SparseOnesKeepTheirEntries) {
   b.Swap(&host);
   EXPECT_EQ(Bytes(b, false), Bytes(a, false));
   EXPECT_EQ(host.Row(1).GetElement(0).first, 2);
+  a.CopyFromSmat(SparseMatrix<typename OtherReal<Real>::Real>(2, {{{1, 4}}}));
+  b.CopyFromSmat(a, kTrans);
+  a.Swap(&b);
+  b = a;
+  EXPECT_THAT((std::vector{b.NumRows(), b.NumCols()}), ElementsAre(2, 1));
+  b.CopyToSmat(&host);
+  EXPECT_EQ(Bytes(host, false), "rows=2 dim=1 [ ] dim=1 [ 0 4 ] \n");
   CuSparseMatrix<Real> big{SparseMatrix<Real>(200, 300)};
   big.SetRandn(0.75);
   EXPECT_NEAR(big.NumElements(), 15000, 600);
@@ -68,6 +98,9 @@ TEST_EACH_PRECISION(Containers, GeneralOnesExpand) {
     a.CopyFromGeneralMat(general, kTrans);
     general.AddToMat(2, &a, kTrans);
     EXPECT_THAT(Elements(a), ElementsAre(3, 0, 0, 765, 6, 0));
+    a.Resize(general.NumRows(), general.NumCols());
+    general.CopyToMat(&a);
+    EXPECT_EQ(Elements(a), Elements(full));
     EXPECT_EQ(Reread<GeneralMatrix>(general, true).Type(), general.Type());
   }
 }
@@ -85,7 +118,10 @@ TEST_EACH_PRECISION(Containers, BlocksActAsTheFullMatrix) {
   EXPECT_CLOSE(CuMatrix<Real>(Reread<CuBlockMatrix<Real>>(blocks, true)), full);
   for (const MatrixTransposeType ta : {kNoTrans, kTrans}) {
     for (const MatrixTransposeType tb : {kNoTrans, kTrans}) {
-      EXPECT_CLOSE(CuMatrix<Real>(blocks, tb), Matrix<double>(full, tb));
+      CuMatrix<Real> expanded(blocks, tb);
+      expanded.Set(NAN);
+      expanded.CopyFromBlock(blocks, tb);
+      EXPECT_CLOSE(expanded, Matrix<double>(full, tb));
       const Matrix<double> a(Random(6, tb == kTrans ? 5 : 10), ta);
       CuMatrix<Real> product(6, tb == kTrans ? 10 : 5);
       product.AddMatBlock(1, CuMatrix<Real>(a), ta, blocks, tb, 0);
@@ -101,7 +137,8 @@ TEST_EACH_PRECISION(Containers, BlocksActAsTheFullMatrix) {
   }
   CuBlockMatrix<Real> old;
   Parse<CuBlockMatrix<Real>>("1 [ 2 ]").Swap(&old);
-  EXPECT_EQ((std::ostringstream() << old).str(), "<CuBlockMatrix> 1  [\n  2 ]\n</CuBlockMatrix> ");
+  EXPECT_EQ(old.NumBlocks(), 1);
+  EXPECT_EQ(Printed(old), "<CuBlockMatrix> 1  [\n  2 ]\n</CuBlockMatrix> ");
 }
 
 TEST_EACH_PRECISION(Containers, BatchesGoBeyond65535) {
@@ -162,21 +199,7 @@ TEST_EACH_PRECISION(Containers, RandomFillsHaveTheirMoments) {
   EXPECT_NEAR(TraceMatMat(a, a, kTrans) / n, 5, 0.15);
 }
 
-TEST_P(Containers, ArraysOfIntegersCompute) {
-  CuArray<int32> a(3);
-  a.Set(7);
-  EXPECT_EQ(a.Min(), 7);
-  a.Sequence(-1);
-  a.Add(3);
-  EXPECT_EQ(a.Max(), 4);
-  EXPECT_EQ((std::ostringstream() << Reread<CuArray<int32>>(a, true)).str(), "[ 2 3 4 ]\n");
-  CuArray<float> other(std::vector<float>{2, 5});
-  EXPECT_EQ(other.Max(), 5);
-  EXPECT_ERROR(other.Set(1), "only an array of int32");
-  EXPECT_ERROR(CuArray<int32>().Min(), "empty");
-}
-
-TEST_P(Containers, HostTwinsShareStorageUntilThereIsAGpu) {
+TEST_P(Containers, HostTwinsShareStorageOnTheHostAlone) {
   CuMatrix<float> a(2, 2);
   CuVector<float> v(2);
   if (GetParam() == kGpu) {

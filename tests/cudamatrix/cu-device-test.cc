@@ -88,6 +88,10 @@ TEST_P(Using, RawMemoryHoldsAMatrix) {
   a.Set(2);
   EXPECT_EQ(a.Sum(), 30);
   TheDevice().Free(data);
+  CuSubVector<double> v(static_cast<double*>(TheDevice().Malloc(4 * sizeof(double))), 4);
+  v.Set(2);
+  EXPECT_EQ(v.Sum(), 8);
+  TheDevice().Free(v.Data());
 }
 
 TEST_P(Using, TheProfileShowsFromVerboseLevelOne) {

@@ -147,11 +147,15 @@ TEST_P(Promises, HandlesAndOptionsAreOffered) {
   EXPECT_EQ(GetCurandHandle() != nullptr, on_gpu);
   EXPECT_EQ(GetCusolverDnHandle() != nullptr, on_gpu);
   EXPECT_EQ(GetCusparseHandle() != nullptr, on_gpu);
-  EXPECT_TRUE(CuDevice::Instantiate().DoublePrecisionSupported());
-  EXPECT_EQ(CuDevice::Instantiate().IsComputeExclusive(),
-            on_gpu && detail::gpu::GetProperties().exclusive);
+  CuDevice& device = CuDevice::Instantiate();
+  EXPECT_TRUE(device.GetCublasHandle() == GetCublasHandle() &&
+              device.GetCurandHandle() == GetCurandHandle() &&
+              device.GetCusolverDnHandle() == GetCusolverDnHandle() &&
+              device.GetCusparseHandle() == GetCusparseHandle());
+  EXPECT_TRUE(device.DoublePrecisionSupported());
+  EXPECT_EQ(device.IsComputeExclusive(), on_gpu && detail::gpu::GetProperties().exclusive);
   testing::internal::CaptureStderr();
-  CuDevice::Instantiate().PrintMemoryUsage();
+  device.PrintMemoryUsage();
   EXPECT_EQ(testing::internal::GetCapturedStderr().empty(), !on_gpu);
   ParseOptions options("");
   CuDevice::RegisterDeviceOptions(&options);

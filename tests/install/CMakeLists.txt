@@ -13,3 +13,5 @@ file(WRITE ${PROJECT_BINARY_DIR}/headers.cc ${headers})
 add_executable(consumer consumer.cc ${PROJECT_BINARY_DIR}/headers.cc)
 target_compile_options(consumer PRIVATE -pedantic-errors)
 target_link_libraries(consumer PRIVATE doppio::doppio)
+
+add_subdirectory(../../examples/kaldi-style example)

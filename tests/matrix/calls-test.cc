@@ -136,6 +136,17 @@ TEST_P(Calls, RandomFillsDependOnTheSeedAlone) {
   EXPECT_NE(Elements(host), first);
 }
 
+TEST_P(Calls, OlderFormsTakeTheirInputAsAnArgument) {
+  const auto x = Parse<CuMatrix<double>>("[ 5 5 ]");
+  CuMatrix<double> y(1, 2);
+  y.ApplySoftMaxPerRow(x);
+  EXPECT_THAT(Elements(y), ElementsAre(0.5, 0.5));
+  y.ApplyLogSoftMaxPerRow(x);
+  double found = 0;
+  y.Lookup(std::vector<Int32Pair>{{0, 1}}, &found);
+  EXPECT_NEAR(found, -std::log(2), 1e-15);
+}
+
 DOPPIO_RUN_ON_BOTH(Calls);
 
 TEST(HostCalls, SoftMaxReturnsTheLogOfTheSum) {

@@ -177,7 +177,9 @@ TEST_EACH_PRECISION(HostOnly, Decompositions) {
     Vector<Real> alone(4);
     Matrix<Real> u(rows, 4);
     Matrix<Real> vt(4, cols);
+    a.Svd(&s, nullptr, &vt);
     a.Svd(&alone);
+    EXPECT_TRUE(s.ApproxEqual(alone, kTolerance<Real>));
     Matrix<Real>(a).DestructiveSvd(&s, &u, &vt);
     EXPECT_TRUE(s.ApproxEqual(alone, kTolerance<Real>));
     EXPECT_EQ(a.Cond(), alone(0) / a.MinSingularValue());
@@ -305,6 +307,49 @@ TEST_EACH_PRECISION(HostOnly, CompressedPieces) {
     EXPECT_EQ(Bytes(Reread<CompressedMatrix>(whole, true), true), Bytes(whole, true));
   }
   EXPECT_ERROR(CompressedMatrix(Parse<Matrix<Real>>("[ 1 nan ]")), "NaN");
+}
+
+TEST_EACH_PRECISION(HostOnly, LongProducts) {
+  const Matrix<Real> a(Random(3, 4));
+  const SpMatrix<Real> middle{Matrix<Real>(PositiveDefinite(3))};
+  SpMatrix<Real> result(4);
+  result.AddMat2Sp(1, a, kTrans, middle);
+  EXPECT_CLOSE(result, Times(ToHost(a), Times(Matrix<double>(middle), ToHost(a)), kTrans));
+  const double norm = Times(ToHost(a), ToHost(a), kTrans).FrobeniusNorm();
+  EXPECT_NEAR(TraceMatMatMatMat(a, kTrans, a, kNoTrans, a, kTrans, a, kNoTrans) / norm / norm, 1,
+              kTolerance<Real>);
+}
+
+TEST_EACH_PRECISION(HostOnly, SparseOnesResizeAndSwap) {
+  const SparseVector<Real> row(Parse<Vector<Real>>("[ 0 3 0 ]"));
+  Vector<double> dense(row.Dim());
+  row.AddToVec(2, &dense);
+  EXPECT_THAT(Elements(dense), ElementsAre(0, 6, 0));
+  EXPECT_EQ(row.Data()->first, 1);
+  SparseMatrix<Real> a;
+  a.Resize(2, 3);
+  a.SetRow(1, row);
+  SparseMatrix<Real> b;
+  b.CopyFromSmat(a, kTrans);
+  a.Swap(&b);
+  EXPECT_THAT((std::vector{a.NumRows(), a.NumCols()}), ElementsAre(3, 2));
+  EXPECT_EQ(a.Row(1).Sum(), 3);
+}
+
+TEST(GeneralMatrices, TakeTheKindThatIsAssigned) {
+  const auto full = Parse<Matrix<float>>("[ 1 7 ]");
+  CompressedMatrix compressed;
+  compressed = full;
+  GeneralMatrix general;
+  EXPECT_EQ((general = compressed).Type(), kCompressedMatrix);
+  EXPECT_EQ((general = SparseMatrix<float>(full)).Type(), kSparseMatrix);
+  EXPECT_EQ((general = full).Type(), kFullMatrix);
+  compressed.CopyFromMat(full, kOneByteZeroOne);
+  Matrix<double> column(2, 1);
+  compressed.CopyToMat(&column, kTrans);
+  EXPECT_THAT(Elements(column), ElementsAre(1, 1));
+  compressed.Clear();
+  EXPECT_EQ(compressed.NumRows(), 0);
 }
 
 TEST(GeneralMatrices, ChangeKindAndStack) {

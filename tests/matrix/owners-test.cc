@@ -158,6 +158,35 @@ TEST_P(Owners, SwapCrossesSpaces) {
   EXPECT_EQ(device_vector.Dim(), 3);
 }
 
+TEST_P(Owners, ViewsTellTheirLayoutAndCopyShallowly) {
+  const CuMatrix<float> a(3, 5, kSetZero, kStrideEqualNumCols);
+  const MatrixDim dim = a.ColRange(1, 2).Dim();
+  EXPECT_THAT((std::vector{dim.rows, dim.cols, dim.stride}), ElementsAre(3, 2, 5));
+  EXPECT_EQ(a.SizeInBytes(), 60);
+  EXPECT_TRUE(SameDim(a.ColRange(1, 2), a.ColRange(0, 2)));
+  EXPECT_FALSE(SameDim(a, a.RowRange(0, 2)));
+  const CuSubVector<float> row = a.Row(2);
+  EXPECT_EQ(CuSubVector<float>(row).Data(), a.RowData(2));
+  const Matrix<float> host(a);
+  const SubMatrix<float> rows = host.RowRange(1, 2);
+  const SubVector<float> first = SubMatrix<float>(rows).Row(0);
+  EXPECT_EQ(SubVector<float>(first).Data(), host.RowData(1));
+}
+
+TEST_P(Owners, ViewsAreReadAndWrittenInPlace) {
+  auto a = Parse<CuMatrix<float>>("[ 1 2; 3 4 ]");
+  std::istringstream in("[ 5; 6 ] [ 1 1 ]");
+  a.ColRange(1, 1).Read(in, /*binary=*/false);
+  a.Row(0).Read(in, /*binary=*/false, /*add=*/true);
+  EXPECT_EQ(Bytes(a.Row(0), false), " [ 2 6 ]\n");
+  CuVector<float> v;
+  CuVector<float>(a.Row(1)).Swap(&v);
+  v.Range(0, 1).SetZero();
+  Vector<double> host(2);
+  v.CopyToVec(&host);
+  EXPECT_THAT(Elements(host), ElementsAre(0, 6));
+}
+
 DOPPIO_RUN_ON_BOTH(Owners);
 
 }  // namespace

@@ -120,6 +120,14 @@ std::string Bytes(const Object& object, bool binary) {
   return out.str();
 }
 
+/// What << gives.
+template <class Object>
+std::string Printed(const Object& object) {
+  std::ostringstream out;
+  out << object;
+  return out.str();
+}
+
 /// The object, written and read back.
 template <class Result, class Object>
 Result Reread(const Object& object, bool binary) {
