@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 #include <mutex>
@@ -12,6 +13,18 @@ namespace doppio {
 namespace {
 
 std::atomic<int32> chosen_threads{0};
+
+// When other programs hold the cores, a team waits a whole time slice for a member that is not
+// running, and small calls take many times as long as on one thread. So for a while after such a
+// wait, a call works alone for one slice before it calls on the team. Times are in seconds.
+constexpr double kTimeSlice = 0.004;
+std::atomic<double> crowded_until{0};
+
+void NoteWait(double start, double own_end) {
+  const double now = omp_get_wtime();
+  if (now - own_end > kTimeSlice / 8 + 2 * (own_end - start))
+    crowded_until.store(now + std::min(20 * (now - own_end), 0.2), std::memory_order_relaxed);
+}
 
 }  // namespace
 
@@ -30,23 +43,37 @@ void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const voi
     for (int64 i = 0; i < count; ++i) run(task, i);
     return;
   }
+  int64 first = 0;
+  double start = omp_get_wtime();
+  if (start < crowded_until.load(std::memory_order_relaxed)) {
+    for (const double end = start + kTimeSlice; start < end; start = omp_get_wtime()) {
+      run(task, first);
+      if (++first == count) return;
+    }
+  }
   std::mutex mutex;
   std::exception_ptr failure;
   std::atomic<int64> failed_index{count};
+  double own_end = start;
   // The team keeps its size however few the tasks, since libgomp ends the threads it leaves out.
-#pragma omp parallel for schedule(static) num_threads(NumThreads())
-  for (int64 i = 0; i < count; ++i) {
-    if (i > failed_index.load(std::memory_order_relaxed)) continue;
-    try {
-      run(task, i);
-    } catch (...) {
-      const std::lock_guard lock(mutex);
-      if (i < failed_index) {
-        failed_index = i;
-        failure = std::current_exception();
+#pragma omp parallel num_threads(NumThreads())
+  {
+#pragma omp for schedule(static) nowait
+    for (int64 i = first; i < count; ++i) {
+      if (i > failed_index.load(std::memory_order_relaxed)) continue;
+      try {
+        run(task, i);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        if (i < failed_index) {
+          failed_index = i;
+          failure = std::current_exception();
+        }
       }
     }
+    if (omp_get_thread_num() == 0) own_end = omp_get_wtime();
   }
+  NoteWait(start, own_end);
   if (failure) std::rethrow_exception(failure);
 }
 

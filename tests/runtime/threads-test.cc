@@ -1,5 +1,7 @@
 #include "doppio/runtime/threads.h"
 
+#include <thread>
+
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -12,6 +14,18 @@ TEST_F(Threads, RunEachTaskOnce) {
   std::vector<int> runs(100);
   detail::ParallelFor(
       10, [&](int64 i) { detail::ParallelFor(10, [&](int64 j) { ++runs[10 * i + j]; }); });
+  EXPECT_THAT(runs, testing::Each(1));
+}
+
+TEST_F(Threads, RunEachTaskOnceAfterAStall) {
+  SetNumThreads(2);
+  const auto pause = [](int64 ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); };
+  detail::ParallelFor(2, [&](int64 i) { pause(20 * i); });
+  std::vector<int> runs(12);
+  detail::ParallelFor(12, [&](int64 i) {
+    pause(1);
+    ++runs[i];
+  });
   EXPECT_THAT(runs, testing::Each(1));
 }
 
