@@ -26,6 +26,7 @@ struct RandomStream {
   DOPPIO_HD RandomBits At(uint64 position) const {
     uint32 x[4] = {Low(position), High(position), Low(id), High(id)};
     uint32 key[2] = {Low(seed), High(seed)};
+    DOPPIO_UNROLL
     for (int round = 0; round < 10; ++round) {
       const uint64 first = uint64{0xD2511F53} * x[0];
       const uint64 second = uint64{0xCD9E8D57} * x[2];

@@ -6,8 +6,11 @@
 /// never has to choose among copies built for different instruction sets.
 #ifdef __CUDACC__
 #define DOPPIO_HD __host__ __device__ __forceinline__
+#define DOPPIO_UNROLL
 #else
 #define DOPPIO_HD inline __attribute__((always_inline))
+/// Before a short loop of a functor, so that the loop around the functor can be vectorised.
+#define DOPPIO_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace doppio {

@@ -63,14 +63,14 @@ struct RangeSums {
 template <class T>
 struct RowRangeSums {
   using Value = T;
+  static constexpr bool kIsSumOfRows = true;
   View<T> matrix;
   const int32* bounds;
 
-  DOPPIO_HD T At(int32 r, int32 c) const {
+  template <class Add>
+  DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
     const int32* range = bounds + 2 * int64{r};
-    T sum = 0;
-    for (int32 j = range[0]; j < range[1]; ++j) sum += matrix.Row(j)[c];
-    return sum;
+    for (int32 j = range[0]; j < range[1]; ++j) add(T(1), matrix.Row(j));
   }
 };
 
@@ -138,22 +138,31 @@ struct RepeatedTile {
   DOPPIO_HD T At(int32 r, int32 c) const {
     return tile.Row(rows.Divide(r).remainder)[cols.Divide(c).remainder];
   }
+  DOPPIO_HD void Fill(int32 r, int32 c, int32 n, T* out) const {
+    const T* row = tile.Row(rows.Divide(r).remainder);
+    for (int32 j = 0, from = cols.Divide(c).remainder; j < n; from = 0) {
+      const int32 run = Smaller(n - j, tile.shape.cols - from);
+      for (int32 i = 0; i < run; ++i) out[j + i] = row[from + i];
+      j += run;
+    }
+  }
 };
 
-/// The sum of the tiles that a matrix of the shape `whole` is cut into.
+/// The sum of the tiles that a matrix is cut into.
 template <class T>
 struct TileSums {
   using Value = T;
-  Strided<T> matrix;
-  Shape whole;
+  static constexpr bool kIsSumOfRows = true;
+  View<T> matrix;
   Shape tile;
+  Shape count;
 
-  DOPPIO_HD T At(int32 r, int32 c) const {
-    T sum = 0;
-    for (int64 i = r; i < whole.rows; i += tile.rows) {
-      for (int64 j = c; j < whole.cols; j += tile.cols) sum += matrix(i, j);
+  template <class Add>
+  DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
+    for (int32 i = 0; i < count.rows; ++i) {
+      const T* row = matrix.Row(r + i * tile.rows);
+      for (int32 j = 0; j < count.cols; ++j) add(T(1), row + j * tile.cols);
     }
-    return sum;
   }
 };
 

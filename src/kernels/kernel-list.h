@@ -166,8 +166,10 @@
   X(ForEachEngine, ops::FindRowEnds<T>, Shape) \
   X(ForEachEngine, ops::DiffXent<T>, Shape) \
   X(ForEachEngine, ops::RegularizeL1<T>, Shape) \
-  X(ForEachEngine, ops::LstmForward<T>, Shape) \
-  X(ForEachEngine, ops::LstmBackward<T>, Shape) \
+  X(ForEachEngine, ops::LstmForward<T, false>, Shape) \
+  X(ForEachEngine, ops::LstmForward<T, true>, Shape) \
+  X(ForEachEngine, ops::LstmBackward<T, false>, Shape) \
+  X(ForEachEngine, ops::LstmBackward<T, true>, Shape) \
   X(ForEachEngine, ops::LstmStatistics<T>, Shape)
 
 #define DOPPIO_INTEGER_KERNELS(X) \

@@ -3,7 +3,9 @@
 ///
 /// A *row operand*, like View, has Row(r), and is read with wide loads. If kMayLackRows, that can
 /// be null: such a row reads as zeros, and is skipped as a destination. Transposed is read in
-/// tiles. Any other operand has At(r, c).
+/// tiles. A *sum of rows* has ForEachTerm(r, add), which calls add(weight, row) for each term of
+/// its row r. Any other operand has At(r, c); it may also have Fill(r, c, n, out), if the CPU can
+/// write n values of a row faster than one by one.
 #pragma once
 
 #include <type_traits>
@@ -17,6 +19,9 @@ template <class Operand>
 concept RowOperand = requires(const Operand& operand) {
   operand.Row(0);
 };
+
+template <class Operand>
+concept SumOfRows = Operand::kIsSumOfRows;
 
 /// A view, or zeros if its data are null.
 template <class T>

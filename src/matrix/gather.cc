@@ -152,8 +152,13 @@ void MatrixOps<Real, Space>::AddMatBlocks(Real alpha, const Mat& a, MatrixTransp
   };
   const ops::AddScaled<Real> add{alpha, 1};
   if (tiles(own, other)) {
-    return kernels::Map(Space{}, add, View(), View(),
-                        TileSums<Real>{Strided<Real>(a.View(), t == kTrans), other, own});
+    if (t == kNoTrans) {
+      const Shape count{other.rows / own.rows, other.cols / own.cols};
+      return kernels::Map(Space{}, add, View(), View(), TileSums<Real>{a.View(), own, count});
+    }
+    Dense<Real, Space> sum(own.cols, own.rows);
+    sum.AddMatBlocks(1, a);
+    return AddMat(alpha, sum, kTrans);
   }
   DOPPIO_CHECK(tiles(other, own), "neither of {}x{} and {}x{} is a tile of the other", own.rows,
                own.cols, other.rows, other.cols);

@@ -21,6 +21,14 @@ int32 CountCells(const char* call, Shape x, Shape peepholes, Shape output) {
   return cells;
 }
 
+/// Calls use(inputs), with the type that suits X's width.
+template <class Real, class Use>
+void WithInputs(const View<Real>& x, const View<Real>& peepholes, Use use) {
+  if (x.shape.cols % ops::kLstmActivations == 0)
+    return use(ops::LstmInputs<Real, false>{x, peepholes});
+  use(ops::LstmInputs<Real, true>{x, peepholes});
+}
+
 }  // namespace
 
 template <class Real, class Space>
@@ -28,8 +36,10 @@ void cu::ComputeLstmNonlinearity(const MatrixOps<Real, Space>& x,
                                  const MatrixOps<Real, Space>& peepholes,
                                  MatrixOps<Real, Space>* y) {
   const int32 cells = CountCells(__func__, x.View().shape, peepholes.View().shape, y->View().shape);
-  kernels::ForEach(Space{}, ops::LstmForward<Real>{{x.View(), peepholes.View()}, y->View()},
-                   {x.NumRows(), cells});
+  WithInputs(x.View(), peepholes.View(), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
+    kernels::ForEach(Space{}, ops::LstmForward<Real, kScaled>{inputs, y->View()},
+                     {x.NumRows(), cells});
+  });
 }
 
 template <class Real, class Space>
@@ -55,17 +65,16 @@ void cu::BackpropLstmNonlinearity(
     DOPPIO_CHECK_SAME_SHAPE(old_slope_sums, *slope_sums);
     DOPPIO_CHECK_SAME_SHAPE(old_slope_sums, *repairs);
   }
-  const auto bands = static_cast<int32>(CeilDiv(x.NumRows(), ops::kLstmBandRows));
+  const auto bands = static_cast<int32>(CeilDiv(x.NumRows(), ops::LstmBand(OnGpu(Space{}))));
   const Shape sums_shape{bands, LengthOf(__func__, int64{ops::kLstmSums} * cells)};
   const Scratch<Real> sums(Space{}, statistics ? sums_shape : Shape{});
   const ops::LstmRepair<Real> repair{old_slope_sums.View(), repair_config.Data(), count};
-  kernels::ForEach(Space{},
-                   ops::LstmBackward<Real>{{x.View(), peepholes.View()},
-                                           e.View(),
-                                           repair,
-                                           dx == nullptr ? View<Real>{} : dx->View(),
-                                           sums.View()},
-                   {bands, cells});
+  const View<Real> out = dx == nullptr ? View<Real>{} : dx->View();
+  WithInputs(x.View(), peepholes.View(), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
+    kernels::ForEach(Space{},
+                     ops::LstmBackward<Real, kScaled>{inputs, e.View(), repair, out, sums.View()},
+                     {bands, cells});
+  });
   if (!statistics) return;
   const Scratch<double> totals(Space{}, {ops::kLstmSums, cells}, kStrideEqualNumCols);
   kernels::ReduceCols(Space{}, ops::Sum<double>{}, ops::Assign{}, totals.View().data, sums_shape,

@@ -35,7 +35,7 @@ void MatrixOps<Real, Space>::AddSmatMat(Real alpha, const Sparse& a, MatrixTrans
   CheckProduct(__func__, View().shape, SparseShape(a, ta), b.View().shape);
   WithRows(a, ta, [&](const SparseView<Real>& rows) {
     kernels::Map(Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
-                 ops::SparseProduct<Real>{rows, Strided<Real>(b.View()), /*transpose=*/false});
+                 ops::SparseProduct<Real>{rows, b.View()});
   });
 }
 
@@ -43,11 +43,11 @@ template <class Real, class Space>
 void MatrixOps<Real, Space>::AddMatSmat(Real alpha, const Mat& a, const Sparse& b,
                                         MatrixTransposeType tb, Real beta) {
   CheckProduct(__func__, View().shape, a.View().shape, SparseShape(b, tb));
-  WithRows(b, Opposite(tb), [&](const SparseView<Real>& columns) {  // A B is (B' A')'.
-    kernels::Map(
-        Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
-        ops::SparseProduct<Real>{columns, Strided<Real>(a.View(), true), /*transpose=*/true});
-  });
+  // A B is (B' A')', which reads whole rows.
+  Dense<Real, Space> product(NumCols(), NumRows(), kUndefined);
+  product.AddSmatMat(1, b, Opposite(tb), Dense<Real, Space>(a, kTrans), 0);
+  kernels::Map(Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
+               Transposed<Real>{product.View()});
 }
 
 template <class Real, class Space>

@@ -2,6 +2,7 @@
 
 #include "doppio/kernels/ops/triangles.h"
 
+#include "doppio/kernels/cpu/lapack.h"
 #include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/ops/pnorm.h"
 #include "doppio/matrix/bodies.h"
@@ -38,10 +39,22 @@ void AddPackedVec(const char* call, VectorOps<Real, Space>* s, ops::Blend<Real> 
                   ops::Unpacked<Real> a, int32 n, const VectorOps<Real, Space>& v) {
   CheckSameDim(call, "the result", s->Dim(), n);
   CheckSameDim(call, "v", v.Dim(), n);
-  const DenseVector<Real, Space> copy =
-      v.Data() == s->Data() ? DenseVector<Real, Space>(v) : DenseVector<Real, Space>();
-  kernels::ReduceRows(Space{}, ops::SumOfProducts<Real>{}, blend, s->Data(), {n, n}, a,
-                      PerCol(copy.Dim() > 0 ? copy.View() : v.View(), n));
+  if (n == 0) return;
+  if (OnGpu(Space{})) {
+    const DenseVector<Real, Space> copy =
+        v.Data() == s->Data() ? DenseVector<Real, Space>(v) : DenseVector<Real, Space>();
+    return kernels::ReduceRows(Space{}, ops::SumOfProducts<Real>{}, blend, s->Data(), {n, n}, a,
+                               PerCol(copy.Dim() > 0 ? copy.View() : v.View(), n));
+  }
+  // BLAS reads each stored element once and in order, which is over ten times faster here.
+  DenseVector<Real, Space> product(n);
+  if (a.lower && a.upper) {
+    kernels::cpu::MultiplySymmetric(n, a.data, v.Data(), product.Data());
+  } else {
+    product.CopyFromVec(v);
+    kernels::cpu::MultiplyTriangular(n, a.data, a.upper, product.Data());
+  }
+  s->AddVec(blend.alpha, product, blend.beta);
 }
 
 }  // namespace

@@ -75,6 +75,20 @@ void SolveTriangular(View<T> u, bool transpose, View<T> b) {
 }
 
 template <class T>
+void MultiplySymmetric(int32 n, const T* packed, const T* v, T* out) {
+  const SerialBlas serial;
+  DOPPIO_BY_PRECISION(T, cblas_sspmv, cblas_dspmv)
+  (CblasRowMajor, CblasLower, n, 1, packed, v, 1, 0, out, 1);
+}
+
+template <class T>
+void MultiplyTriangular(int32 n, const T* packed, bool transpose, T* v) {
+  const SerialBlas serial;
+  DOPPIO_BY_PRECISION(T, cblas_stpmv, cblas_dtpmv)
+  (CblasRowMajor, CblasLower, transpose ? CblasTrans : CblasNoTrans, CblasNonUnit, n, packed, v, 1);
+}
+
+template <class T>
 std::vector<int32> FactorLu(View<T> a) {
   const SerialBlas serial;
   const int lead = Lead(a);
@@ -126,13 +140,15 @@ void EigOfTranspose(View<T> a, T* real, T* imaginary, View<T> vectors) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
-#define DOPPIO_INSTANTIATE(T)                                 \
-  template void Cholesky(View<T>, int32*);                    \
-  template void SolveTriangular(View<T>, bool, View<T>);      \
-  template std::vector<int32> FactorLu(View<T>);              \
-  template void InvertLu(View<T>, const std::vector<int32>&); \
-  template void Svd(View<T>, T*, View<T>, View<T>);           \
-  template void SymmetricEig(View<T>, T*, bool);              \
+#define DOPPIO_INSTANTIATE(T)                                     \
+  template void Cholesky(View<T>, int32*);                        \
+  template void SolveTriangular(View<T>, bool, View<T>);          \
+  template void MultiplySymmetric(int32, const T*, const T*, T*); \
+  template void MultiplyTriangular(int32, const T*, bool, T*);    \
+  template std::vector<int32> FactorLu(View<T>);                  \
+  template void InvertLu(View<T>, const std::vector<int32>&);     \
+  template void Svd(View<T>, T*, View<T>, View<T>);               \
+  template void SymmetricEig(View<T>, T*, bool);                  \
   template void EigOfTranspose(View<T>, T*, T*, View<T>);
 // NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)

@@ -1,4 +1,4 @@
-/// Decompositions on the host. No view is empty, and each call destroys `a`.
+/// LAPACK and the packed BLAS, on the host. No operand is empty, and each call destroys `a`.
 #pragma once
 
 #include <vector>
@@ -6,6 +6,14 @@
 #include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels::cpu {
+
+/// out = A v, for a symmetric A in packed storage.
+template <class T>
+void MultiplySymmetric(int32 n, const T* packed, const T* v, T* out);
+
+/// v = op(A) v, for a lower triangular A in packed storage.
+template <class T>
+void MultiplyTriangular(int32 n, const T* packed, bool transpose, T* v);
 
 /// Factorises A with row exchanges, which it returns, counted from 1. The product of the diagonal
 /// is then the determinant, up to the sign of those exchanges.

@@ -11,6 +11,13 @@
 namespace doppio::detail::kernels::cpu {
 namespace {
 
+/// Out of line, or GCC jams two calls into one loop and then fails to vectorise it.
+template <class T>
+[[gnu::noinline]] void AddTerm(T* sums, T weight, const T* values, int32 n) {
+#pragma omp simd
+  for (int32 j = 0; j < n; ++j) sums[j] += weight * values[j];
+}
+
 template <class Operand>
 class Reader {
  public:
@@ -19,8 +26,16 @@ class Reader {
 
   const Value* Read(int32 r, int32 c, int32 n) {
     const Operand operand = operand_;  // A copy, which the stores cannot change.
+    if constexpr (SumOfRows<Operand>) {
+      for (int32 j = 0; j < n; ++j) buffer_[j] = 0;
+      operand.ForEachTerm(
+          r, [&](Value weight, const Value* row) { AddTerm(buffer_, weight, row + c, n); });
+    } else if constexpr (requires { &Operand::Fill; }) {
+      operand.Fill(r, c, n, buffer_);
+    } else {
 #pragma omp simd
-    for (int32 j = 0; j < n; ++j) buffer_[j] = operand.At(r, c + j);
+      for (int32 j = 0; j < n; ++j) buffer_[j] = operand.At(r, c + j);
+    }
     return buffer_;
   }
 

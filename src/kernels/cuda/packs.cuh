@@ -124,6 +124,12 @@ DOPPIO_DEVICE Pack<typename Operand::Value, N> Load(const Operand& operand, Spot
   if constexpr (RowOperand<Operand>) {
     const auto* row = operand.Row(spot.row);
     if (!Operand::kMayLackRows || row != nullptr) pack = LoadPack<N>(row + spot.col);
+  } else if constexpr (SumOfRows<Operand>) {
+    if (spot.valid == 0) return pack;
+    operand.ForEachTerm(spot.row, [&](auto weight, const auto* row) {
+#pragma unroll
+      for (int i = 0; i < N; ++i) pack.at[i] += weight * row[spot.col + (i < spot.valid ? i : 0)];
+    });
   } else {
 #pragma unroll
     for (int i = 0; i < N; ++i) {

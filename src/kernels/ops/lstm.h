@@ -7,6 +7,12 @@
 
 namespace doppio::detail::ops {
 
+#ifdef __CUDACC__
+constexpr bool kCompilingForGpu = true;
+#else
+constexpr bool kCompilingForGpu = false;
+#endif
+
 /// i, f, g, o and h, in that order.
 inline constexpr int32 kLstmActivations = 5;
 inline constexpr int32 kLstmPeepholes = 3;
@@ -19,7 +25,8 @@ struct LstmCell {
   T c0, i, f, g, c, o, h;
 };
 
-template <class T>
+/// kScaled says whether each row of X ends in three scalars.
+template <class T, bool kScaled>
 struct LstmInputs {
   View<T> x;
   View<T> peepholes;
@@ -29,14 +36,11 @@ struct LstmInputs {
   DOPPIO_HD LstmCell<T> Compute(int64 r, int32 cell) const {
     const int64 n = Cells();
     const T* in = x.Row(r) + cell;
-    // With no scalars the first three elements are read in vain, which needs no branch.
-    const bool scaled = x.shape.cols > kLstmActivations * n;
-    const T* scalars = x.Row(r) + (scaled ? kLstmActivations * n : 0);
-    const T read[] = {scalars[0], scalars[1], scalars[2]};
+    const T* scalars = x.Row(r) + kLstmActivations * n;
     LstmCell<T> a;
-    a.si = scaled ? read[0] : T(1);
-    a.sf = scaled ? read[1] : T(1);
-    a.so = scaled ? read[2] : T(1);
+    a.si = kScaled ? scalars[0] : T(1);
+    a.sf = kScaled ? scalars[1] : T(1);
+    a.so = kScaled ? scalars[2] : T(1);
     a.wi = peepholes.Row(0)[cell];
     a.wf = peepholes.Row(1)[cell];
     a.wo = peepholes.Row(2)[cell];
@@ -51,9 +55,9 @@ struct LstmInputs {
   }
 };
 
-template <class T>
+template <class T, bool kScaled>
 struct LstmForward {
-  LstmInputs<T> inputs;
+  LstmInputs<T, kScaled> inputs;
   View<T> y;
   DOPPIO_HD void operator()(int32 r, int32 cell) const {
     const LstmCell<T> a = inputs.Compute(r, cell);
@@ -73,30 +77,36 @@ struct LstmRepair {
     return slope_sums.Row(k)[cell] / (count + 1) < config[k];
   }
   DOPPIO_HD T Rate(int32 k, int32 cell) const {
-    return IsOn(k, cell) ? config[kLstmActivations + k] : T(0);
+    const T rate = config[kLstmActivations + k];
+    return (IsOn(k, cell) ? T(1) : T(0)) * rate;  // A select would make the load conditional.
   }
 };
 
 /// A band's sums are blocks of H: the activations, their slopes, and the peepholes' gradients.
 inline constexpr int32 kLstmSums = 2 * kLstmActivations + kLstmPeepholes;
-inline constexpr int32 kLstmBandRows = 8;
+
+/// The rows of a band. The CPU's loop over the cells is vectorised only with one.
+DOPPIO_HD constexpr int32 LstmBand(bool on_gpu) { return on_gpu ? 8 : 1; }
 
 /// Takes a band of rows. Either output may have null data.
-template <class T>
+template <class T, bool kScaled>
 struct LstmBackward {
-  LstmInputs<T> inputs;
+  LstmInputs<T, kScaled> inputs;
   View<T> e;
   LstmRepair<T> repair;
   View<T> dx;
   View<T> band_sums;
 
   DOPPIO_HD void operator()(int32 band, int32 cell) const {
+    constexpr int32 kBand = LstmBand(kCompilingForGpu);
     const int64 n = inputs.Cells();
     T rates[kLstmActivations];
+    DOPPIO_UNROLL
     for (int32 k = 0; k < kLstmActivations; ++k) rates[k] = repair.Rate(k, cell);
     T sums[kLstmSums] = {};
-    const int64 top = int64{band} * kLstmBandRows;
-    for (int64 r = top; r < Smaller<int64>(top + kLstmBandRows, e.shape.rows); ++r) {
+    for (int32 step = 0; step < kBand; ++step) {
+      const int64 r = int64{band} * kBand + step;
+      if (step > 0 && r >= e.shape.rows) break;
       const auto [si, sf, so, wi, wf, wo, c0, i, f, g, c, o, h] = inputs.Compute(r, cell);
       const T ec = e.Row(r)[cell];
       const T em = e.Row(r)[n + cell];
@@ -109,12 +119,15 @@ struct LstmBackward {
       const T terms[kLstmSums] = {i,         f,         g,         o,         h,
                                   slopes[0], slopes[1], slopes[2], slopes[3], slopes[4],
                                   c0 * d_i,  c0 * d_f,  c * d_o};
+      DOPPIO_UNROLL
       for (int32 k = 0; k < kLstmSums; ++k) sums[k] += terms[k];
       if (dx.data == nullptr) continue;
       const T row[] = {d_i, d_f, d_g, d_o, wi * d_i + wf * d_f + sf * f * d_c};
+      DOPPIO_UNROLL
       for (int32 k = 0; k < kLstmActivations; ++k) dx.Row(r)[k * n + cell] = row[k];
     }
     if (band_sums.data == nullptr) return;
+    DOPPIO_UNROLL
     for (int32 k = 0; k < kLstmSums; ++k) band_sums.Row(band)[k * n + cell] = sums[k];
   }
 };

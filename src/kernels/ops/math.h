@@ -11,6 +11,8 @@
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__CUDACC__) && !defined(__clang__)
 #define DOPPIO_HAS_VECTOR_FORM __attribute__((simd("notinbranch")))
 extern "C" {
+DOPPIO_HAS_VECTOR_FORM float cosf(float) noexcept;
+DOPPIO_HAS_VECTOR_FORM double cos(double) noexcept;
 DOPPIO_HAS_VECTOR_FORM float expf(float) noexcept;
 DOPPIO_HAS_VECTOR_FORM double exp(double) noexcept;
 DOPPIO_HAS_VECTOR_FORM float logf(float) noexcept;

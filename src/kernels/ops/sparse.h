@@ -92,21 +92,18 @@ struct FindRowEnds {
   }
 };
 
-/// An operand: sparse times dense, or the transpose of that.
+/// An operand: sparse times dense.
 template <class T>
 struct SparseProduct {
   using Value = T;
+  static constexpr bool kIsSumOfRows = true;
   SparseView<T> sparse;
-  Strided<T> dense;
-  bool transpose;
+  View<T> dense;
 
-  DOPPIO_HD T At(int32 r, int32 c) const {
-    const int64* range = sparse.starts + (transpose ? c : r);
-    const int32 col = transpose ? r : c;
-    T sum = 0;
-    for (int64 k = range[0]; k < range[1]; ++k)
-      sum += sparse.values[k] * dense(sparse.ColOf(k), col);
-    return sum;
+  template <class Add>
+  DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
+    const int64* range = sparse.starts + r;
+    for (int64 k = range[0]; k < range[1]; ++k) add(sparse.values[k], dense.Row(sparse.ColOf(k)));
   }
 };
 

@@ -18,6 +18,14 @@ struct Unpacked {
     const T value = data[TriangleSize(Larger(r, c)) + Smaller(r, c)];
     return (c < r && !lower) || (c > r && !upper) ? T(0) : value;
   }
+  DOPPIO_HD void Fill(int32 r, int32 c, int32 n, T* out) const {
+    const int32 left = Smaller(Larger(r - c, 0), n);  // Of the diagonal.
+    const T* row = data + TriangleSize(r);
+    for (int32 j = 0; j < left; ++j) out[j] = lower ? row[c + j] : T(0);
+    int64 down = TriangleSize(c + left) + r;
+    for (int32 j = left; j < n; down += c + ++j) out[j] = upper ? data[down] : T(0);
+    if (r >= c && left < n) out[left] = row[r];
+  }
 };
 
 /// Its diagonal, as a column.
