@@ -20,10 +20,15 @@ void NumberIntegers(List<int32, Device>* list, int32 base) {
   kernels::Map(Device{}, ops::Sequence{base}, AsRow(list->Data(), list->Dim()), Positions{});
 }
 
-int32 ExtremeInteger(const List<int32, Device>& list, bool largest) {
-  const View<int32> row = AsRow(list.Data(), list.Dim());
-  return largest ? kernels::ReduceAll(Device{}, ops::Max<int32>{}, row.shape, row)
-                 : kernels::ReduceAll(Device{}, ops::Min<int32>{}, row.shape, row);
+template <class T>
+T ExtremeNumber(const List<T, Device>& list, bool largest) {
+  const View<T> row = AsRow(list.Data(), list.Dim());
+  return largest ? kernels::ReduceAll(Device{}, ops::Max<T>{}, row.shape, row)
+                 : kernels::ReduceAll(Device{}, ops::Min<T>{}, row.shape, row);
 }
+
+template int32 ExtremeNumber(const List<int32, Device>&, bool);
+template float ExtremeNumber(const List<float, Device>&, bool);
+template double ExtremeNumber(const List<double, Device>&, bool);
 
 }  // namespace doppio::detail

@@ -18,7 +18,8 @@ namespace detail {
 void SetIntegers(List<int32, Device>* list, int32 value);
 void AddToIntegers(List<int32, Device>* list, int32 value);
 void NumberIntegers(List<int32, Device>* list, int32 base);
-int32 ExtremeInteger(const List<int32, Device>& list, bool largest);
+template <class T>
+T ExtremeNumber(const List<T, Device>& list, bool largest);
 
 }  // namespace detail
 
@@ -54,7 +55,8 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   void Add(const T& value) { Apply("Add", detail::AddToIntegers, value); }
   void Sequence(T base) { Apply("Sequence", detail::NumberIntegers, base); }
 
-  /// These throw on an empty array. Unless T is int32, the host compares a copy with T's own <.
+  /// These throw on an empty array. Unless T is int32, float or double, the library has no kernel
+  /// for it, and the host compares a copy with T's own <.
   T Min() const { return Extreme("Min", /*largest=*/false); }
   T Max() const { return Extreme("Max", /*largest=*/true); }
 
@@ -76,8 +78,9 @@ class CuArrayBase : public detail::List<T, detail::Device> {
 
   T Extreme(const char* call, bool largest) const {
     if (this->dim_ == 0) throw Error(std::string(call) + ": the array is empty");
-    if constexpr (std::is_same_v<T, int32>) {
-      return detail::ExtremeInteger(*this, largest);
+    if constexpr (std::is_same_v<T, int32> || std::is_same_v<T, float> ||
+                  std::is_same_v<T, double>) {
+      return detail::ExtremeNumber(*this, largest);
     } else {
       std::vector<T> values;
       CopyToVec(&values);

@@ -34,7 +34,9 @@ TEST_P(ArraysAndValues, ArraysCopyMoveAndResize) {
 
 TEST_P(ArraysAndValues, ArraysHoldAnyPlainType) {
   const std::vector<std::pair<double, char>> values = {{0.5, 'a'}, {-1, 'b'}};
-  EXPECT_EQ(Contents(CuArray<std::pair<double, char>>(values)), values);
+  const CuArray<std::pair<double, char>> array(values);
+  EXPECT_EQ(Contents(array), values);
+  EXPECT_EQ(array.Min(), values[1]);
 }
 
 TEST_P(ArraysAndValues, ArraysOfIntegersCompute) {
