@@ -14,7 +14,7 @@ namespace {
 using testing::ElementsAre;
 using Promises = OnBoth;
 
-/// Opt-in: these take 55 GB on the GPU.
+/// Opt-in: these need 55 GB on the GPU, and one fills it.
 class HugeOnGpu : public Test, public testing::WithParamInterface<detail::Shape> {
  protected:
   void SetUp() override {
@@ -63,6 +63,19 @@ TEST_P(HugeOnGpu, EveryElementIsReached) {
   EXPECT_EQ(Matrix<double>(a.RowRange(rows - 1, 1))(0, 3), 7);
   b.SetRandUniform();
   EXPECT_NEAR(TraceMatMat(a, b, kTrans), size / 2, size * 1e-3);
+}
+
+TEST_P(HugeOnGpu, AFullGpuThrowsAndRecovers) {
+  std::vector<CuMatrix<float>> held;
+  const auto fill = [&] {
+    while (true) held.emplace_back(GetParam().rows, GetParam().cols).Add(1);
+  };
+  EXPECT_THROW(fill(), OutOfMemoryError);
+  EXPECT_EQ(held.at(0).Min(), 1);
+  held.clear();
+  CuMatrix<double> other_size(GetParam().rows, GetParam().cols);
+  other_size.Add(2);
+  EXPECT_EQ(other_size.Min(), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(, HugeOnGpu,
