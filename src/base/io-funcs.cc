@@ -38,7 +38,10 @@ T ReadBare(std::istream& in) {
 
 std::string ReadWord(std::istream& in) {
   std::string word;
-  if (!(in >> std::setw(kMaxTokenLength) >> word)) Fail("the data end too early");
+  while (word.empty()) {
+    if (!(in >> std::setw(kMaxTokenLength) >> word)) Fail("the data end too early");
+    if (word.starts_with(detail::kByteOrderMark)) word.erase(0, detail::kByteOrderMark.size());
+  }
   return word;
 }
 

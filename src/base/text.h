@@ -8,6 +8,7 @@
 namespace doppio::detail {
 
 inline constexpr std::string_view kWhitespace = " \t\r\n\f\v";
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view Trim(std::string_view text);
 

@@ -9,7 +9,6 @@
 namespace doppio::detail {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kMaxLineBytes = size_t{1} << 20;
 
 void AddLine(int64 number, std::string_view text, std::vector<Line>* lines) {

@@ -77,6 +77,9 @@ std::vector<Real> ReadBinaryElements(std::istream& in, bool is_double, int64 cou
 /// With no `shape` to fill in, rows may have any lengths.
 template <class Real>
 std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
+  for (const char byte : kByteOrderMark) {
+    if (in.peek() == static_cast<uint8>(byte)) in.get();
+  }
   char bracket = 0;
   if (!(in >> bracket)) Fail("the data end too early");
   if (bracket != '[') Fail("expected [ but found {}", Quote({&bracket, 1}));

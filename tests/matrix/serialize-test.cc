@@ -70,6 +70,10 @@ DOPPIO_RUN_ON_BOTH(KaldiFiles);
 TEST(Serialize, ReadsLooseText) {
   EXPECT_THAT(Elements(Parse<Matrix<float>>(" [\r\n +1 .5\r\n\r\n -INF 2e1]")),
               ElementsAre(1, 0.5, -INFINITY, 20));
+  const std::string mark = "\xEF\xBB\xBF";
+  EXPECT_EQ(Parse<Matrix<float>>(mark + " [ 3 ]").Sum(), 3);
+  EXPECT_EQ(Parse<SparseMatrix<float>>(mark + "rows=1\r\ndim=2 [ 1 3 ]").Sum(), 3);
+  EXPECT_EQ(Parse<CuArray<int32>>(mark + " [ 3 ]").Max(), 3);
   EXPECT_EQ(Parse<Matrix<float>>("[]").NumRows(), 0);
   EXPECT_EQ(Bytes(Vector<float>(), false), " [ ]\n");
 }
