@@ -1,5 +1,5 @@
-/// Declares what nvcc builds in, so that clang-tidy can read kernels as C++. Its own CUDA mode does
-/// not understand the headers of a toolkit newer than itself.
+/// Declares what nvcc builds in, and the calls we make of CUB, so that clang-tidy can read kernels
+/// as C++. Its own CUDA mode does not understand the headers of a toolkit newer than itself.
 #pragma once
 #pragma GCC system_header
 
@@ -12,3 +12,14 @@ void __syncthreads();
 void __threadfence();
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
+
+namespace cub {
+struct DeviceRadixSort {
+  template <class... Args>
+  static cudaError_t SortPairs(Args&&... args);
+};
+struct DeviceScan {
+  template <class... Args>
+  static cudaError_t InclusiveSum(Args&&... args);
+};
+}  // namespace cub

@@ -6,9 +6,11 @@
 #include "doppio/base/log-line.h"
 #include "doppio/base/log.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the caller's << must bind before the &.
 #define DOPPIO_LOG_LINE(Action, kind)   \
   ::doppio::detail::LogLine::Action{} & \
       ::doppio::detail::LogLine(kind, __func__, __FILE__, __LINE__).Stream()
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define KALDI_LOG DOPPIO_LOG_LINE(Print, "LOG")
 #define KALDI_WARN DOPPIO_LOG_LINE(Print, "WARNING")

@@ -132,12 +132,9 @@ class Scratch {
 #define DOPPIO_FOR_EACH_KIND(X) X(float, Host) X(double, Host) X(float, Device) X(double, Device)
 
 /// X(Real, Space, Other) for each of those with each precision.
-#define DOPPIO_FOR_EACH_MIX(X)                                             \
-  X(float, Host, float)                                                    \
-  X(float, Host, double)                                                   \
-  X(double, Host, float)                                                   \
-  X(double, Host, double) X(float, Device, float) X(float, Device, double) \
-      X(double, Device, float) X(double, Device, double)
+#define DOPPIO_FOR_EACH_MIX(X) DOPPIO_MIXES_IN(X, Host) DOPPIO_MIXES_IN(X, Device)
+#define DOPPIO_MIXES_IN(X, Space) \
+  X(float, Space, float) X(float, Space, double) X(double, Space, float) X(double, Space, double)
 
 /// Instantiates the methods whose bodies stand above it in the file.
 #define DOPPIO_INSTANTIATE_OPS(Real, Space) \

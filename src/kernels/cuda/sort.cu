@@ -1,5 +1,7 @@
+#ifdef __CUDACC__  // clang-tidy cannot read CUB, and has scripts/cuda-as-cpp.h in its place.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#endif
 
 #include "doppio/kernels/sort.h"
 #include "doppio/runtime/cuda/context.h"
