@@ -31,9 +31,8 @@ std::optional<Number> ParseNumber(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   // Through double, a number beyond the range of float rounds to 0 or infinity.
   std::conditional_t<std::is_integral_v<Number>, Number, double> value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return static_cast<Number>(value);
 }
 

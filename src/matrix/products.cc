@@ -104,9 +104,11 @@ void MatrixOps<Real, Space>::AddVecVec(Real alpha, const Vec& u, const Vec& v) {
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
 #define DOPPIO_INSTANTIATE(Real, Space)                                                           \
   template void detail::MultiplyEach(const char*, Space, Real, const std::vector<Factors<Real>>&, \
                                      MatrixTransposeType, MatrixTransposeType, Real);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

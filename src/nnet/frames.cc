@@ -84,7 +84,8 @@ Scores ScoreFrames(const Frames& frames, const Nnet& nnet) {
   std::optional<Computation> computation;
   std::vector<int32> batch;
   for (int32 first = 0; first < total; first += static_cast<int32>(batch.size())) {
-    if (const int32 size = std::min(kBatch, total - first); size != std::ssize(batch)) {
+    if (const int32 size = std::min(kBatch, total - first);
+        !computation || size != std::ssize(batch)) {
       batch.resize(size);
       computation.emplace(nnet, size, 1);
     }

@@ -46,9 +46,11 @@ void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const voi
   int64 first = 0;
   double start = omp_get_wtime();
   if (start < crowded_until.load(std::memory_order_relaxed)) {
-    for (const double end = start + kTimeSlice; start < end; start = omp_get_wtime()) {
+    const double end = start + kTimeSlice;
+    while (start < end) {
       run(task, first);
       if (++first == count) return;
+      start = omp_get_wtime();
     }
   }
   std::mutex mutex;

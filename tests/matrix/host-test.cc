@@ -93,7 +93,7 @@ TEST_EACH_PRECISION(HostOnly, Products) {
   const SpMatrix<Real> sp(a);
   const TpMatrix<Real> tp(a);
   const SubVector<Real> v = a.Row(0);
-  const Matrix<double> full(a);
+  const Matrix<double> full(a, kNoTrans);
   const Matrix<double> sym(sp);
   const Matrix<double> low(tp);
   Matrix<double> diag(5, 5);

@@ -45,6 +45,7 @@ class Command : public Test {
     const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("doppio");
     setenv("TEST_PROGRAM", program.c_str(), 1);
     setenv("TEST_DIR", Dir().c_str(), 1);
+    // NOLINTNEXTLINE(bugprone-command-processor): the tests run it as users do, from a shell.
     const int status = std::system(
         fmt::format(R"(cd "$TEST_DIR" && {} "$TEST_PROGRAM" {} >out 2>err)", environment, arguments)
             .c_str());
