@@ -90,7 +90,7 @@ void* Allocate(size_t bytes) {
 void Release(void* data) noexcept {
   try {
     Check(cudaFreeAsync(data, Stream()), "freeing memory");
-  } catch (const Error&) {
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // The process is exiting, or the GPU has a fault that the next call will report.
   }
 }
