@@ -5,16 +5,12 @@
 namespace doppio {
 namespace {
 
-Shape Flipped(Shape shape, MatrixTransposeType t) {
-  return t == kTrans ? Shape{shape.cols, shape.rows} : shape;
-}
-
 /// The part of A that is the block of op(A) with this corner and shape.
 template <class Real>
 CuSubMatrix<Real> Part(const CuMatrixBase<Real>& a, MatrixTransposeType t, Shape corner,
                        Shape shape) {
-  corner = Flipped(corner, t);
-  shape = Flipped(shape, t);
+  corner = ShapeOf(corner, t);
+  shape = ShapeOf(shape, t);
   return a.Range(corner.rows, shape.rows, corner.cols, shape.cols);
 }
 
@@ -95,7 +91,7 @@ void CuBlockMatrix<Real>::Read(std::istream& in, bool binary) {
 
 template <class Real>
 void CuMatrixBase<Real>::CopyFromBlock(const CuBlockMatrix<Real>& b, MatrixTransposeType t) {
-  CheckSameShape(__func__, "op(b)", Flipped({b.NumRows(), b.NumCols()}, t), this->View().shape);
+  CheckSameShape(__func__, "op(b)", ShapeOf({b.NumRows(), b.NumCols()}, t), this->View().shape);
   this->SetZero();
   for (MatrixIndexT i = 0; i < b.NumBlocks(); ++i)
     Part(*this, t, b.corners_[i], b.blocks_[i].View().shape).CopyFromMat(b.blocks_[i], t);
@@ -106,10 +102,10 @@ void CuMatrixBase<Real>::AddMatBlock(Real alpha, const CuMatrixBase& a, MatrixTr
                                      const CuBlockMatrix<Real>& b, MatrixTransposeType tb,
                                      Real beta) {
   CheckProduct(__func__, this->View().shape, ShapeOf(a.View(), ta),
-               Flipped({b.NumRows(), b.NumCols()}, tb));
+               ShapeOf({b.NumRows(), b.NumCols()}, tb));
   std::vector<Factors<Real>> each(b.NumBlocks());
   for (MatrixIndexT i = 0; i < b.NumBlocks(); ++i) {
-    const Shape corner = Flipped(b.corners_[i], tb);
+    const Shape corner = ShapeOf(b.corners_[i], tb);
     const Shape shape = ShapeOf(b.blocks_[i].View(), tb);
     each[i] = {ColRange(corner.cols, shape.cols).View(),
                Part(a, ta, {0, corner.rows}, {this->NumRows(), shape.rows}).View(),

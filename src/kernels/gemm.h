@@ -76,3 +76,10 @@ void Syrk(Space space, const Product<T>& product) {
 }
 
 }  // namespace doppio::detail::kernels
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
+#define DOPPIO_INSTANTIATE_PRODUCTS(T)                 \
+  template void Gemm(const Product<T>&);               \
+  template void GemmEach(std::span<const Product<T>>); \
+  template void Syrk(const Product<T>&);
+// NOLINTEND(bugprone-macro-parentheses)

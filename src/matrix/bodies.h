@@ -1,6 +1,8 @@
 /// What the files that hold the bodies of the classes' methods share.
 #pragma once
 
+#include <cmath>
+
 #include "doppio/base/check.h"
 #include "doppio/kernels/engines.h"
 #include "doppio/matrix/functions.h"
@@ -8,9 +10,13 @@
 namespace doppio::detail {
 
 /// The shape of op(A).
+inline Shape ShapeOf(Shape a, MatrixTransposeType t) {
+  return t == kTrans ? Shape{a.cols, a.rows} : a;
+}
+
 template <class T>
 Shape ShapeOf(const View<T>& a, MatrixTransposeType t = kNoTrans) {
-  return t == kTrans ? Shape{a.shape.cols, a.shape.rows} : a.shape;
+  return ShapeOf(a.shape, t);
 }
 
 inline void CheckSameShape(const char* call, const char* name, Shape found, Shape wanted) {
@@ -37,6 +43,12 @@ inline void CheckProduct(const char* call, Shape result, Shape left, Shape right
          right.cols);
   }
   CheckSameShape(call, "the result", result, {left.rows, right.cols});
+}
+
+/// LAPACK's iterations may not end otherwise.
+template <class HostMatrix>
+void CheckFinite(const char* call, const HostMatrix& a) {
+  if (!std::isfinite(a.LargestAbsElem())) Fail("{}: the matrix holds a NaN or an infinity", call);
 }
 
 inline MatrixTransposeType Opposite(MatrixTransposeType t) {

@@ -14,12 +14,6 @@
 namespace doppio {
 namespace {
 
-/// LAPACK's iterations may not end otherwise.
-template <class Real>
-void CheckFinite(const char* call, const MatrixBase<Real>& a) {
-  if (!std::isfinite(a.LargestAbsElem())) Fail("{}: the matrix holds a NaN or an infinity", call);
-}
-
 template <class Real>
 Vector<Real> SingularValues(const char* call, const MatrixBase<Real>& a) {
   if (a.NumRows() == 0) Fail("{}: the matrix is empty", call);

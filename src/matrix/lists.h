@@ -32,8 +32,6 @@ struct PairList {
   PairList(const int32* pairs, int32 pair_count) : data(pairs), count(pair_count) {}
   PairList(const Int32Pair* pairs, int32 pair_count)
       : PairList(reinterpret_cast<const int32*>(pairs), pair_count) {}
-
-  Int32Pair operator[](int64 i) const { return {data[2 * i], data[2 * i + 1]}; }
 };
 
 /// Host values where a space can read them.
@@ -63,7 +61,7 @@ Buffer SortPairs(Space space, PairList pairs, int64 row_step, uint64 bound) {
   const Scratch<int32> places(space, {1, pairs.count});
   Buffer order(sizeof(int32) * pairs.count, OnGpu(space));
   kernels::ForEach(space,
-                   ops::NumberPairs{pairs.data, row_step, 1, keys.View().data, places.View().data},
+                   ops::NumberPairs{pairs.data, row_step, keys.View().data, places.View().data},
                    {1, pairs.count});
   kernels::SortByKey(space, {keys.View().data, static_cast<int>(std::bit_width(bound)),
                              places.View().data, order.As<int32>(), pairs.count});

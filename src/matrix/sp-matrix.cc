@@ -5,6 +5,7 @@
 
 #include "doppio/base/log.h"
 #include "doppio/kernels/cpu/lapack.h"
+#include "doppio/kernels/ops/triangles.h"
 #include "doppio/matrix/bodies.h"
 #include "doppio/matrix/host-functions.h"
 
@@ -34,10 +35,12 @@ void FloorAtZero(const char* call, VectorOps<Real, Host>* s, Real tolerance) {
 
 template <class Real>
 void SpMatrix<Real>::AddVecVec(Real alpha, const Vec& u, const Vec& v) {
-  Matrix<Real> full(*this);
-  full.AddVecVec(alpha, u, v);
-  full.AddVecVec(alpha, v, u);
-  this->CopyFromMat(full, kTakeLower);
+  const MatrixIndexT n = this->NumRows();
+  DOPPIO_CHECK_DIM(u, n);
+  DOPPIO_CHECK_DIM(v, n);
+  using Add = ops::AddPackedOuter<Real>;
+  kernels::ForEach(Host{}, Add{this->Data(), alpha, u.Data(), v.Data()}, {n, n});
+  kernels::ForEach(Host{}, Add{this->Data(), alpha, v.Data(), u.Data()}, {n, n});
 }
 
 template <class Real>
@@ -114,7 +117,7 @@ void SpMatrix<Real>::Eig(Vec* s, Mat* p) const {
   Matrix<Real> full(*this);
   if (p != nullptr) DOPPIO_CHECK_SAME_SHAPE(full, *p);
   if (s->Dim() == 0) return;
-  DOPPIO_CHECK(std::isfinite(full.LargestAbsElem()), "the matrix holds a NaN or an infinity");
+  CheckFinite(__func__, full);
   kernels::cpu::SymmetricEig(full.View(), s->Data(), p != nullptr);
   if (p != nullptr) p->CopyFromMat(full, kTrans);
 }

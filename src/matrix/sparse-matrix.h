@@ -47,7 +47,9 @@ class SparseMatrix {
 
   template <class Other>
   void CopyFromSmat(const SparseMatrix<Other>& a, MatrixTransposeType t = kNoTrans) {
-    Ops(Ops(a), t).CopyToSmat(this);
+    Ops rows(a);
+    if (t == kTrans) rows.CopyFromSmat(rows, kTrans);
+    rows.CopyToSmat(this);
   }
   template <class Other>
   void CopyToSmat(SparseMatrix<Other>* a) const {

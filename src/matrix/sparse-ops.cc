@@ -75,7 +75,7 @@ template <class Real, class Space>
 void SparseOps<Real, Space>::CopyFromSmat(const SparseOps& a, MatrixTransposeType t) {
   const SparseView<Real>& from = a.view_;
   SparseOps copy;
-  copy.AllocateRows(t == kTrans ? Shape{a.NumCols(), a.NumRows()} : from.shape);
+  copy.AllocateRows(ShapeOf(from.shape, t));
   copy.AllocateEntries(from.count);
   const SparseView<Real>& to = copy.view_;
   if (from.count > 0 && t == kTrans) {

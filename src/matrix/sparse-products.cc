@@ -22,17 +22,12 @@ auto WithRows(const SparseMatrix<Real>& a, MatrixTransposeType t, Use use) {
   return WithRows(SparseOps<Real, Host>(a), t, use);
 }
 
-template <class Sparse>
-Shape SparseShape(const Sparse& a, MatrixTransposeType t) {
-  return t == kTrans ? Shape{a.NumCols(), a.NumRows()} : Shape{a.NumRows(), a.NumCols()};
-}
-
 }  // namespace
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddSmatMat(Real alpha, const Sparse& a, MatrixTransposeType ta,
                                         const Mat& b, Real beta) {
-  CheckProduct(__func__, View().shape, SparseShape(a, ta), b.View().shape);
+  CheckProduct(__func__, View().shape, ShapeOf({a.NumRows(), a.NumCols()}, ta), b.View().shape);
   WithRows(a, ta, [&](const SparseView<Real>& rows) {
     kernels::Map(Space{}, ops::AddScaled<Real>{alpha, beta}, View(), Prior(View(), beta),
                  ops::SparseProduct<Real>{rows, b.View()});
@@ -42,7 +37,7 @@ void MatrixOps<Real, Space>::AddSmatMat(Real alpha, const Sparse& a, MatrixTrans
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddMatSmat(Real alpha, const Mat& a, const Sparse& b,
                                         MatrixTransposeType tb, Real beta) {
-  CheckProduct(__func__, View().shape, a.View().shape, SparseShape(b, tb));
+  CheckProduct(__func__, View().shape, a.View().shape, ShapeOf({b.NumRows(), b.NumCols()}, tb));
   // A B is (B' A')', which reads whole rows.
   Dense<Real, Space> product(NumCols(), NumRows(), kUndefined);
   product.AddSmatMat(1, b, Opposite(tb), Dense<Real, Space>(a, kTrans), 0);
@@ -52,7 +47,7 @@ void MatrixOps<Real, Space>::AddMatSmat(Real alpha, const Mat& a, const Sparse& 
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddSmat(Real alpha, const Sparse& a, MatrixTransposeType t) {
-  CheckSameShape(__func__, "op(a)", SparseShape(a, t), View().shape);
+  CheckSameShape(__func__, "op(a)", ShapeOf({a.NumRows(), a.NumCols()}, t), View().shape);
   WithRows(a, kNoTrans, [&](const SparseView<Real>& rows) {
     kernels::ForEach(Space{},
                      ops::AddToPairs<Real>{Strided<Real>(View(), t == kTrans), rows.pairs,
@@ -64,7 +59,8 @@ void MatrixOps<Real, Space>::AddSmat(Real alpha, const Sparse& a, MatrixTranspos
 template <class Real, class Space>
 Real TraceMatSmat(const MatrixOps<Real, Space>& a, const SparseIn<Real, Space>& b,
                   MatrixTransposeType t) {
-  CheckSameShape(__func__, "op(b)", SparseShape(b, t), ShapeOf(a.View(), kTrans));
+  CheckSameShape(__func__, "op(b)", ShapeOf({b.NumRows(), b.NumCols()}, t),
+                 ShapeOf(a.View(), kTrans));
   return static_cast<Real>(WithRows(b, kNoTrans, [&](const SparseView<Real>& rows) {
     return kernels::ReduceAll(Space{}, ops::SumOfProducts<double>{}, {1, rows.count},
                               AsRow(rows.values, rows.count),

@@ -19,7 +19,7 @@ void MatrixOps<Real, Space>::PointAt(const Real* data, MatrixIndexT rows, Matrix
                                      MatrixIndexT stride) {
   CheckShape("SubMatrix", {rows, cols});
   if (rows == 0) return;
-  const MatrixIndexT least = std::is_same_v<Space, Host> ? cols : 0;
+  const MatrixIndexT least = kIsHost<Space> ? cols : 0;
   if (stride < least) Fail("SubMatrix: the stride is {} but must be at least {}", stride, least);
   view_ = {const_cast<Real*>(data), {rows, cols}, stride};
 }

@@ -78,14 +78,8 @@ void Syrk(const Product<T>& product) {
   });
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
-#define DOPPIO_INSTANTIATE(T)                          \
-  template void Gemm(const Product<T>&);               \
-  template void GemmEach(std::span<const Product<T>>); \
-  template void Syrk(const Product<T>&);
-// NOLINTEND(bugprone-macro-parentheses)
-DOPPIO_INSTANTIATE(float)
-DOPPIO_INSTANTIATE(double)
+DOPPIO_INSTANTIATE_PRODUCTS(float)
+DOPPIO_INSTANTIATE_PRODUCTS(double)
 
 std::string BlasCore() { return openblas_get_corename(); }
 

@@ -100,13 +100,7 @@ void Syrk(const Product<T>& product) {
               product.Inner(), &alpha, a.data, a.stride, &beta, c.data, c.stride));
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
-#define DOPPIO_INSTANTIATE(T)                          \
-  template void Gemm(const Product<T>&);               \
-  template void GemmEach(std::span<const Product<T>>); \
-  template void Syrk(const Product<T>&);
-// NOLINTEND(bugprone-macro-parentheses)
-DOPPIO_INSTANTIATE(float)
-DOPPIO_INSTANTIATE(double)
+DOPPIO_INSTANTIATE_PRODUCTS(float)
+DOPPIO_INSTANTIATE_PRODUCTS(double)
 
 }  // namespace doppio::detail::kernels::cuda

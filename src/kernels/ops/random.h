@@ -16,7 +16,7 @@ DOPPIO_HD RandomBits BitsAt(const RandomStream& stream, Position at) {
 template <class T>
 DOPPIO_HD T ToUnitInterval(uint64 bits) {
   constexpr int kBits = std::numeric_limits<T>::digits - 1;
-  using Integer = std::conditional_t < kBits<32, int32, int64>;  // AVX2 converts only the first.
+  using Integer = std::conditional_t<(kBits < 32), int32, int64>;  // AVX2 converts only the first.
   return (static_cast<T>(static_cast<Integer>(bits >> (64 - kBits))) + T(0.5)) /
          static_cast<T>(int64{1} << kBits);
 }

@@ -10,11 +10,10 @@ namespace doppio::detail::ops {
 struct NumberPairs {
   const int32* pairs;
   int64 row_step;
-  int64 col_step;
   uint64* keys;
   int32* places;
   DOPPIO_HD void operator()(int32 /*r*/, int32 i) const {
-    keys[i] = pairs[2 * int64{i}] * row_step + pairs[2 * int64{i} + 1] * col_step;
+    keys[i] = pairs[2 * int64{i}] * row_step + pairs[2 * int64{i} + 1];
     places[i] = i;
   }
 };
