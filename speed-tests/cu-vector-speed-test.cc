@@ -1,5 +1,6 @@
-#include "speed-test.h"
+#include "from-table.h"
 
 int main(int argc, char** argv) {
-  return doppio::test::RunSpeedTest(argc, argv, doppio::test::VectorCases());
+  namespace test = doppio::test;
+  return test::RunSpeedTest(argc, argv, {test::FromTable(test::VectorCases())});
 }

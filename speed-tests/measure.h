@@ -2,9 +2,19 @@
 /// warm-up.
 #pragma once
 
-#include "table/op-case.h"
+#include <functional>
+#include <optional>
+
+#include "doppio/base/check.h"
+#include "doppio/cudamatrix/cu-matrix-lib.h"
 
 namespace doppio::test {
+
+using detail::Shape;
+
+/// Seconds a call. `reset` runs before each batch, and is not timed.
+double MedianSeconds(
+    const std::function<void()>& call, const std::function<void()>& reset = [] {});
 
 /// Bytes a second, read plus written, for a plain copy of 256 MiB where the Cu classes live.
 double MeasureCopyRate();
@@ -12,30 +22,29 @@ double MeasureCopyRate();
 /// Seconds for a kernel that does nothing.
 double MeasureEmptyLaunch();
 
-/// Random values of either sign and a magnitude near 1. Calls that multiply in place can be
-/// repeated on them without reaching zeros or denormals, which run at other speeds.
-struct RandomValues {
-  explicit RandomValues(int32 count);
-
-  Vector<double> signed_values;  ///< each is also a float
-  Vector<double> magnitudes;
+/// What a call must at least do; 0 where there is no fair count.
+struct Work {
+  Shape shape;
+  int64 bytes = 0;
+  double flops = 0;
 };
 
-/// How many of them the given problem needs.
-int64 ValuesNeeded(const OpCase& op, const Size& size);
+struct Timing {
+  Work work;
+  double seconds;
+  /// Within a CuGraph, which leaves the time on the GPU alone. None for a call that waits.
+  std::optional<double> replayed_seconds;
+};
 
+Timing Measure(
+    const Work& work, const std::function<void()>& call,
+    const std::function<void()>& reset = [] {});
+
+/// Throws unless the two agree to a few digits less than Real has.
 template <class Real>
-class Bench {
- public:
-  explicit Bench(const RandomValues& values);
-
-  /// Seconds a call. Throws if a sample of the result differs from the case's formula.
-  double Measure(const OpCase& op, const Size& size) const;
-
- private:
-  const RandomValues& values_;
-  CuVector<Real> signed_values_;
-  CuVector<Real> magnitudes_;
-};
+void CheckClose(const CuMatrixBase<Real>& result, const CuMatrixBase<Real>& expected) {
+  if (expected.ApproxEqual(result, sizeof(Real) == 4 ? 1e-4F : 1e-10F)) return;
+  detail::Fail("the result is wrong");
+}
 
 }  // namespace doppio::test

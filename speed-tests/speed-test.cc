@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/isa.h"
-#include "measure.h"
+#include "doppio/runtime/threads.h"
 
 namespace doppio::test {
 namespace {
@@ -21,7 +20,8 @@ constexpr const char* kCounting =
     "Bytes: each input is read once and each output written once, with beta = 0.\n"
     "Flops: what the plain formula needs, where +, -, *, /, a comparison and a function such as\n"
     "exp count 1 each; copies have none. A product is (rows x cols)(cols x cols).\n"
-    "A vector has rows x cols elements. Calls that touch one element a row have only a time.";
+    "A vector has rows x cols elements. A blank means that there is no fair count.\n"
+    "Replayed: the time of a short call within a CuGraph, which is that of its kernels.";
 
 constexpr int64 kMaxElements = int64{1} << 30;
 
@@ -35,54 +35,43 @@ struct Flags {
   bool list = false;
 };
 
-struct Job {
-  const OpCase* op;
-  Size size;
-};
-
-Shape ParseSize(const std::string& text) {
-  const size_t x = text.find('x');
-  const auto rows = detail::ParseNumber<int32>(text.substr(0, x));
-  const auto cols = x == std::string::npos ? rows : detail::ParseNumber<int32>(text.substr(x + 1));
-  const Shape shape{rows.value_or(0), cols.value_or(0)};
-  if (shape.rows < 1 || shape.cols < 1 || shape.Size() > kMaxElements) {
-    Fail("--sizes: {} is not N or ROWSxCOLS, with at most 2^30 elements", detail::Quote(text));
+Layout ParseSize(const std::string& text) {
+  const auto number = [](const std::string& digits) {
+    return detail::ParseNumber<int32>(digits).value_or(-1);
+  };
+  const size_t plus = text.find('+');
+  const std::string sides = text.substr(0, plus);
+  const size_t x = sides.find('x');
+  const Shape shape{number(sides.substr(0, x)),
+                    number(x == std::string::npos ? sides : sides.substr(x + 1))};
+  const int32 offset = plus == std::string::npos ? 0 : number(text.substr(plus + 1));
+  if (shape.rows < 1 || shape.cols < 1 || shape.Size() > kMaxElements || offset < 0 ||
+      offset > 1024) {
+    Fail("--sizes: {} is not N or ROWSxCOLS with at most 2^30 elements, and perhaps +0 to +1024",
+         detail::Quote(text));
   }
-  return shape;
+  return {shape, offset};
 }
 
-std::vector<Job> ChooseJobs(const Flags& flags, const std::vector<OpCase>& cases) {
-  const auto matches = [](const std::string& pattern, const OpCase& op) {
+std::vector<SpeedCase> Choose(const std::vector<std::string>& patterns,
+                              std::vector<SpeedCase> cases) {
+  const auto matches = [](const std::string& pattern, const SpeedCase& op) {
     return fnmatch(pattern.c_str(), op.name.c_str(), 0) == 0 || op.name.starts_with(pattern + "_");
   };
-  for (const std::string& pattern : flags.ops) {
-    if (std::any_of(cases.begin(), cases.end(),
-                    [&](const OpCase& op) { return matches(pattern, op); }))
-      continue;
+  for (const std::string& pattern : patterns) {
+    if (std::any_of(cases.begin(), cases.end(), std::bind_front(matches, pattern))) continue;
     Fail("--ops: nothing is called {}; --list shows the names", detail::Quote(pattern));
   }
-  std::vector<Job> jobs;
-  for (const std::string& text : flags.sizes) {
-    const Shape shape = ParseSize(text);
-    for (const OpCase& op : cases) {
-      if (std::none_of(flags.ops.begin(), flags.ops.end(),
-                       [&](const auto& pattern) { return matches(pattern, op); }))
-        continue;
-      const Job job{&op, op.SizeFor(shape, shape.cols)};
-      if (ValuesNeeded(op, job.size) <= kMaxElements * 3 / 2) {
-        jobs.push_back(job);
-      } else {
-        fmt::print(stderr, "leaving out {} at {}: an operand would be too large\n", op.name, text);
-      }
-    }
-  }
-  return jobs;
+  std::erase_if(cases, [&](const SpeedCase& op) {
+    return std::none_of(patterns.begin(), patterns.end(),
+                        [&](const std::string& pattern) { return matches(pattern, op); });
+  });
+  return cases;
 }
 
-int64 ElementsMoved(const OpCase& op, const Size& size) {
-  int64 elements = op.effect == kUpdates ? ShapeOf(op.roles[0], size).Size() : 0;
-  for (const Role role : op.roles) elements += ShapeOf(role, size).Size();
-  return elements;
+/// With that many decimals, or blank for 0.
+std::string Figure(double value, int decimals) {
+  return value == 0 ? "" : fmt::format("{:.{}f}", value, decimals);
 }
 
 class Report {
@@ -90,89 +79,98 @@ class Report {
   explicit Report(bool csv) : csv_(csv), copy_rate_(MeasureCopyRate()) {
     const bool on_gpu = CuDevice::Instantiate().Enabled();
     device_ = on_gpu ? detail::gpu::GetProperties().name
-                     : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
+                      : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
     std::FILE* notes = csv ? stderr : stdout;
     fmt::print(notes, "{}: a copy moves {:.1f} GB/s", device_, copy_rate_ / 1e9);
-    if (on_gpu)
+    if (on_gpu) {
       fmt::print(notes, ", and an empty launch takes {:.2f} us", MeasureEmptyLaunch() * 1e6);
+    }
     fmt::print(notes, ".\n{}\n\n", kCounting);
     if (csv) {
-      fmt::print("device,op,dtype,rows,cols,min_bytes,us,gigaflops,gb_per_s,share_of_copy\n");
+      fmt::print(
+          "device,op,dtype,rows,cols,offset,min_bytes,us,replayed_us,gigaflops,gb_per_s,"
+          "share_of_copy,empty_launch_us\n");
     } else {
-      fmt::print("{:<28}{:<7}{:>14}{:>12}{:>12}{:>10}{:>9}\n", "operation", "type", "size", "us",
-                 "gigaflops", "GB/s", "of copy");
+      PrintLine("operation", "type", "size", "us", "replayed", "gigaflops", "GB/s", "% of copy");
     }
   }
 
-  template <class Real>
-  void Add(const Job& job, double seconds) const {
-    const auto& [op, size] = job;
-    const char* type = sizeof(Real) == 4 ? "float" : "double";
-    const int64 bytes = ElementsMoved(*op, size) * sizeof(Real);
-    const double flops = op->flops * size.rows * size.cols * (op->IsProduct() ? size.inner : 1);
-    const double rate = static_cast<double>(bytes) / seconds;
+  void Add(const std::string& name, const std::string& type, int32 offset,
+           const Timing& timing) const {
+    const auto [shape, bytes, flops] = timing.work;
+    const double rate = static_cast<double>(bytes) / timing.seconds;
+    const std::string us = Figure(timing.seconds * 1e6, 2);
+    const std::string replayed = Figure(timing.replayed_seconds.value_or(0) * 1e6, 2);
+    const std::string gigaflops = Figure(flops / timing.seconds / 1e9, 2);
     if (csv_) {
-      fmt::print("{},{},{},{},{},", device_, op->name, type, size.rows, size.cols);
-      if (op->traits.sparse) {
-        fmt::print(",{:.2f},,,\n", seconds * 1e6);
-      } else {
-        fmt::print("{},{:.2f},{:.2f},{:.1f},{:.3f}\n", bytes, seconds * 1e6, flops / seconds / 1e9,
-                   rate / 1e9, rate / copy_rate_);
-      }
+      // The host's speed drifts, so each call that could be bound by it has its own yardstick.
+      const double empty = timing.replayed_seconds ? MeasureEmptyLaunch() : 0;
+      fmt::print("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", device_, name, type, shape.rows,
+                 shape.cols, offset, Figure(static_cast<double>(bytes), 0), us, replayed, gigaflops,
+                 Figure(rate / 1e9, 1), Figure(rate / copy_rate_, 3), Figure(empty * 1e6, 2));
     } else {
-      fmt::print("{:<28}{:<7}{:>14}{:>12.2f}", op->name, type,
-                 fmt::format("{}x{}", size.rows, size.cols), seconds * 1e6);
-      if (!op->traits.sparse) {
-        fmt::print("{:>12.2f}{:>10.1f}{:>8.0f}%", flops / seconds / 1e9, rate / 1e9,
-                   100 * rate / copy_rate_);
-      }
-      fmt::print("\n");
+      const std::string size = fmt::format("{}x{}{}", shape.rows, shape.cols,
+                                           offset == 0 ? "" : fmt::format("+{}", offset));
+      PrintLine(name, type, size, us, replayed, gigaflops, Figure(rate / 1e9, 1),
+                Figure(100 * rate / copy_rate_, 0));
     }
     std::fflush(stdout);
   }
 
  private:
+  template <class... Cells>
+  static void PrintLine(const Cells&... cells) {
+    fmt::print("{:<28}{:<7}{:>14}{:>12}{:>10}{:>12}{:>10}{:>11}\n", cells...);
+  }
+
   bool csv_;
   double copy_rate_;
   std::string device_;
 };
 
-template <class Real>
-void MeasureAll(const std::vector<Job>& jobs, const RandomValues& values, const Report& report) {
-  const Bench<Real> bench(values);
-  for (const Job& job : jobs) report.Add<Real>(job, bench.Measure(*job.op, job.size));
-}
-
-void Run(Flags flags, const std::vector<OpCase>& cases) {
+void Run(Flags flags, const std::vector<SpeedCase>& all) {
+  const std::vector<SpeedCase> cases = Choose(flags.ops, all);
   if (flags.list) {
-    for (const OpCase& op : cases) fmt::print("{}\n", op.name);
+    for (const SpeedCase& op : cases) fmt::print("{}\n", op.name);
     return;
   }
+  for (const std::string& size : flags.sizes) ParseSize(size);
   SetNumThreads(flags.threads);
   CuDevice::Instantiate().SelectGpuId(flags.use_gpu);
   if (flags.sizes.empty()) {
-    flags.sizes = {"256", "1024", "512x3000"};
+    flags.sizes = {"16", "32", "64", "128", "256", "512", "1024", "512x3000"};
     if (CuDevice::Instantiate().Enabled()) flags.sizes.emplace_back("8192");
   }
-  const std::vector<Job> jobs = ChooseJobs(flags, cases);
-  int64 count = 0;
-  for (const Job& job : jobs) count = std::max(count, ValuesNeeded(*job.op, job.size));
-  const RandomValues values(static_cast<int32>(count));
   const Report report(flags.csv);
-  for (const std::string& precision : flags.precisions) {
-    (precision == "float" ? MeasureAll<float> : MeasureAll<double>)(jobs, values, report);
+  for (const std::string& size : flags.sizes) {
+    const Layout layout = ParseSize(size);
+    for (const std::string& type : flags.precisions) {
+      for (const SpeedCase& op : cases) {
+        const std::string place = fmt::format("{} in {} at {}", op.name, type, size);
+        const std::optional<Timing> timing = detail::WithPlace(
+            place, [&] { return (type == "float" ? op.in_float : op.in_double)(layout); });
+        if (timing) {
+          report.Add(op.name, type, layout.offset, *timing);
+        } else {
+          fmt::print(stderr, "leaving out {}, which it does not have\n", place);
+        }
+      }
+    }
   }
 }
 
 }  // namespace
 
-int RunSpeedTest(int argc, char** argv, const std::vector<OpCase>& cases) {
+int RunSpeedTest(int argc, char** argv, const std::vector<std::vector<SpeedCase>>& families) {
+  std::vector<SpeedCase> cases;
+  for (const auto& family : families) cases.insert(cases.end(), family.begin(), family.end());
   Flags flags;
   CLI::App app("Checks and times doppio's operations");
   app.add_option("--ops", flags.ops, "Names, with or without their _suffix; * is a wildcard")
       ->delimiter(',');
   app.add_option("--sizes", flags.sizes,
-                 "N or ROWSxCOLS; by default 256,1024,512x3000 and on a GPU 8192")
+                 "N or ROWSxCOLS, with +K for views that start K elements in; by default 16 to "
+                 "1024, 512x3000 and on a GPU 8192")
       ->delimiter(',');
   app.add_option("--precisions", flags.precisions, "By default both")
       ->delimiter(',')
@@ -182,7 +180,7 @@ int RunSpeedTest(int argc, char** argv, const std::vector<OpCase>& cases) {
   app.add_flag("--csv", flags.csv, "Print CSV");
   app.add_flag("--list", flags.list, "Print the names of the operations");
   app.footer(fmt::format("{}\n\nExample:\n  {} --ops={} --sizes=1024,512x3000 --csv", kCounting,
-                         argv[0], cases.back().name));
+                         argv[0], cases.front().name));
   try {
     app.parse(argc, argv);
     Run(flags, cases);

@@ -14,6 +14,7 @@ add_library(doppio SHARED
   runtime/block-cache.cc
   runtime/isa.cc
   runtime/memory.cc
+  runtime/recording.cc
   runtime/space.cc
   runtime/threads.cc
   kernels/cpu/gemm.cc
@@ -54,7 +55,11 @@ add_library(doppio SHARED
   cudamatrix/cu-block-matrix.cc
   cudamatrix/cu-compressed-matrix.cc
   cudamatrix/cu-device.cc
+  cudamatrix/cu-graph.cc
   cudamatrix/cu-rand.cc
+  cudamatrix/cu-scalar.cc
+  cudamatrix/cu-stream.cc
+  cudamatrix/pinned-matrix.cc
   io/audio.cc
   io/data-dir.cc
   io/files.cc
@@ -93,9 +98,10 @@ set(DOPPIO_PUBLIC_HEADERS
   matrix/sparse-matrix.h matrix/sparse-ops.h matrix/sparse-vector.h matrix/vector.h
   matrix/vector-ops.h
   cudamatrix/cu-array.h cudamatrix/cu-block-matrix.h cudamatrix/cu-compressed-matrix.h
-  cudamatrix/cu-device.h cudamatrix/cu-matrix.h cudamatrix/cu-matrix-lib.h
-  cudamatrix/cu-packed-matrix.h cudamatrix/cu-rand.h cudamatrix/cu-sparse-matrix.h
-  cudamatrix/cu-value.h cudamatrix/cu-vector.h
+  cudamatrix/cu-device.h cudamatrix/cu-graph.h cudamatrix/cu-matrix.h cudamatrix/cu-matrix-lib.h
+  cudamatrix/cu-packed-matrix.h cudamatrix/cu-rand.h cudamatrix/cu-scalar.h
+  cudamatrix/cu-sparse-matrix.h cudamatrix/cu-stream.h cudamatrix/cu-value.h cudamatrix/cu-vector.h
+  cudamatrix/pinned-matrix.h
   io/audio.h io/parse-options.h
   feat/cmvn.h feat/framing.h feat/mel-banks.h feat/mfcc.h
   nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
@@ -160,13 +166,17 @@ if(DOPPIO_HAVE_CUDA)
   target_sources(doppio PRIVATE
     runtime/cuda/context.cc
     runtime/cuda/empty-kernel.cu
+    runtime/cuda/graph.cc
     runtime/cuda/library.cc
     runtime/cuda/memory.cc
-    runtime/cuda/scalar-slot.cc
+    runtime/cuda/stream.cc
+    runtime/cuda/trace.cc
+    runtime/cuda/workspace.cc
     kernels/cuda/gemm.cc
     kernels/cuda/map-kernels.cu
     kernels/cuda/other-kernels.cu
     kernels/cuda/reduce-kernels.cu
+    kernels/cuda/row-kernels.cu
     kernels/cuda/small-gemm.cu
     kernels/cuda/sort.cu
     kernels/cuda/triangular.cc)

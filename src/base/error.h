@@ -21,6 +21,12 @@ class OutOfMemoryError : public Error {
   using Error::Error;
 };
 
+/// A call that the host must wait for was made while a CuGraph was recording.
+class MustWaitError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Training met an infinity or a NaN.
 class DivergenceError : public Error {
  public:

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 namespace doppio {
 namespace {
@@ -17,9 +18,9 @@ void SeedRandom(uint64 seed) {
   next_stream = {seed, 0};
 }
 
-detail::RandomStream detail::NextRandomStream() {
+detail::RandomStream detail::NextRandomStream(uint64 count) {
   const std::lock_guard lock(mutex);
-  if (next_stream) return {next_stream->seed, next_stream->id++};
+  if (next_stream) return {next_stream->seed, std::exchange(next_stream->id, next_stream->id + count)};
   return {static_cast<uint64>(std::rand()), static_cast<uint64>(std::rand())};
 }
 

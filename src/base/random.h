@@ -45,8 +45,20 @@ struct RandomStream {
   static DOPPIO_HD uint32 High(uint64 x) { return static_cast<uint32>(x >> 32); }
 };
 
-/// A stream that has not been handed out since the last SeedRandom.
-RandomStream NextRandomStream();
+/// A stream; or, with an origin, the one whose id is `stream.id` beyond that of the stream stored
+/// there. A recorded fill is given new numbers by rewriting its origin.
+struct RandomSource {
+  RandomStream stream;
+  const RandomStream* origin = nullptr;
+
+  DOPPIO_HD RandomStream Stream() const {
+    return origin == nullptr ? stream : RandomStream{origin->seed, origin->id + stream.id};
+  }
+};
+
+/// The first of `count` streams, with consecutive ids, that have not been handed out since the last
+/// SeedRandom.
+RandomStream NextRandomStream(uint64 count = 1);
 
 /// Undoes SeedRandom.
 void SeedFromRand();

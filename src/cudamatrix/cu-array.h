@@ -32,23 +32,24 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   /// The sizes must match.
   void CopyFromVec(const std::vector<T>& values) {
     CheckDim("CopyFromVec", values.size());
-    detail::CopyBytes(detail::RouteBetween(false, OnGpu()), this->data_, values.data(), Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), this->data_, values.data(), Bytes());
   }
   void CopyFromArray(const CuArrayBase& other) {
     CheckDim("CopyFromArray", other.Dim());
-    detail::CopyBytes(detail::RouteBetween(OnGpu(), OnGpu()), this->data_, other.data_, Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), this->data_, other.data_, Bytes());
   }
 
   void CopyToHost(T* values) const {
-    detail::CopyBytes(detail::RouteBetween(OnGpu(), false), values, this->data_, Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Host{}), values, this->data_, Bytes());
   }
   /// Resizes `values`.
   void CopyToVec(std::vector<T>* values) const {
+    detail::CheckMayWait(detail::Device{});
     values->resize(this->dim_);
     CopyToHost(values->data());
   }
 
-  void SetZero() { detail::ZeroBytes(this->data_, Bytes(), OnGpu()); }
+  void SetZero() { detail::ZeroBytes(this->data_, Bytes(), detail::Device{}); }
 
   /// These throw unless T is int32. Sequence writes base + i.
   void Set(const T& value) { Apply("Set", detail::SetIntegers, value); }
@@ -64,8 +65,6 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   CuArrayBase() = default;
   ~CuArrayBase() = default;
 
-  static bool OnGpu() { return detail::OnGpu(detail::Device{}); }
-
  private:
   size_t Bytes() const { return sizeof(T) * this->dim_; }
 
@@ -77,6 +76,7 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   }
 
   T Extreme(const char* call, bool largest) const {
+    detail::CheckMayWait(detail::Device(call));
     if (this->dim_ == 0) throw Error(std::string(call) + ": the array is empty");
     if constexpr (std::is_same_v<T, int32> || std::is_same_v<T, float> ||
                   std::is_same_v<T, double>) {
@@ -125,7 +125,7 @@ class CuArray : public CuArrayBase<T> {
     detail::CheckResizeType(resize, detail::Device{});
     if (dim != this->dim_) {
       Destroy();
-      buffer_ = detail::Buffer(sizeof(T) * dim, this->OnGpu());
+      buffer_ = detail::Buffer(sizeof(T) * dim, detail::Device{});
       this->data_ = buffer_.As<T>();
       this->dim_ = dim;
     }

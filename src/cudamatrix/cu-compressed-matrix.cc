@@ -18,7 +18,7 @@ CuCompressedMatrix<I>::CuCompressedMatrix(double range, bool /*truncate*/)
 template <class I>
 void CuCompressedMatrix<I>::CopyFromMat(const CuMatrixBase<float>& a) {
   const int64 stride = RoundUp(a.NumCols(), 16);
-  buffer_ = Buffer(ArrayBytes(stride * a.NumRows(), sizeof(I)), OnGpu(Device{}));
+  buffer_ = Buffer(ArrayBytes(stride * a.NumRows(), sizeof(I)), Device{});
   codes_ = {buffer_.As<I>(), a.View().shape, stride};
   kernels::Map(Device{}, ops::Quantize<I>{step_}, codes_, a.View());
 }

@@ -116,7 +116,7 @@ cusparseContext* CuDevice::GetCusparseHandle() {
   return Enabled() ? gpu::CusparseHandle() : nullptr;
 }
 
-void* CuDevice::Malloc(size_t bytes) { return detail::Allocate(bytes, Enabled()); }
+void* CuDevice::Malloc(size_t bytes) { return detail::Allocate(bytes, MemoryOf(detail::Device{})); }
 
 void* CuDevice::MallocPitch(size_t row_bytes, size_t rows, size_t* pitch) {
   constexpr size_t kAlignment = 256;
@@ -125,9 +125,10 @@ void* CuDevice::MallocPitch(size_t row_bytes, size_t rows, size_t* pitch) {
   return Malloc(detail::ArrayBytes(rows, *pitch));
 }
 
-void CuDevice::Free(void* data) { detail::Release(data, Enabled()); }
+void CuDevice::Free(void* data) { detail::Release(data, MemoryOf(detail::Device{})); }
 
 void CuDevice::CheckGpuHealth() {
+  CheckMayWait(detail::Device{});
   constexpr MatrixIndexT kSize = 64;
   Matrix<float> factor(kSize, kSize, kUndefined);
   for (MatrixIndexT r = 0; r < kSize; ++r) {
@@ -163,6 +164,7 @@ void CuDevice::PrintMemoryUsage() const {
 }
 
 void SynchronizeGpu() {
+  CheckMayWait(detail::Device{});
   if (CuDevice::Instantiate().Enabled()) gpu::WaitForAll();
 }
 

@@ -14,6 +14,7 @@ namespace detail {
 template <class Twin, class Object>
 Twin& AsHost(const char* call, const Object& object) {
   static_assert(sizeof(Twin) == sizeof(Object));
+  CheckMayWait(Device(call));
   if (OnGpu(Device{})) throw Error(std::string(call) + ": the elements are on the GPU");
   void* address = const_cast<Object*>(&object);
   asm volatile("" : "+r"(address) : : "memory");
@@ -24,9 +25,13 @@ Twin& AsHost(const char* call, const Object& object) {
 
 template <class Real>
 class CuSubVector;
+template <class Real>
+class CuScalar;
 
 template <class Real>
 class CuVectorBase : public VectorOps<Real, detail::Device> {
+  using Ops = VectorOps<Real, detail::Device>;
+
  public:
   CuValue<Real> operator()(MatrixIndexT i) { return this->Address(i); }
   Real operator()(MatrixIndexT i) const { return CuValue<Real>(this->Address(i)); }
@@ -38,6 +43,12 @@ class CuVectorBase : public VectorOps<Real, detail::Device> {
   /// The same elements as a host vector. Throws once a GPU is selected.
   VectorBase<Real>& Vec() { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
   const VectorBase<Real>& Vec() const { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
+
+  /// With a factor that is on the device.
+  using Ops::AddVec;
+  using Ops::Scale;
+  void Scale(const CuScalar<Real>& factor);
+  void AddVec(const CuScalar<Real>& alpha, const Ops& v);
 
   /// Over the whole vector.
   void ApplySoftMax() { this->SoftMaxInPlace(/*take_log=*/false, nullptr); }

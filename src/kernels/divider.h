@@ -23,9 +23,20 @@ class Divider {
 #else
     auto quotient = static_cast<uint32>(static_cast<__uint128_t>(n) * inverse_ >> 64);
 #endif
-    // The inverse is rounded down, so the quotient is exact or one short.
+    return Correct(static_cast<uint32>(n), quotient);
+  }
+
+  /// The same in fewer steps, for an n of 32 bits.
+  DOPPIO_HD Result Divide(uint32 n) const {
+    return Correct(n, static_cast<uint32>(n * (inverse_ >> 32) >> 32));
+  }
+  DOPPIO_HD Result Divide(int32 n) const { return Divide(static_cast<uint32>(n)); }
+
+ private:
+  /// The inverse is rounded down, so the quotient is exact or one short.
+  DOPPIO_HD Result Correct(uint32 n, uint32 quotient) const {
     const auto divisor = static_cast<uint32>(divisor_);
-    uint32 remainder = static_cast<uint32>(n) - quotient * divisor;
+    uint32 remainder = n - quotient * divisor;
     if (remainder >= divisor) {
       ++quotient;
       remainder -= divisor;
@@ -33,7 +44,6 @@ class Divider {
     return {static_cast<int32>(quotient), static_cast<int32>(remainder)};
   }
 
- private:
   uint64 inverse_;
   int32 divisor_;
 };

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "doppio/kernels/operands.h"
+#include "doppio/runtime/hand-over.h"
 #include "doppio/runtime/isa.h"
-#include "doppio/runtime/space.h"
 
 namespace doppio::detail::kernels {
 
@@ -18,7 +18,7 @@ struct ForEachEngine {};
 
 namespace cpu {
 template <Isa kIsa, class Engine, class... Args>
-void Run(Engine engine, Args... args);
+void RunWith(Engine engine, Args... args);
 }
 
 namespace cuda {
@@ -26,18 +26,28 @@ template <class Engine, class... Args>
 void Run(Engine engine, Args... args);
 }
 
-/// The hand-over: picks the GPU or the CPU, and there the instruction set.
-template <class Space, class Engine, class... Args>
-void Dispatch([[maybe_unused]] Space space, Engine engine, Args... args) {
-#if DOPPIO_HAVE_CUDA
-  if (OnGpu(space)) return cuda::Run(engine, args...);
-#endif
+/// Where ReduceAll puts its result: in its space, or on the host.
+template <class State>
+struct Total {
+  State* data;
+  bool on_host;
+};
+
+namespace cpu {
+template <class Engine, class... Args>
+void Run(Engine engine, Args... args) {
 #ifdef __x86_64__
   const Isa isa = ActiveIsa();
-  if (isa == Isa::kAvx512) return cpu::Run<Isa::kAvx512>(engine, args...);
-  if (isa == Isa::kAvx2) return cpu::Run<Isa::kAvx2>(engine, args...);
+  if (isa == Isa::kAvx512) return RunWith<Isa::kAvx512>(engine, args...);
+  if (isa == Isa::kAvx2) return RunWith<Isa::kAvx2>(engine, args...);
 #endif
-  cpu::Run<Isa::kBaseline>(engine, args...);
+  RunWith<Isa::kBaseline>(engine, args...);
+}
+}  // namespace cpu
+
+template <class Space, class Engine, class... Args>
+void Dispatch(Space space, Engine engine, Args... args) {
+  DOPPIO_HAND_OVER(space, Run(engine, args...));
 }
 
 /// out(r, c) = op(in(r, c)...). `out` is any row operand, and may be one of the inputs.
@@ -50,6 +60,9 @@ void Map(Space space, Op op, Out out, In... in) {
 /// inputs' values at one column, op may call
 ///     row.Reduce(reducer, f)     any number of times, for the reduction of f over the row
 ///     row.Store(f, add = false)  once, last, to write or add f to the row of `out`
+///     row.Through(f)             if Row::kIsKept, for a row of the values of f. It takes the place
+///                                of this one, and may not be added to `out`.
+/// Unless Row::kIsKept, each of these reads the inputs from memory again.
 template <class Space, class Op, class T, class... In>
 void MapRows(Space space, Op op, View<T> out, In... in) {
   if (out.shape.Size() > 0) Dispatch(space, MapRowsEngine{}, op, out, in...);
@@ -76,9 +89,20 @@ void ReduceGroups(Space space, Op op, Finish finish, View<T> out, int32 group, I
 /// The same over all elements. Waits for the result.
 template <class Space, class Op, class... In>
 typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
+  CheckMayWait(space);
   typename Op::State result = Op::Identity();
-  if (shape.Size() > 0) Dispatch(space, ReduceAllEngine{}, op, &result, shape, in...);
+  const Total<typename Op::State> total{&result, /*on_host=*/true};
+  if (shape.Size() > 0) Dispatch(space, ReduceAllEngine{}, op, total, shape, in...);
   return result;
+}
+
+/// The same, into the space's own memory, with no wait.
+template <class Space, class Op, class... In>
+void ReduceAllInto(Space space, Op op, typename Op::State* out, Shape shape, In... in) {
+  const Total<typename Op::State> total{out, /*on_host=*/false};
+  if (shape.Size() > 0) return Dispatch(space, ReduceAllEngine{}, op, total, shape, in...);
+  const typename Op::State nothing = Op::Identity();
+  CopyBytes(RouteBetween(Host{}, space), out, &nothing, sizeof(nothing));
 }
 
 /// Calls op(r, c) at every position, in any order, for work that is not one output from its

@@ -3,8 +3,9 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
-#include "doppio/kernels/hand-over.h"
+#include "doppio/runtime/hand-over.h"
 #include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels {
@@ -65,8 +66,8 @@ void Gemm(Space space, const Product<T>& product) {
 
 /// Products whose results do not overlap, with the same alpha, beta and flags.
 template <class Space, class T>
-void GemmEach(Space space, std::span<const Product<T>> products) {
-  DOPPIO_HAND_OVER(space, GemmEach(products));
+void GemmEach(Space space, const std::vector<Product<T>>& products) {
+  DOPPIO_HAND_OVER(space, GemmEach<T>(products));
 }
 
 /// The lower triangle of a product whose op(b) is the transpose of op(a). The rest is not touched.

@@ -106,7 +106,7 @@
   X(MapEngine, ops::DiffPnorm<ops::AnyNormSlope<T>>, View<T>, View<T>, PerGroup<T>, PerGroup<T>) \
   X(MapEngine, ops::DiffLogLikelihood, View<T>, View<T>, PerRow<int32>, Positions)
 
-#define DOPPIO_REDUCE_KERNELS(X, T, U) \
+#define DOPPIO_ROW_KERNELS(X, T, U) \
   X(MapRowsEngine, ops::Softmax<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::LogSoftmax<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::DiffSoftmax<T>, View<T>, View<T>, View<T>) \
@@ -114,7 +114,9 @@
   X(MapRowsEngine, ops::Normalize<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::DiffNormalize<T>, View<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::AddDiffLogRms<T>, View<T>, View<T>, PerRow<T>) \
-  X(MapRowsEngine, ops::StepSize<T>, View<T>, View<T>, View<T>, View<T>, View<T>) \
+  X(MapRowsEngine, ops::StepSize<T>, View<T>, View<T>, View<T>, View<T>, View<T>)
+
+#define DOPPIO_REDUCE_KERNELS(X, T, U) \
   X(ReduceRowsEngine, ops::Sum<T>, ops::Blend<T>, T*, Shape, View<T>) \
   X(ReduceRowsEngine, ops::SumOfSquares<T>, ops::Blend<T>, T*, Shape, View<T>) \
   X(ReduceRowsEngine, ops::SumOfSquares<T>, ops::AssignLogRms<T>, T*, Shape, View<T>) \
@@ -133,28 +135,33 @@
   X(ReduceGroupsEngine, ops::SumOfAbs<T>, ops::Assign, View<T>, int32, View<T>) \
   X(ReduceGroupsEngine, ops::SumOfSquares<T>, ops::AssignSqrt, View<T>, int32, View<T>) \
   X(ReduceGroupsEngine, ops::SumOfScaledPowers<T>, ops::ScaleByRoot<T>, View<T>, int32, View<T>, PerGroup<T>) \
-  X(ReduceAllEngine, ops::Sum<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::Sum<U>, U*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::Max<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::Min<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::MaxAbs<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::CountNonzero<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::SumOfAbs<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::SumOfScaledPowers<T>, T*, Shape, View<T>, Scalar<T>) \
-  X(ReduceAllEngine, ops::SumOfSquares<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::SumOfProducts<T>, T*, Shape, View<T>, View<T>) \
-  X(ReduceAllEngine, ops::SumOfProducts<T>, T*, Shape, View<T>, View<U>) \
-  X(ReduceAllEngine, ops::SumOfSquaredDifferences<T>, T*, Shape, View<T>, View<T>) \
-  X(ReduceAllEngine, ops::SumOfExps<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::SumOfLargeExps<T>, T*, Shape, View<T>) \
-  X(ReduceAllEngine, ops::Sum<T>, T*, Shape, ops::PackedDiagonal<T>) \
-  X(ReduceAllEngine, ops::SumOfSquaresFromUnit<T>, T*, Shape, View<T>, Positions) \
-  X(ReduceAllEngine, ops::SumOfProducts<double>, double*, Shape, View<T>, ElementsAt<T>) \
-  X(ReduceAllEngine, ops::SumOfWeightedLogs<T>, double*, Shape, View<T>, View<T>) \
-  X(ReduceAllEngine, ops::FirstBadPivot, int32*, Shape, View<T>, PerRow<int32>, Positions) \
-  X(ReduceAllEngine, ops::CountOutside<T>, int64*, Shape, View<T>)
+  X(ReduceAllEngine, ops::Sum<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::Sum<U>, Total<U>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::Max<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::Min<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::MaxAbs<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::CountNonzero<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::SumOfAbs<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::SumOfScaledPowers<T>, Total<T>, Shape, View<T>, PerRow<T>) \
+  X(ReduceAllEngine, ops::SumOfSquares<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::SumOfProducts<T>, Total<T>, Shape, View<T>, View<T>) \
+  X(ReduceAllEngine, ops::SumOfProducts<T>, Total<T>, Shape, View<T>, View<U>) \
+  X(ReduceAllEngine, ops::SumOfProducts<T>, Total<T>, Shape, View<T>, Transposed<T>) \
+  X(ReduceAllEngine, ops::SumOfSquaredDifferences<T>, Total<T>, Shape, View<T>, View<T>) \
+  X(ReduceAllEngine, ops::SumOfExps<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::SumOfLargeExps<T>, Total<T>, Shape, View<T>) \
+  X(ReduceAllEngine, ops::Sum<T>, Total<T>, Shape, ops::PackedDiagonal<T>) \
+  X(ReduceAllEngine, ops::SumOfSquaresFromUnit<T>, Total<T>, Shape, View<T>, Positions) \
+  X(ReduceAllEngine, ops::SumOfProducts<double>, Total<double>, Shape, View<T>, ElementsAt<T>) \
+  X(ReduceAllEngine, ops::SumOfWeightedLogs<T>, Total<double>, Shape, View<T>, View<T>) \
+  X(ReduceAllEngine, ops::FirstBadPivot, Total<int32>, Shape, View<T>, PerRow<int32>, Positions) \
+  X(ReduceAllEngine, ops::CountOutside<T>, Total<int64>, Shape, View<T>)
 
 #define DOPPIO_FOR_EACH_KERNELS(X, T, U) \
+  X(ForEachEngine, ops::Finishing<ops::Assign, T, double>, Shape) \
+  X(ForEachEngine, ops::Finishing<ops::Blend<T>, T>, Shape) \
+  X(ForEachEngine, ops::Finishing<ops::AssignSqrt, T>, Shape) \
+  X(ForEachEngine, ops::Finishing<ops::ScaleByRoot<T>, T>, Shape) \
   X(ForEachEngine, ops::PackLower<T>, Shape) \
   X(ForEachEngine, ops::AddPackedOuter<T>, Shape) \
   X(ForEachEngine, ops::FillTriangle<T>, Shape) \
@@ -184,8 +191,8 @@
   X(MapEngine, ops::Dequantize, View<float>, View<uint8>) \
   X(MapEngine, ops::Dequantize, View<float>, View<int16>) \
   X(MapEngine, ops::Dequantize, View<float>, View<uint16>) \
-  X(ReduceAllEngine, ops::Max<int32>, int32*, Shape, View<int32>) \
-  X(ReduceAllEngine, ops::Min<int32>, int32*, Shape, View<int32>) \
+  X(ReduceAllEngine, ops::Max<int32>, Total<int32>, Shape, View<int32>) \
+  X(ReduceAllEngine, ops::Min<int32>, Total<int32>, Shape, View<int32>) \
   X(ForEachEngine, ops::NumberPairs, Shape)
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on

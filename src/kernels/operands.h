@@ -54,15 +54,6 @@ struct PerRow {
   DOPPIO_HD T At(int32 r, int32 /*c*/) const { return data[r * stride]; }
 };
 
-/// One value everywhere.
-template <class T>
-struct Scalar {
-  using Value = T;
-  T value;
-
-  DOPPIO_HD T At(int32 /*r*/, int32 /*c*/) const { return value; }
-};
-
 /// narrow(r, c / group size).
 template <class T>
 struct PerGroup {
@@ -73,7 +64,7 @@ struct PerGroup {
   DOPPIO_HD T At(int32 r, int32 c) const { return narrow.Row(r)[group.Divide(c).quotient]; }
 };
 
-/// source(c, r). For Map and ReduceCols.
+/// source(c, r). For Map, ReduceCols and ReduceAll.
 template <class T>
 struct Transposed {
   using Value = T;

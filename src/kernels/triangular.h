@@ -2,7 +2,7 @@
 /// libraries see as the lower: the form they are fastest in. No view is empty.
 #pragma once
 
-#include "doppio/kernels/hand-over.h"
+#include "doppio/runtime/hand-over.h"
 #include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels {

@@ -80,6 +80,13 @@ View<T> AsRow(const T* data, int32 count) {
   return {const_cast<T*>(data), {1, count}, count};
 }
 
+/// The bytes to move for a plain copy between two views of one shape.
+template <class T>
+Transfer RowsOf(const View<T>& to, const View<T>& from) {
+  return {to.data, to.stride * sizeof(T), from.data, from.stride * sizeof(T),
+          to.shape.cols * sizeof(T), static_cast<size_t>(to.shape.rows)};
+}
+
 /// Temporaries, and views, that have the public methods.
 template <class Real, class Space>
 using Dense = MatrixOwner<MatrixOps<Real, Space>>;
@@ -118,7 +125,7 @@ class Scratch {
   Scratch(Space space, Shape shape, MatrixStrideType stride_type = kDefaultStride) {
     const int64 stride =
         stride_type == kDefaultStride ? DefaultStride(shape.cols, sizeof(T), Host{}) : shape.cols;
-    buffer_ = Buffer(ArrayBytes(shape.rows * stride, sizeof(T)), OnGpu(space));
+    buffer_ = Buffer(ArrayBytes(shape.rows * stride, sizeof(T)), space);
     view_ = {buffer_.As<T>(), shape, stride};
   }
 

@@ -51,6 +51,7 @@ Dense<Real, Space> LowerInverse(const MatrixOps<Real, Space>& u) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Cholesky(Mat* inverse) {
+  CheckMayWait(Space{});
   if (inverse != nullptr) DOPPIO_CHECK_SAME_SHAPE(*this, *inverse);
   const Dense<Real, Space> u = UpperFactor(__func__, *this);
   if (inverse != nullptr) inverse->CopyFromMat(LowerInverse(u));
@@ -60,12 +61,14 @@ void MatrixOps<Real, Space>::Cholesky(Mat* inverse) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::SymInvertPosDef() {
+  CheckMayWait(Space{});
   SymAddMat2(1, LowerInverse(UpperFactor(__func__, *this)), kTrans, 0);
   CopyLowerToUpper();
 }
 
 template <class Real, class Space>
 void SpOps<Real, Space>::Invert() {
+  CheckMayWait(Space{});
   Dense<Real, Space> full(*this);
   if (OnGpu(Space{})) {
     full.SymInvertPosDef();
@@ -77,11 +80,13 @@ void SpOps<Real, Space>::Invert() {
 
 template <class Real, class Space>
 void TpOps<Real, Space>::Cholesky(const SpOps<Real, Space>& a) {
+  CheckMayWait(Space{});
   CopyFromMat(UpperFactor(__func__, Dense<Real, Space>(a)), kTrans);
 }
 
 template <class Real, class Space>
 void TpOps<Real, Space>::Invert() {
+  CheckMayWait(Space{});
   const Dense<double, Space> u(*this, kTrans);
   DenseVector<double, Space> diagonal(u.NumRows(), kUndefined);
   diagonal.CopyDiagFromMat(u);

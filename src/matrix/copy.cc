@@ -9,23 +9,23 @@ namespace {
 /// Between the host and the GPU only plain rows travel. The GPU converts and transposes.
 template <class To, class From>
 void CopyAcross(Route route, View<To> to, View<From> from, MatrixTransposeType t) {
-  if (std::is_same_v<To, From> && t == kNoTrans && to.stride >= to.shape.cols &&
-      from.stride >= from.shape.cols) {
-    return CopyBytes(route, {to.data, to.stride * sizeof(To), from.data, from.stride * sizeof(To),
-                             to.shape.cols * sizeof(To), static_cast<size_t>(to.shape.rows)});
+  if constexpr (std::is_same_v<To, From>) {
+    if (t == kNoTrans && to.stride >= to.shape.cols && from.stride >= from.shape.cols) {
+      return CopyBytes(route, RowsOf(to, from));
+    }
   }
-  if (route == Route::kHostToGpu) {
+  if (route.to_device) {
     // A host view overlaps itself only as one row repeated.
     const bool repeated = from.stride == 0;
-    const Scratch<From> staged(Device{}, {repeated ? 1 : from.shape.rows, from.shape.cols});
+    const Scratch<From> staged(route.device, {repeated ? 1 : from.shape.rows, from.shape.cols});
     CopyAcross(route, staged.View(),
                View<From>{from.data, staged.View().shape, repeated ? from.shape.cols : from.stride},
                kNoTrans);
-    CopyView(Device{}, to, Device{},
+    CopyView(route.device, to, route.device,
              repeated ? PerCol(staged.View(), from.shape.rows) : staged.View(), t);
   } else {
-    const Scratch<To> staged(Device{}, to.shape);
-    CopyView(Device{}, staged.View(), Device{}, from, t);
+    const Scratch<To> staged(route.device, to.shape);
+    CopyView(route.device, staged.View(), route.device, from, t);
     CopyAcross(route, to, staged.View(), kNoTrans);
   }
 }
@@ -43,8 +43,8 @@ template <class To, class ToSpace, class From, class FromSpace>
 void detail::CopyView(ToSpace to_space, View<To> to, FromSpace from_space, View<From> from,
                       MatrixTransposeType t) {
   if (to.shape.Size() == 0) return;
-  if (OnGpu(to_space) != OnGpu(from_space)) {
-    return CopyAcross(RouteBetween(OnGpu(from_space), OnGpu(to_space)), to, from, t);
+  if (IsQueued(to_space) != IsQueued(from_space)) {
+    return CopyAcross(RouteBetween(from_space, to_space), to, from, t);
   }
   if (t == kTrans && static_cast<void*>(to.data) == from.data) {
     const Scratch<To> transpose(to_space, to.shape);

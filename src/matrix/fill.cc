@@ -13,12 +13,12 @@ void MatrixOps<Real, Space>::Set(Real value) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::SetRandn() {
-  kernels::Map(Space{}, ops::Gaussian<Real>{NextRandomStream()}, View(), Positions{});
+  kernels::Map(Space{}, ops::Gaussian<Real>{NextRandomSource(Space{})}, View(), Positions{});
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::SetRandUniform() {
-  kernels::Map(Space{}, ops::Uniform<Real>{NextRandomStream()}, View(), Positions{});
+  kernels::Map(Space{}, ops::Uniform<Real>{NextRandomSource(Space{})}, View(), Positions{});
 }
 
 template <class Real, class Space>
@@ -28,12 +28,12 @@ void VectorOps<Real, Space>::Set(Real value) {
 
 template <class Real, class Space>
 void VectorOps<Real, Space>::SetRandn() {
-  kernels::Map(Space{}, ops::Gaussian<Real>{NextRandomStream()}, View(), Positions{});
+  kernels::Map(Space{}, ops::Gaussian<Real>{NextRandomSource(Space{})}, View(), Positions{});
 }
 
 template <class Real, class Space>
 void VectorOps<Real, Space>::SetRandUniform() {
-  kernels::Map(Space{}, ops::Uniform<Real>{NextRandomStream()}, View(), Positions{});
+  kernels::Map(Space{}, ops::Uniform<Real>{NextRandomSource(Space{})}, View(), Positions{});
 }
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)

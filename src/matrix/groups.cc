@@ -2,7 +2,7 @@
 
 #include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/ops/pnorm.h"
-#include "doppio/matrix/bodies.h"
+#include "doppio/matrix/totals.h"
 
 namespace doppio {
 namespace {
@@ -19,23 +19,6 @@ int32 GroupSize(const char* call, Shape wide, Shape narrow) {
 template <class Real>
 PerGroup<Real> Spread(const char* call, const View<Real>& narrow, Shape wide) {
   return {narrow, Divider(GroupSize(call, wide, narrow.shape))};
-}
-
-template <class Real>
-void CheckPower(const char* call, Real p) {
-  if (!(p >= 0)) Fail("{}: p is {} but must be 0 or more", call, p);
-}
-
-/// Calls reduce(op, finish, more operands...) for the one or two passes of a p-norm. `peak` is an
-/// operand that reads the result of the first.
-template <class Real, class Reduce, class Peak>
-void TakePnorm(Real p, Reduce reduce, Peak peak) {
-  if (p == 0) return reduce(ops::CountNonzero<Real>{}, ops::Assign{});
-  if (p == 1) return reduce(ops::SumOfAbs<Real>{}, ops::Assign{});
-  if (p == 2) return reduce(ops::SumOfSquares<Real>{}, ops::AssignSqrt{});
-  reduce(ops::MaxAbs<Real>{}, ops::Assign{});
-  if (p == math::kInfinity<Real>) return;
-  reduce(ops::SumOfScaledPowers<Real>{{}, p}, ops::ScaleByRoot<Real>{1 / p}, peak);
 }
 
 template <class Space, class Real, class... In>
@@ -56,21 +39,10 @@ void MatrixOps<Real, Space>::GroupPnorm(const Mat& x, Real p) {
   CheckPower(__func__, p);
   const PerGroup<Real> peaks = Spread(__func__, View(), x.View().shape);
   const int32 group = peaks.group.Divisor();
-  const auto reduce = [&](auto op, auto finish, auto... more) {
-    kernels::ReduceGroups(Space{}, op, finish, View(), group, x.View(), more...);
+  const auto reduce = [&, space = Space{}](auto op, auto finish, auto... more) {
+    kernels::ReduceGroups(space, op, finish, View(), group, x.View(), more...);
   };
   TakePnorm(p, reduce, peaks);
-}
-
-template <class Real, class Space>
-Real VectorOps<Real, Space>::Norm(Real p) const {
-  CheckPower(__func__, p);
-  Real norm = 0;
-  const auto reduce = [&](auto op, auto finish, auto... more) {
-    finish(kernels::ReduceAll(Space{}, op, View().shape, View(), Scalar<Real>{*more}...), &norm);
-  };
-  TakePnorm(p, reduce, &norm);
-  return norm;
 }
 
 template <class Real, class Space>

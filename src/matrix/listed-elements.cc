@@ -14,11 +14,13 @@ namespace {
 template <class Space>
 PairList CheckedPairs(const char* call, Space space, const Int32Pair* data, int32 count, Shape s) {
   if (count < 0) Fail("{}: the pairs must be a std::vector, whose length is known", call);
-  for (int32 i = 0; i < count && !OnGpu(space); ++i) {
+  const auto check = [=] {
+  for (int32 i = 0; i < count; ++i) {
     const auto [r, c] = data[i];
     if (r >= 0 && r < s.rows && c >= 0 && c < s.cols) continue;
     Fail("{}: element number {} is ({}, {}), outside {}x{}", call, i, r, c, s.rows, s.cols);
-  }
+  }};
+  if (!OnGpu(space)) RunOnCpu(space, check);
   return {data, count};
 }
 
@@ -46,8 +48,7 @@ void AddToListed(Space space, View<Real> s, Real alpha, PairList pairs, const Re
                  bool distinct) {
   ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
   if (!OnGpu(space)) {  // One thread needs no sort.
-    for (int32 i = 0; i < pairs.count; ++i) add(0, i);
-    return;
+    return RunOnCpu(space, [=] { for (int32 i = 0; i < pairs.count; ++i) add(0, i); });
   }
   const Buffer order = distinct || pairs.count < 2
                            ? Buffer()
@@ -81,18 +82,26 @@ void MatrixOps<Real, Space>::AddElements(Real alpha, const Entries& entries) {
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddElements(Real alpha, const Pairs& pairs, const Real* x) {
   const PairList list = CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape);
+  if (IsQueued(Space{}) && Recording::Current() != nullptr) {
+    // x may be the result of recorded work, so each replay reads it.
+    const Scratch<Real> values(Space{}, {1, list.count});
+    QueueCopy(Device{}, RowsOf(values.View(), AsRow(x, list.count)));
+    return AddToListed(Space{}, View(), alpha, list, values.View().data, /*distinct=*/false);
+  }
   AddToListed(Space{}, View(), alpha, list, Staged<Real>(Space{}, x, list.count).Data(),
               /*distinct=*/false);
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Lookup(const Pairs& pairs, Real* out) const {
+  CheckMayWait(Space{});
   CopyOut(Space{}, View(), CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape),
           out);
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Lookup(const std::vector<Int32Pair>& pairs, Real* out) const {
+  CheckMayWait(Space{});
   const int32 count = LengthOf(__func__, pairs.size());
   CheckedPairs(__func__, Host{}, pairs.data(), count, View().shape);
   CopyOut(Space{}, View(), {Staged<Int32Pair>(Space{}, pairs.data(), count).Data(), count}, out);
@@ -101,6 +110,7 @@ void MatrixOps<Real, Space>::Lookup(const std::vector<Int32Pair>& pairs, Real* o
 template <class Real, class Space>
 void MatrixOps<Real, Space>::CompObjfAndDeriv(const Entries& entries, const Mat& p, Real* objective,
                                               Real* weight) {
+  CheckMayWait(Space{});
   DOPPIO_CHECK_SAME_SHAPE(*this, p);
   const EntryLists<Real> lists(__func__, entries, View().shape);
   const Staged<Int32Pair> staged_pairs(Space{}, lists.pairs.data(), lists.count);

@@ -18,10 +18,11 @@ template <class Space>
 void CheckIndexes(const char* call, Space space, const int32* indexes, int32 count, int32 bound,
                   Gaps gaps) {
   if (OnGpu(space)) return;
+  RunOnCpu(space, [=] {
   for (int32 i = 0; i < count; ++i) {
     if (indexes[i] < bound && (indexes[i] >= 0 || gaps == kGapsAllowed)) continue;
     Fail("{}: index number {} is {}, which is not from 0 to {}", call, i, indexes[i], bound - 1);
-  }
+  }});
 }
 
 /// Pairs as the engines take them, and their number.
@@ -40,9 +41,9 @@ class Staged {
  public:
   template <class Space>
   Staged(Space space, const T* values, int64 count) : data_(values) {
-    if (!OnGpu(space)) return;
-    buffer_ = Buffer(sizeof(T) * count, /*on_gpu=*/true);
-    CopyBytes(Route::kHostToGpu, buffer_.As<T>(), values, sizeof(T) * count);
+    if (!IsQueued(space)) return;
+    buffer_ = Buffer(sizeof(T) * count, Device{});
+    CopyBytes(RouteBetween(Host{}, Device{}), buffer_.As<T>(), values, sizeof(T) * count);
     data_ = buffer_.As<T>();
   }
 
@@ -59,7 +60,7 @@ template <class Space>
 Buffer SortPairs(Space space, PairList pairs, int64 row_step, uint64 bound) {
   const Scratch<uint64> keys(space, {1, pairs.count});
   const Scratch<int32> places(space, {1, pairs.count});
-  Buffer order(sizeof(int32) * pairs.count, OnGpu(space));
+  Buffer order(sizeof(int32) * pairs.count, space);
   kernels::ForEach(space,
                    ops::NumberPairs{pairs.data, row_step, keys.View().data, places.View().data},
                    {1, pairs.count});

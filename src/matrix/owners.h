@@ -77,10 +77,10 @@ class MatrixOwner : public Base {
       MatrixOwner().Swap(this);  // Frees first, which lowers the peak.
       const MatrixIndexT step =
           stride == kDefaultStride ? DefaultStride(cols, sizeof(Real), Space{}) : cols;
-      buffer_ = Buffer(ArrayBytes(int64{rows} * step, sizeof(Real)), OnGpu(Space{}));
+      buffer_ = Buffer(ArrayBytes(int64{rows} * step, sizeof(Real)), Space{});
       this->view_ = {buffer_.As<Real>(), {rows, cols}, step};
     }
-    if (resize == kSetZero) ZeroBytes(this->Data(), this->SizeInBytes(), OnGpu(Space{}));
+    if (resize == kSetZero) ZeroBytes(this->Data(), this->SizeInBytes(), Space{});
   }
 
   /// Moves no data within one space.
@@ -166,11 +166,11 @@ class VectorOwner : public Base {
       Allocate(dim);
       if (resize == kCopyData) {
         this->SetZero();
-        CopyBytes(Route::kHostToHost, this->data_, old.data_,
+        CopyBytes(RouteBetween(Host{}, Host{}), this->data_, old.data_,
                   sizeof(Real) * std::min(dim, old.dim_));
       }
     }
-    if (resize == kSetZero) ZeroBytes(this->data_, sizeof(Real) * dim, OnGpu(Space{}));
+    if (resize == kSetZero) ZeroBytes(this->data_, sizeof(Real) * dim, Space{});
   }
 
   /// Moves no data within one space.
@@ -191,7 +191,7 @@ class VectorOwner : public Base {
     if (add && this->dim_ > 0) return Base::Read(in, binary, add);
     const std::vector<Real> elements = ReadVectorElements<Real>(in, binary);
     Resize(static_cast<MatrixIndexT>(elements.size()), kUndefined);
-    CopyBytes(RouteBetween(false, OnGpu(Space{})), this->data_, elements.data(),
+    CopyBytes(RouteBetween(Host{}, Space{}), this->data_, elements.data(),
               sizeof(Real) * elements.size());
   }
 
@@ -208,7 +208,7 @@ class VectorOwner : public Base {
  private:
   void Allocate(MatrixIndexT dim) {
     VectorOwner().Swap(this);
-    buffer_ = Buffer(sizeof(Real) * dim, OnGpu(Space{}));
+    buffer_ = Buffer(sizeof(Real) * dim, Space{});
     this->data_ = buffer_.As<Real>();
     this->dim_ = dim;
   }

@@ -3,28 +3,17 @@
 #include "doppio/matrix/packed-ops.h"
 
 #include <cmath>
-#include <limits>
 
 #include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/ops/triangles.h"
-#include "doppio/matrix/bodies.h"
+#include "doppio/matrix/totals.h"
 
 namespace doppio {
 namespace {
 
-/// The stored elements as one row; or as a rectangle, if they are too many for that.
 template <class Real, class Space>
-MatrixRef<Real, Space> Stored(const PackedOps<Real, Space>& a) {
-  const int64 count = TriangleSize(a.NumRows());
-  const auto cols =
-      static_cast<int32>(count <= std::numeric_limits<int32>::max() ? count : a.NumRows() | 1);
-  return MatrixRef<Real, Space>(
-      {const_cast<Real*>(a.Data()), {static_cast<int32>(count / Larger(cols, 1)), cols}, cols});
-}
-
-template <class Real, class Space>
-ops::PackedDiagonal<Real> DiagonalOf(const PackedOps<Real, Space>& a) {
-  return {const_cast<Real*>(a.Data()), {a.NumRows(), 1}};
+MatrixRef<Real, Space> Elements(const PackedOps<Real, Space>& a) {
+  return MatrixRef<Real, Space>(Stored(a));
 }
 
 void CheckSameSide(const char* call, int32 found, int32 wanted) {
@@ -41,11 +30,11 @@ void PackedOps<Real, Space>::Resize(MatrixIndexT rows, MatrixResizeType resize) 
     PackedOps old;
     Swap(&old);
     if (resize != kCopyData) old = PackedOps();  // Frees first, which lowers the peak.
-    buffer_ = Buffer(ArrayBytes(TriangleSize(rows), sizeof(Real)), OnGpu(Space{}));
+    buffer_ = Buffer(ArrayBytes(TriangleSize(rows), sizeof(Real)), Space{});
     rows_ = rows;
     if (resize == kCopyData) {
       SetZero();
-      CopyBytes(Route::kHostToHost, Data(), old.Data(), Smaller(SizeInBytes(), old.SizeInBytes()));
+      CopyBytes(RouteBetween(Host{}, Host{}), Data(), old.Data(), Smaller(SizeInBytes(), old.SizeInBytes()));
     }
   }
   if (resize == kSetZero) SetZero();
@@ -55,19 +44,19 @@ template <class Real, class Space>
 template <class Other, class OtherSpace>
 void PackedOps<Real, Space>::CopyFromPacked(const PackedOps<Other, OtherSpace>& a) {
   CheckSameSide(__func__, a.NumRows(), rows_);
-  Stored(*this).CopyFromMat(Stored(a));
+  Elements(*this).CopyFromMat(Elements(a));
 }
 
 template <class Real, class Space>
 template <class Other>
 void PackedOps<Real, Space>::CopyFromVec(const VectorOps<Other, Space>& v) {
   DOPPIO_CHECK_DIM(v, TriangleSize(rows_));
-  Stored(*this).CopyRowsFromVec(v);
+  Elements(*this).CopyRowsFromVec(v);
 }
 
 template <class Real, class Space>
 void PackedOps<Real, Space>::SetZero() {
-  ZeroBytes(Data(), SizeInBytes(), OnGpu(Space{}));
+  ZeroBytes(Data(), SizeInBytes(), Space{});
 }
 
 template <class Real, class Space>
@@ -78,18 +67,18 @@ void PackedOps<Real, Space>::SetUnit() {
 
 template <class Real, class Space>
 void PackedOps<Real, Space>::SetRandn() {
-  Stored(*this).SetRandn();
+  Elements(*this).SetRandn();
 }
 
 template <class Real, class Space>
 void PackedOps<Real, Space>::Scale(Real factor) {
-  Stored(*this).Scale(factor);
+  Elements(*this).Scale(factor);
 }
 
 template <class Real, class Space>
 void PackedOps<Real, Space>::AddPacked(Real alpha, const PackedOps& a) {
   CheckSameSide(__func__, a.NumRows(), rows_);
-  Stored(*this).AddMat(alpha, Stored(a));
+  Elements(*this).AddMat(alpha, Elements(a));
 }
 
 template <class Real, class Space>
@@ -109,17 +98,17 @@ void PackedOps<Real, Space>::ScaleDiag(Real factor) {
 
 template <class Real, class Space>
 Real PackedOps<Real, Space>::Trace() const {
-  return kernels::ReduceAll(Space{}, ops::Sum<Real>{}, {rows_, 1}, DiagonalOf(*this));
+  return Totals<Real, Space>(__func__).Trace(*this);
 }
 
 template <class Real, class Space>
 Real PackedOps<Real, Space>::Max() const {
-  return Stored(*this).Max();
+  return Elements(*this).Max();
 }
 
 template <class Real, class Space>
 Real PackedOps<Real, Space>::Min() const {
-  return Stored(*this).Min();
+  return Elements(*this).Min();
 }
 
 template <class Real, class Space>
@@ -130,20 +119,17 @@ void VectorOps<Real, Space>::CopyDiagFromPacked(const PackedOps<Real, Space>& a)
 
 template <class Real, class Other, class Space>
 Real TraceSpSp(const SpOps<Real, Space>& a, const SpOps<Other, Space>& b) {
-  CheckSameSide(__func__, a.NumRows(), b.NumRows());
-  // The diagonal counts once, and every other stored element twice.
-  PackedOps<Real, Space> weighted(b);
-  weighted.ScaleDiag(0.5);
-  return 2 * TraceMatMat(Stored(a), Stored(weighted), kTrans);
+  return Totals<Real, Space>(__func__).TraceSpSp(a, b);
 }
 
 template <class Real, class Space>
 Real SpOps<Real, Space>::FrobeniusNorm() const {
-  return std::sqrt(TraceSpSp(*this, *this));
+  return std::sqrt(Totals<Real, Space>(__func__).TraceSpSp(*this, *this));
 }
 
 template <class Real, class Space>
 bool SpOps<Real, Space>::ApproxEqual(const SpOps& a, float tolerance) const {
+  CheckMayWait(Space{});
   CheckSameSide(__func__, a.NumRows(), this->NumRows());
   SpOps difference(*this);
   difference.AddSp(-1, a);

@@ -60,7 +60,7 @@ class PackedOps {
   Real operator()(MatrixIndexT r, MatrixIndexT c) const {
     if constexpr (detail::kIsHost<Space>) return *Address(r, c);
     Real value = 0;
-    detail::CopyBytes(detail::RouteBetween(detail::OnGpu(Space{}), false), &value, Address(r, c),
+    detail::CopyBytes(detail::RouteBetween(Space("reading an element"), detail::Host{}), &value, Address(r, c),
                       sizeof(Real));
     return value;
   }

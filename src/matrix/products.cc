@@ -49,7 +49,7 @@ void detail::MultiplyEach(const char* call, Space space, Real alpha,
     const kernels::Product<Real> product = Checked(call, alpha, factors, ta, tb, beta);
     if (factors.c.shape.rows > 0) products.push_back(product);
   }
-  if (!products.empty()) kernels::GemmEach<Space, Real>(space, products);
+  if (!products.empty()) kernels::GemmEach(space, products);
 }
 
 template <class Real, class Space>

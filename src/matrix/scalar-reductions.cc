@@ -1,16 +1,10 @@
 // Reductions to one number.
 
 #include "doppio/kernels/ops/reductions.h"
-#include "doppio/matrix/bodies.h"
+#include "doppio/matrix/totals.h"
 
 namespace doppio {
 namespace {
-
-template <class Space, class Real>
-Real SumOf(Space space, const View<Real>& a) {
-  if (OnGpu(space)) return kernels::ReduceAll(space, ops::Sum<Real>{}, a.shape, a);
-  return static_cast<Real>(kernels::ReduceAll(space, ops::Sum<double>{}, a.shape, a));
-}
 
 template <class Space, class Real>
 bool AreClose(Space space, const View<Real>& a, const View<Real>& b, float tolerance) {
@@ -24,30 +18,27 @@ bool AreClose(Space space, const View<Real>& a, const View<Real>& b, float toler
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::Sum() const {
-  return SumOf(Space{}, View());
+  return Totals<Real, Space>(__func__).Sum(View());
 }
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::Max() const {
-  DOPPIO_CHECK(NumRows() > 0, "the matrix is empty");
-  return kernels::ReduceAll(Space{}, ops::Max<Real>{}, View().shape, View());
+  return Totals<Real, Space>(__func__).Max(*this);
 }
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::Min() const {
-  DOPPIO_CHECK(NumRows() > 0, "the matrix is empty");
-  return kernels::ReduceAll(Space{}, ops::Min<Real>{}, View().shape, View());
+  return Totals<Real, Space>(__func__).Min(*this);
 }
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::FrobeniusNorm() const {
-  return math::Sqrt(kernels::ReduceAll(Space{}, ops::SumOfSquares<Real>{}, View().shape, View()));
+  return Totals<Real, Space>(__func__).Norm(View(), 2);
 }
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::Trace(bool check_square) const {
-  if (check_square) CheckSquare(__func__, View().shape);
-  return SumOf(Space{}, Diagonal(View()));
+  return Totals<Real, Space>(__func__).Trace(*this, check_square);
 }
 
 template <class Real, class Space>
@@ -58,17 +49,22 @@ bool MatrixOps<Real, Space>::ApproxEqual(const Mat& a, float tolerance) const {
 
 template <class Real, class Space>
 Real VectorOps<Real, Space>::Sum() const {
-  return SumOf(Space{}, View());
+  return Totals<Real, Space>(__func__).Sum(View());
 }
 
 template <class Real, class Space>
 Real VectorOps<Real, Space>::Max() const {
-  return kernels::ReduceAll(Space{}, ops::Max<Real>{}, View().shape, View());
+  return Totals<Real, Space>(__func__).Max(View());
 }
 
 template <class Real, class Space>
 Real VectorOps<Real, Space>::Min() const {
-  return kernels::ReduceAll(Space{}, ops::Min<Real>{}, View().shape, View());
+  return Totals<Real, Space>(__func__).Min(View());
+}
+
+template <class Real, class Space>
+Real VectorOps<Real, Space>::Norm(Real p) const {
+  return Totals<Real, Space>(__func__).Norm(View(), p);
 }
 
 template <class Real, class Space>
@@ -80,38 +76,25 @@ bool VectorOps<Real, Space>::ApproxEqual(const Vec& v, float tolerance) const {
 template <class Real, class Space>
 Real TraceMatMat(const MatrixOps<Real, Space>& a, const MatrixOps<Real, Space>& b,
                  MatrixTransposeType t) {
-  CheckSameShape(__func__, "op(b)", ShapeOf(b.View(), t), ShapeOf(a.View(), kTrans));
-  if (t == kTrans)
-    return kernels::ReduceAll(Space{}, ops::SumOfProducts<Real>{}, a.View().shape, a.View(),
-                              b.View());
-  const Scratch<Real> diagonal(Space{}, {1, a.NumCols()});
-  kernels::ReduceCols(Space{}, ops::SumOfProducts<Real>{}, ops::Blend<Real>{1, 0},
-                      diagonal.View().data, a.View().shape, a.View(), Transposed<Real>{b.View()});
-  return SumOf(Space{}, diagonal.View());
+  return Totals<Real, Space>(__func__).TraceMatMat(a, b, t);
 }
 
 template <class Real, class Other, class Space>
 Real VecVec(const VectorOps<Real, Space>& u, const VectorOps<Other, Space>& v) {
-  DOPPIO_CHECK_DIM(v, u.Dim());
-  return kernels::ReduceAll(Space{}, ops::SumOfProducts<Real>{}, u.View().shape, u.View(),
-                            v.View());
+  return Totals<Real, Space>(__func__).VecVec(u, v);
 }
 
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::SquaredDistanceFromUnit() const {
   CheckSquare("IsUnit", View().shape);
-  return kernels::ReduceAll(Space{}, ops::SumOfSquaresFromUnit<Real>{}, View().shape, View(),
+  return kernels::ReduceAll(Space("IsUnit"), ops::SumOfSquaresFromUnit<Real>{}, View().shape, View(),
                             Positions{});
 }
 
 template <class Real, class Space>
 Real VecMatVec(const VectorOps<Real, Space>& u, const MatrixOps<Real, Space>& a,
                const VectorOps<Real, Space>& v) {
-  DOPPIO_CHECK_DIM(u, a.NumRows());
-  DOPPIO_CHECK_DIM(v, a.NumCols());
-  DenseVector<Real, Space> product(a.NumRows(), kUndefined);
-  product.AddMatVec(1, a, kNoTrans, v, 0);
-  return VecVec(u, product);
+  return Totals<Real, Space>(__func__).VecMatVec(u, a, v);
 }
 
 void detail::CheckEqual(bool equal, const char* objects, float tolerance) {

@@ -163,6 +163,7 @@ std::vector<Real> detail::ReadVectorElements(std::istream& in, bool binary) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Write(std::ostream& out, bool binary) const {
+  CheckMayWait(Space{});
   if (binary) {
     WriteToken(out, binary, std::is_same_v<Real, float> ? "FM" : "DM");
     WriteBasicType(out, binary, NumRows());
@@ -174,6 +175,7 @@ void MatrixOps<Real, Space>::Write(std::ostream& out, bool binary) const {
 
 template <class Real, class Space>
 void VectorOps<Real, Space>::Write(std::ostream& out, bool binary) const {
+  CheckMayWait(Space{});
   if (binary) {
     WriteToken(out, binary, std::is_same_v<Real, float> ? "FV" : "DV");
     WriteBasicType(out, binary, Dim());
@@ -184,6 +186,7 @@ void VectorOps<Real, Space>::Write(std::ostream& out, bool binary) const {
 
 template <class Real, class Space>
 void PackedOps<Real, Space>::Write(std::ostream& out, bool binary) const {
+  CheckMayWait(Space{});
   if (binary) {
     WriteToken(out, binary, std::is_same_v<Real, float> ? "FP" : "DP");
     WriteBasicType(out, binary, rows_);
@@ -194,16 +197,19 @@ void PackedOps<Real, Space>::Write(std::ostream& out, bool binary) const {
 
 template <class Real, class Space>
 void detail::WriteText(std::ostream& out, const MatrixOps<Real, Space>& a) {
+  CheckMayWait(Space("operator<<"));
   WriteElements(out, static_cast<int>(out.precision()), Space{}, a.View(), "\n  ");
 }
 
 template <class Real, class Space>
 void detail::WriteText(std::ostream& out, const VectorOps<Real, Space>& v) {
+  CheckMayWait(Space("operator<<"));
   WriteElements(out, static_cast<int>(out.precision()), Space{}, v.View(), " ");
 }
 
 template <class Real, class Space>
 void detail::WriteText(std::ostream& out, const PackedOps<Real, Space>& a) {
+  CheckMayWait(Space("operator<<"));
   WriteTriangle(out, static_cast<int>(out.precision()), a);
 }
 
@@ -230,7 +236,7 @@ void PackedOps<Real, Space>::Read(std::istream& in, bool binary, bool add) {
   int32 rows = 0;
   const std::vector<Real> elements = ReadTriangle<Real>(in, binary, &rows);
   PackedOps stored(rows, kUndefined);
-  CopyBytes(RouteBetween(false, OnGpu(Space{})), stored.Data(), elements.data(),
+  CopyBytes(RouteBetween(Host{}, Space{}), stored.Data(), elements.data(),
             stored.SizeInBytes());
   if (!add || rows_ == 0) return Swap(&stored);
   if (rows > 0) AddPacked(1, stored);

@@ -34,11 +34,10 @@ void MatrixOps<Real, Space>::DiffLogSoftmaxPerRow(const Mat& y, const Mat& e) {
 
 template <class Real, class Space>
 void VectorOps<Real, Space>::SoftMaxInPlace(bool take_log, Real* log_sum) {
-  // One team of threads does a short vector in one launch; a long one needs the whole machine.
-  constexpr MatrixIndexT kMaxForOneTeam = 1 << 16;
-  if (log_sum == nullptr && Dim() <= kMaxForOneTeam) {
-    if (take_log) return kernels::MapRows(Space{}, ops::LogSoftmax<Real>{}, View(), View());
-    return kernels::MapRows(Space{}, ops::Softmax<Real>{}, View(), View());
+  if (log_sum == nullptr) {
+    const Space space(take_log ? "ApplyLogSoftMax" : "ApplySoftMax");
+    if (take_log) return kernels::MapRows(space, ops::LogSoftmax<Real>{}, View(), View());
+    return kernels::MapRows(space, ops::Softmax<Real>{}, View(), View());
   }
   const Real peak = Max();
   const Real sum =

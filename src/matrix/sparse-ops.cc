@@ -16,16 +16,16 @@ void SparseOps<Real, Space>::AllocateRows(Shape shape) {
   *this = SparseOps();
   if (shape.rows == 0) return;
   const size_t bytes = sizeof(int64) * (shape.rows + size_t{1});
-  starts_ = Buffer(bytes, OnGpu(Space{}));
+  starts_ = Buffer(bytes, Space{});
   view_.shape = shape;
   view_.starts = starts_.As<int64>();
-  ZeroBytes(view_.starts, bytes, OnGpu(Space{}));
+  ZeroBytes(view_.starts, bytes, Space{});
 }
 
 template <class Real, class Space>
 void SparseOps<Real, Space>::AllocateEntries(int64 count) {
   const int32 length = LengthOf("SparseMatrix", count);
-  entries_ = Buffer((sizeof(Int32Pair) + sizeof(Real)) * length, OnGpu(Space{}));
+  entries_ = Buffer((sizeof(Int32Pair) + sizeof(Real)) * length, Space{});
   view_.count = length;
   view_.pairs = entries_.As<int32>();
   view_.values = reinterpret_cast<Real*>(view_.pairs + 2 * count);
@@ -40,7 +40,7 @@ void SparseOps<Real, Space>::Build(Shape shape, const Source& source) {
     kernels::ForEach(Space{}, ops::BuildRows<Source>{source, built.view_}, {1, shape.rows});
     kernels::RunningTotals(Space{}, built.view_.starts + 1, shape.rows);
     int64 count = 0;
-    CopyBytes(RouteBetween(OnGpu(Space{}), false), &count, built.view_.starts + shape.rows,
+    CopyBytes(RouteBetween(Space{}, Host{}), &count, built.view_.starts + shape.rows,
               sizeof(count));
     built.AllocateEntries(count);
     kernels::ForEach(Space{}, ops::BuildRows<Source>{source, built.view_},
@@ -52,6 +52,7 @@ void SparseOps<Real, Space>::Build(Shape shape, const Source& source) {
 template <class Real, class Space>
 void SparseOps<Real, Space>::SetOneHot(const Indexes& ix, const VectorOps<Real, Space>* weights,
                                        int32 cols, MatrixTransposeType t) {
+  CheckMayWait(Space("CuSparseMatrix"));
   if (weights != nullptr) CheckSameDim("SparseMatrix", "weights", weights->Dim(), ix.Dim());
   CheckIndexes("SparseMatrix", Space{}, ix.Data(), ix.Dim(), cols, kGapsAllowed);
   Build({ix.Dim(), cols},
@@ -61,14 +62,16 @@ void SparseOps<Real, Space>::SetOneHot(const Indexes& ix, const VectorOps<Real, 
 
 template <class Real, class Space>
 void SparseOps<Real, Space>::SelectRows(const Indexes& ix, const SparseOps& a) {
+  CheckMayWait(Space{});
   CheckIndexes(__func__, Space{}, ix.Data(), ix.Dim(), a.NumRows(), kNoGaps);
   Build({ix.Dim(), a.NumCols()}, ops::SelectedRows<Real>{ix.Data(), a.view_});
 }
 
 template <class Real, class Space>
 void SparseOps<Real, Space>::SetRandn(double zero_probability) {
+  CheckMayWait(Space{});
   Build(view_.shape, ops::RandomRows<Real>{
-                         NumCols(), zero_probability, {NextRandomStream()}, {NextRandomStream()}});
+                         NumCols(), zero_probability, {{NextRandomStream()}}, {{NextRandomStream()}}});
 }
 
 template <class Real, class Space>
@@ -84,7 +87,7 @@ void SparseOps<Real, Space>::CopyFromSmat(const SparseOps& a, MatrixTransposeTyp
                      {1, from.count});
     kernels::ForEach(Space{}, ops::FindRowEnds<Real>{to}, {1, to.shape.rows});
   } else if (from.count > 0) {
-    const Route route = RouteBetween(OnGpu(Space{}), OnGpu(Space{}));
+    const Route route = RouteBetween(Space{}, Space{});
     CopyBytes(route, to.starts, from.starts, sizeof(int64) * (to.shape.rows + size_t{1}));
     CopyBytes(route, to.pairs, from.pairs, (sizeof(Int32Pair) + sizeof(Real)) * from.count);
   }
@@ -109,7 +112,7 @@ void SparseOps<Real, Space>::CopyFromSmat(const SparseMatrix<Other>& a) {
   AllocateRows({a.NumRows(), a.NumCols()});
   if (pairs.empty()) return;
   AllocateEntries(starts.back());
-  const Route route = RouteBetween(false, OnGpu(Space{}));
+  const Route route = RouteBetween(Host{}, Space{});
   CopyBytes(route, view_.starts, starts.data(), sizeof(int64) * starts.size());
   CopyBytes(route, view_.pairs, pairs.data(), sizeof(Int32Pair) * pairs.size());
   CopyBytes(route, view_.values, values.data(), sizeof(Real) * values.size());
@@ -118,9 +121,10 @@ void SparseOps<Real, Space>::CopyFromSmat(const SparseMatrix<Other>& a) {
 template <class Real, class Space>
 template <class Other>
 void SparseOps<Real, Space>::CopyToSmat(SparseMatrix<Other>* a) const {
+  CheckMayWait(Space{});
   std::vector<Int32Pair> pairs(view_.count);
   std::vector<Real> values(view_.count);
-  const Route route = RouteBetween(OnGpu(Space{}), false);
+  const Route route = RouteBetween(Space{}, Host{});
   CopyBytes(route, pairs.data(), view_.pairs, sizeof(Int32Pair) * pairs.size());
   CopyBytes(route, values.data(), view_.values, sizeof(Real) * values.size());
   a->Resize(NumRows(), NumCols());
@@ -161,6 +165,7 @@ Real SparseOps<Real, Space>::FrobeniusNorm() const {
 
 template <class Real, class Space>
 void SparseOps<Real, Space>::Write(std::ostream& out, bool binary) const {
+  CheckMayWait(Space{});
   SparseMatrix<Real> copy;
   CopyToSmat(&copy);
   copy.Write(out, binary);

@@ -5,7 +5,7 @@
 #include "doppio/kernels/ops/reductions.h"
 #include "doppio/kernels/ops/scatter.h"
 #include "doppio/kernels/ops/sparse.h"
-#include "doppio/matrix/bodies.h"
+#include "doppio/matrix/totals.h"
 #include "doppio/matrix/sparse-matrix.h"
 
 namespace doppio {
@@ -59,13 +59,11 @@ void MatrixOps<Real, Space>::AddSmat(Real alpha, const Sparse& a, MatrixTranspos
 template <class Real, class Space>
 Real TraceMatSmat(const MatrixOps<Real, Space>& a, const SparseIn<Real, Space>& b,
                   MatrixTransposeType t) {
-  CheckSameShape(__func__, "op(b)", ShapeOf({b.NumRows(), b.NumCols()}, t),
-                 ShapeOf(a.View(), kTrans));
-  return static_cast<Real>(WithRows(b, kNoTrans, [&](const SparseView<Real>& rows) {
-    return kernels::ReduceAll(Space{}, ops::SumOfProducts<double>{}, {1, rows.count},
-                              AsRow(rows.values, rows.count),
-                              ElementsAt<Real>{Strided<Real>(a.View(), t == kNoTrans), rows.pairs});
-  }));
+  Totals<Real, Space> totals(__func__);
+  return WithRows(b, kNoTrans, [&](SparseView<Real> rows) {
+    rows.shape = {b.NumRows(), b.NumCols()};
+    return totals.TraceMatSmat(a, rows, t);
+  });
 }
 
 #define DOPPIO_INSTANTIATE(Real, Space)                                                   \

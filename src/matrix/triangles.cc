@@ -6,15 +6,10 @@
 #include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/ops/pnorm.h"
 #include "doppio/matrix/bodies.h"
-#include "doppio/matrix/packed-ops.h"
+#include "doppio/matrix/packed-views.h"
 
 namespace doppio {
 namespace {
-
-template <class Real, class Space>
-Shape FullShape(const PackedOps<Real, Space>& a) {
-  return {a.NumRows(), a.NumRows()};
-}
 
 template <class Real, class Space>
 ops::Unpacked<Real> Unpack(const SpOps<Real, Space>& a) {
@@ -48,11 +43,12 @@ void AddPackedVec(const char* call, VectorOps<Real, Space>* s, ops::Blend<Real> 
   }
   // BLAS reads each stored element once and in order, which is over ten times faster here.
   DenseVector<Real, Space> product(n);
+  Real* result = product.Data();
   if (a.lower && a.upper) {
-    kernels::cpu::MultiplySymmetric(n, a.data, v.Data(), product.Data());
+    RunOnCpu(Space{}, [=, x = v.Data()] { kernels::cpu::MultiplySymmetric(n, a.data, x, result); });
   } else {
     product.CopyFromVec(v);
-    kernels::cpu::MultiplyTriangular(n, a.data, a.upper, product.Data());
+    RunOnCpu(Space{}, [=] { kernels::cpu::MultiplyTriangular(n, a.data, a.upper, result); });
   }
   s->AddVec(blend.alpha, product, blend.beta);
 }
@@ -119,6 +115,7 @@ void VectorOps<Real, Space>::AddTpVec(Real alpha, const TpOps<Real, Space>& a,
 template <class Real, class Space>
 void SpOps<Real, Space>::CopyFromMat(const MatrixOps<Real, Space>& a, SpCopyType copy) {
   CheckSquare(__func__, a.View().shape);
+  if (copy == kTakeMeanAndCheck) CheckMayWait(Space{});
   DOPPIO_CHECK(copy != kTakeMeanAndCheck || IsNearlySymmetric(a, static_cast<Real>(0.01)),
                "the matrix is more than 1% antisymmetric");
   Pack(this, a.View(), copy == kTakeUpper, copy == kTakeMean || copy == kTakeMeanAndCheck);

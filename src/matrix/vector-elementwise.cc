@@ -85,6 +85,7 @@ void VectorOps<Real, Space>::ApplyExp() {
 
 template <class Real, class Space>
 void VectorOps<Real, Space>::ApplyLog() {
+  CheckMayWait(Space{});
   const Real least = Min();
   DOPPIO_CHECK(least >= 0, "the vector holds the negative number {}", least);
   kernels::Map(Space{}, ops::Log{}, View(), View());

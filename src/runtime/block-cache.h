@@ -2,22 +2,24 @@
 
 #include <cstddef>
 
+#include "doppio/runtime/memory.h"
+
 namespace doppio::detail {
 
 /// An allocation.
 struct Block {
   void* data = nullptr;
   size_t bytes = 0;
-  bool on_gpu = false;
+  MemoryKind kind = MemoryKind::kHost;
 };
 
-/// Each thread keeps the last few small blocks that it let go, since a loop asks for the same
-/// temporaries again: the GPU's pool takes microseconds for each, and the host's heap gives pages
-/// back to the system. A thread's GPU work runs in order, so it may reuse a block at once.
+/// Each thread keeps the last few blocks that it let go, since a loop asks for the same temporaries
+/// again: the GPU's pool takes microseconds for each, and the host's heap gives pages back to the
+/// system. A thread's GPU work runs in order, so it may reuse a block at once.
 namespace block_cache {
 
-/// A kept block of exactly that size and place, or null.
-void* Take(size_t bytes, bool on_gpu);
+/// A kept block of exactly that size and kind, or null.
+void* Take(size_t bytes, MemoryKind kind);
 
 /// Keeps the block or releases it.
 void Give(const Block& block) noexcept;

@@ -1,7 +1,8 @@
-// runtime/gpu.h for a build without CUDA. Start throws, so nothing else here is reached.
+// gpu.h and trace.h for a build without CUDA. Start throws, so the rest of gpu.h is never reached.
 
 #include "doppio/base/check.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/trace.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -16,15 +17,36 @@ MemoryUsage GetMemoryUsage() { Absent(); }
 std::string CudaVersion() { return ""; }
 void* Allocate(size_t /*bytes*/) { Absent(); }
 void Release(void* /*data*/) noexcept {}
-void Copy(Route /*route*/, const Transfer& /*transfer*/) { Absent(); }
+void* AllocatePinned(size_t /*bytes*/) { Absent(); }
+void ReleasePinned(void* /*data*/) noexcept {}
+void Copy(const Transfer& /*transfer*/) { Absent(); }
 void Zero(void* /*data*/, size_t /*bytes*/) { Absent(); }
+bool IsReadLater(const void* /*source*/) { Absent(); }
+CUstream_st* CurrentStream() { Absent(); }
+std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> /*stream*/) { Absent(); }
+void OrderAfter(CUstream_st* /*later*/, CUstream_st* /*earlier*/) { Absent(); }
+void EventDeleter::operator()(CUevent_st* /*event*/) const {}
+Event NewEvent() { Absent(); }
+void QueueEvent(const Event& /*event*/) { Absent(); }
+void WaitFor(const Event& /*event*/) { Absent(); }
+std::unique_ptr<Graph> Capture(const std::function<void()>& /*record*/) { Absent(); }
 cublasContext* CublasHandle() { Absent(); }
 curandGenerator_st* CurandHandle() { Absent(); }
 cusolverDnContext* CusolverHandle() { Absent(); }
 cusparseContext* CusparseHandle() { Absent(); }
 void ReseedCurand() { Absent(); }
 int TakeLastError() { Absent(); }
+void Wait() { Absent(); }
 void WaitForAll() { Absent(); }
 void LaunchEmptyKernel() { Absent(); }
 
 }  // namespace doppio::detail::gpu
+
+namespace doppio::detail {
+
+void PushRange(const char* /*name*/) {}
+void PopRange() {}
+CallRange::CallRange(const char* /*call*/) {}
+CallRange::~CallRange() = default;
+
+}  // namespace doppio::detail

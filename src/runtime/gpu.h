@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -48,12 +50,46 @@ inline bool keep_freed_memory = true;
 
 void* Allocate(size_t bytes);
 void Release(void* data) noexcept;
-void Copy(Route route, const Transfer& transfer);
+void* AllocatePinned(size_t bytes);
+void ReleasePinned(void* data) noexcept;
+
+/// These are queued.
+void Copy(const Transfer& transfer);
 void Zero(void* data, size_t bytes);
+
+/// The driver has staged ordinary host memory when Copy returns, but reads pinned memory later.
+bool IsReadLater(const void* source);
 
 /// Until this is set, all threads queue their work on one stream, so none has to wait before it
 /// hands an object to another. After it, each has its own.
 inline std::atomic<bool> stream_per_thread{false};
+
+/// Where the calling thread queues its work.
+CUstream_st* CurrentStream();
+
+/// From now on that is the given stream, or with none the thread's usual one. Returns the old choice.
+std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
+
+/// Puts what is queued on `later` from now on after all that `earlier` holds.
+void OrderAfter(CUstream_st* later, CUstream_st* earlier);
+
+/// A mark in the thread's stream, which the host can wait for.
+struct EventDeleter {
+  void operator()(CUevent_st* event) const;
+};
+using Event = std::unique_ptr<CUevent_st, EventDeleter>;
+Event NewEvent();
+void QueueEvent(const Event& event);
+void WaitFor(const Event& event);
+
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void Launch() const = 0;
+};
+
+/// The work that `record` queues while the thread has a Recording.
+std::unique_ptr<Graph> Capture(const std::function<void()>& record);
 
 /// The calling thread's handles, each made at its first use.
 cublasContext* CublasHandle();
@@ -67,10 +103,11 @@ void ReseedCurand();
 /// cudaGetLastError, of the CUDA runtime inside this library.
 int TakeLastError();
 
-/// Waits for the work of all threads.
+/// Waits for the work of this thread, or of all.
+void Wait();
 void WaitForAll();
 
-/// Queues a kernel that does nothing: the floor under the cost of any call.
+/// Queues a kernel that does nothing, in the plain way: the yardstick for the cost of a call.
 void LaunchEmptyKernel();
 
 }  // namespace doppio::detail::gpu

@@ -2,6 +2,8 @@
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming)
+struct CUevent_st;
+struct CUstream_st;
 struct cublasContext;
 struct curandGenerator_st;
 struct cusolverDnContext;

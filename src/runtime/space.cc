@@ -2,6 +2,9 @@
 
 #include <atomic>
 
+#include "doppio/base/check.h"
+#include "doppio/runtime/recording.h"
+
 namespace doppio::detail {
 namespace {
 
@@ -10,6 +13,16 @@ std::atomic<bool> device_on_gpu{false};
 }  // namespace
 
 bool OnGpu(Device /*space*/) { return device_on_gpu.load(std::memory_order_acquire); }
+
+bool IsQueued(Device space) { return OnGpu(space) || Recording::Current() != nullptr; }
+
+void CheckMayWait(Device space) {
+  if (Recording::Current() == nullptr) return;
+  std::string_view call = space.call;
+  if (call.ends_with('>')) call = call.substr(0, call.find('<'));  // GCC adds template arguments.
+  Fail<MustWaitError>("{}: a CuGraph cannot record this call, since the host must wait for it",
+       call);
+}
 
 void SetDeviceOnGpu(bool on_gpu) { device_on_gpu = on_gpu; }
 

@@ -3,13 +3,29 @@
 namespace doppio::detail {
 
 /// Where the data of Matrix and Vector live.
-struct Host {};
+struct Host {
+  constexpr explicit Host(const char* /*call*/ = nullptr) {}
+};
 
 /// Where the data of the Cu classes live: on the GPU once one is selected, until then on the host.
-struct Device {};
+/// The tag carries the name of the function that made it, for messages and profilers.
+struct Device {
+  constexpr explicit Device(const char* name = __builtin_FUNCTION()) : call(name) {}
+
+  const char* call;
+};
 
 constexpr bool OnGpu(Host /*space*/) { return false; }
 bool OnGpu(Device space);
+
+/// Whether work on the space is done later, so that the host cannot touch its memory directly: on
+/// a GPU, and while the thread records.
+constexpr bool IsQueued(Host /*space*/) { return false; }
+bool IsQueued(Device space);
+
+/// Comes first in a call that hands a value to the host. Throws while the thread records.
+constexpr void CheckMayWait(Host /*space*/) {}
+void CheckMayWait(Device space);
 
 /// Decides what Device means from now on. A GPU must have been started before it is turned on.
 void SetDeviceOnGpu(bool on_gpu);

@@ -1,7 +1,5 @@
 #include "doppio/kernels/cuda/plan.h"
 
-#include <bit>
-
 #include "doppio/base/random.h"
 #include "support/testing.h"
 
@@ -47,30 +45,59 @@ TEST(Divider, IsExact) {
   });
 }
 
+TEST(Divider, IsExactForAny32Bits) {
+  ForManyShapes([](Shape shape, int32 /*width*/) {
+    const auto divisor = static_cast<uint32>(shape.cols);
+    for (const uint32 n : {0U, divisor - 1, divisor, static_cast<uint32>(shape.rows), ~0U}) {
+      const Divider::Result result = Divider(shape.cols).Divide(n);
+      ASSERT_EQ(static_cast<uint32>(result.quotient), n / divisor);
+      ASSERT_EQ(static_cast<uint32>(result.remainder), n % divisor);
+    }
+  });
+}
+
 TEST(Plan, FlatCoversEveryPack) {
   ForManyShapes([](Shape shape, int32 width) {
     const FlatPlan plan = PlanFlat(shape, width, 2);
     ASSERT_TRUE(JustCovers(plan.packs_per_row.Divisor(), width, shape.cols));
     ASSERT_EQ(plan.packs, int64{shape.rows} * plan.packs_per_row.Divisor());
     ASSERT_TRUE(JustCovers(plan.blocks, int64{2} * kBlockThreads, plan.packs));
-    ASSERT_THAT(BlocksWithEqualTurns(plan, 100), testing::AllOf(testing::Ge(1), testing::Le(100)));
+    ASSERT_THAT(BlocksWithEqualTurns(plan.blocks, 100),
+                testing::AllOf(testing::Ge(1), testing::Le(100)));
+  });
+}
+
+TEST(Plan, RunsAndRowsHoldWholeGroups) {
+  ForManyShapes([](Shape shape, int32 width) {
+    const int32 group = 1 + shape.rows % kMaxShortGroup;
+    shape.cols = std::max(shape.cols / group, 1) * group;
+    const GroupPlan plan = PlanShortGroups(shape, group, width);
+    const int64 padded = int64{plan.flat.packs_per_row.Divisor()} * width;
+    ASSERT_GE(padded, shape.cols);
+    ASSERT_EQ(padded, int64{plan.groups_per_row.Divisor()} * group);
+    ASSERT_EQ(plan.flat.run * width, plan.groups_per_run * group);
+    ASSERT_LE(plan.flat.run * width, kGroupStage);
+    ASSERT_TRUE(JustCovers(plan.flat.blocks, plan.flat.run * width, padded * shape.rows));
   });
 }
 
 void CheckTiles(const TilePlan& plan, int32 width) {
   ASSERT_EQ(plan.threads_x * plan.threads_y, kBlockThreads);
-  ASSERT_TRUE(JustCovers(plan.strips, int64{plan.threads_x} * width, plan.shape.cols));
+  ASSERT_LE(plan.threads_x, kWarp);
+  ASSERT_TRUE(JustCovers(plan.strips.Divisor(), int64{plan.threads_x} * width, plan.shape.cols));
   ASSERT_TRUE(JustCovers(plan.bands, plan.band_rows, plan.shape.rows));
+  ASSERT_EQ(plan.blocks, int64{plan.strips.Divisor()} * plan.bands);
   // A transposed operand is loaded in aligned packs down the rows.
   ASSERT_TRUE(plan.bands == 1 || plan.band_rows % kTileRows == 0);
 }
 
 TEST(Plan, TilesCoverTheMatrixInAtMostTwoPasses) {
   ForManyShapes([](Shape shape, int32 width) {
-    CheckTiles(PlanTransposedMap(shape, width), width);
+    CheckTiles(PlanTransposed(shape, width), width);
     for (const bool transposed : {false, true}) {
       const TilePlan plan = PlanReduceCols(shape, width, transposed);
       CheckTiles(plan, width);
+      ASSERT_LE(plan.blocks, kMost);
       ASSERT_EQ(PlanReduceCols({plan.bands, shape.cols}, 2, false).bands, 1);
     }
   });
@@ -78,15 +105,43 @@ TEST(Plan, TilesCoverTheMatrixInAtMostTwoPasses) {
 
 TEST(Plan, TeamsAreWholeWarpsOrPartsOfOne) {
   ForManyShapes([](Shape shape, int32 width) {
-    const RowPlan plan = PlanRows(shape, width, 8);
-    ASSERT_TRUE(std::has_single_bit(static_cast<uint32>(plan.team)) && plan.team <= kMaxTeam);
+    const RowPlan plan = PlanRows(shape.rows, shape.cols, width, 8);
+    ASSERT_TRUE(kWarp % plan.team == 0 || (plan.team % kWarp == 0 && plan.team <= kMaxTeam));
     ASSERT_EQ(plan.team * plan.rows_per_block % kWarp, 0);
     ASSERT_TRUE(plan.team <= kWarp || plan.rows_per_block == 1);
     ASSERT_TRUE(JustCovers(plan.blocks, plan.rows_per_block, shape.rows));
     ASSERT_TRUE(JustCovers(plan.packs_per_thread, int64{plan.team} * width, shape.cols));
     ASSERT_TRUE(plan.packs_per_thread <= 8 || plan.team == kMaxTeam);
-    ASSERT_EQ(plan.team, PlanRows({1, shape.cols}, width, 8).team);
+    ASSERT_EQ(plan.team, PlanRows(1, shape.cols, width, 8).team);
   });
+}
+
+TEST(Plan, SpansAreWholePacks) {
+  ForManyShapes([](Shape shape, int32 width) {
+    const int32 span = ReducedSpan(shape.cols);
+    ASSERT_TRUE(span == shape.cols || (span < shape.cols && span % width == 0));
+  });
+}
+
+TEST(Plan, CrewsRunTogetherAndCoverTheirRows) {
+  ForManyShapes([](Shape shape, int32 width) {
+    for (const int32 resident : {1, 20, 264, 2048}) {
+      const int32 max_span = kMaxTeam * 8 * width;
+      const CrewPlan plan = PlanCrews(shape, max_span, resident);
+      ASSERT_THAT(plan.crews, testing::AllOf(testing::Ge(1), testing::Le(shape.rows)));
+      ASSERT_LE(plan.crews * plan.members, resident);
+      ASSERT_LE(plan.members, kMaxTeam);
+      ASSERT_GE(int64{plan.members} * plan.span, shape.cols);
+      ASSERT_TRUE(plan.members == 1 || plan.span % width == 0);
+      ASSERT_TRUE(plan.span <= max_span || plan.members == std::min(resident, kMaxTeam));
+    }
+  });
+}
+
+TEST(Plan, OnlyLargeMatricesAreFetchedAhead) {
+  EXPECT_EQ(RowsToLookAhead({1024, 1024}, 8), 0);
+  EXPECT_GT(RowsToLookAhead({8192, 8192}, 4), 0);
+  EXPECT_EQ(RowsToLookAhead({kMost, kMost}, 16), 1);
 }
 
 TEST(Plan, OnlySmallProductsBypassCublas) {

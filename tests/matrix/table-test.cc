@@ -119,7 +119,7 @@ class Problem {
 
   /// Also checks that nothing but the result was written.
   template <class Space>
-  std::vector<double> Run() const {
+  std::vector<double> Run(bool as_graph = false) const {
     std::array<typename Operands<Real, Space>::Storage, 4> memory;
     std::array<detail::View<Real>, 4> views;
     for (int k = 0; k < 4; ++k) {
@@ -130,6 +130,14 @@ class Problem {
     views[0] = views[written];
     auto operands = MakeOperands<Real, Space>(op_, views, trial_.beta, lists_);
     op_.call(operands);
+    if (as_graph) {
+      // Recording must not read the elements, nor a replay rely on what an earlier one left.
+      for (auto& each : memory) each.Set(NAN);
+      CuGraph graph([&] { op_.call(operands); });
+      graph.Replay();
+      for (int k = 0; k < 4; ++k) memory[k].CopyFromVec(operands_[k].memory);
+      graph.Replay();
+    }
     for (int k = 0; k < 4; ++k) {
       Vector<Real> after(memory[k]);
       const Padded<Real>& before = operands_[k];
@@ -197,9 +205,11 @@ class Problem {
 
 const std::vector<OpCase>& AllCases() {
   static const std::vector<OpCase> kCases = [] {
-    std::vector<OpCase> cases = MatrixCases();
-    for (const OpCase& op : VectorCases()) cases.push_back(op);
-    for (const OpCase& op : StructuredCases()) cases.push_back(op);
+    std::vector<OpCase> cases;
+    for (const auto& family :
+         {MatrixCases(), VectorCases(), PackedCases(), SparseCases(), ListCases()}) {
+      cases.insert(cases.end(), family.begin(), family.end());
+    }
     return cases;
   }();
   return kCases;
@@ -243,6 +253,42 @@ TEST_P(Table, Gpu) {
     EXPECT_TRUE(problem.Agree(result, problem.template Run<Host>()))
         << precision << ", against the CPU";
   });
+}
+
+/// The name with which a case refuses to be recorded; empty if it does not wait.
+std::string WaitingCall(const OpCase& op) {
+  const std::map<std::string, std::string> others = {{"Lookup", "Lookup"},
+                                                     {"Sparse::OneHot", "CuSparseMatrix"},
+                                                     {"Sparse::OneHot_T", "CuSparseMatrix"},
+                                                     {"Sparse::SelectRows", "SelectRows"}};
+  if (others.contains(op.name)) return others.at(op.name);
+  if (op.roles[0] != kScalar) return "";
+  const std::string call = op.name.substr(op.name.rfind(':') + 1);
+  return call.substr(0, call.find('_'));
+}
+
+void CheckReplay(const OpCase& op) {
+  for (const Shape shape : {Shape{7, 34}, {1100, 41}, {2, 35003}}) {
+    const Trial trial{shape, kPlain, 0, 0.625, false, shape.rows == 7 ? 1100 : 19};
+    if (op.SizeFor(shape, 1).cols > 8 * shape.cols && shape.rows > 64) continue;
+    const Problem<float> problem(op, trial);
+    if (const std::string call = WaitingCall(op); !call.empty()) {
+      EXPECT_THAT(ErrorOf([&] { problem.Run<Device>(/*as_graph=*/true); }),
+                  testing::StartsWith(call + ": a CuGraph cannot record"));
+      return;
+    }
+    const std::vector<double> direct = problem.Run<Device>();
+    const std::vector<double> replayed = problem.Run<Device>(/*as_graph=*/true);
+    EXPECT_TRUE(problem.Matches(replayed)) << shape.rows << " rows";
+    EXPECT_EQ(std::memcmp(direct.data(), replayed.data(), sizeof(double) * direct.size()), 0);
+  }
+}
+
+TEST_P(Table, Replays) { CheckReplay(AllCases()[GetParam()]); }
+
+TEST_P(Table, ReplaysOnGpu) {
+  UseGpu();
+  if (!IsSkipped() && !HasFailure()) CheckReplay(AllCases()[GetParam()]);
 }
 
 TEST_P(Table, IgnoresTheThreadCount) {

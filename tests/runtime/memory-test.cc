@@ -39,7 +39,7 @@ class GpuMemory : public Test {
 
 TEST_F(GpuMemory, ExhaustionIsReportedAndSurvived) {
   const size_t bytes = detail::gpu::GetMemoryUsage().total + 1;
-  EXPECT_ERROR(detail::Buffer(bytes, true),
+  EXPECT_ERROR(detail::Buffer(bytes, detail::Device{}),
                "out of GPU memory: asked for " + std::to_string(bytes) + " bytes, but");
   CuVector<float> v(10);
   v.Add(1);

@@ -177,7 +177,7 @@ std::vector<OpCase> RowCases() {
 std::vector<OpCase> GroupCases() {
   std::vector<OpCase> cases;
   const std::vector<std::pair<float, int32>> powers_and_groups = {
-      {2, 4}, {2, 1}, {2, 2}, {2, 5}, {2, 10}, {2, 16}, {2, 1030}, {0, 3}, {1, 4}, {0.5, 3}, {2.5, 4}, {INFINITY, 5}};
+      {2, 4}, {2, 1}, {2, 2}, {2, 5}, {2, 10}, {2, 16}, {2, 31}, {2, 36}, {2, 1030}, {0, 3}, {1, 4}, {0.5, 3}, {2.5, 4}, {INFINITY, 5}};
   for (const auto& [power, group] : powers_and_groups) {
     const std::string suffix = fmt::format("_p{}_g{}", power, group);
     const Traits forward{.p = power, .group = group};
@@ -193,7 +193,7 @@ std::vector<OpCase> GroupCases() {
   // The seventh powers of huge values overflow, unless they are rescaled.
   cases.push_back({"GroupPnorm_p7_g70", kWrites, {kNarrow, kMatrix}, 2, CALL(S.GroupPnorm(A, p)),
                    GIVES(PnormOver(x.group, x.p, TERM(x.A(r, c * x.group + i)))), {.p = 7, .group = 70}});
-  for (const int32 group : {4, 3}) {
+  for (const int32 group : {4, 3, 10}) {
     const std::string suffix = fmt::format("_g{}", group);
     cases.push_back({"MulRowsGroupMat" + suffix, kUpdates, {kMatrix, kNarrow}, 1, CALL(S.MulRowsGroupMat(A)),
                      GIVES(x.S(r, c) * x.A(r, c / x.group)), {.group = group}});

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -68,6 +69,31 @@ HostLists MakeLists(const Size& size, bool gaps);
 
 inline constexpr double kAlpha = -0.75;
 
+/// Operands that a call builds for itself, such as a sparse matrix. They are kept for the next call,
+/// so that building them is neither timed nor recorded.
+class Made {
+ public:
+  struct Any {
+    void* object;
+    template <class T>
+    operator T&() const {  // NOLINT(google-explicit-constructor)
+      return *static_cast<T*>(object);
+    }
+  };
+
+  bool Has(int id) const { return objects_.contains(id); }
+  Any Get(int id) const { return {objects_.at(id).get()}; }
+  template <class T>
+  T& Put(int id, T object) {
+    return *static_cast<T*>((objects_[id] = std::make_shared<T>(std::move(object))).get());
+  }
+
+  bool timing = false;  ///< a call then leaves out what only serves to check its result
+
+ private:
+  std::map<int, std::shared_ptr<void>> objects_;
+};
+
 /// What a call sees. S, A, B and C are the operands as matrices, and s, a and b the same as
 /// vectors.
 template <class Real, class Space>
@@ -86,6 +112,7 @@ struct Operands {
   Lists<Array<int32>, Array<Int32Pair>> ix;
   Real result;
   Array<int32> ids;
+  Made made;
 };
 
 /// An operand as a formula reads it.
@@ -148,7 +175,7 @@ struct Traits {
   float p = 0;
   int32 group = 1;
   bool needs_elements = false;
-  bool sparse = false;  ///< it touches about one element of each row, so has no byte count
+  bool sparse = false;  ///< it touches only some of the elements, so has no byte count
   bool square = false;  ///< rows, cols and inner are all the lesser side
   bool finite = false;  ///< its structural zeros would meet infinities differently in the formula
 };
@@ -171,8 +198,9 @@ struct OpCase {
 
 std::vector<OpCase> MatrixCases();
 std::vector<OpCase> VectorCases();
-/// These build a packed or sparse operand, or a list, within the call; so they are not timed.
-std::vector<OpCase> StructuredCases();
+std::vector<OpCase> PackedCases();
+std::vector<OpCase> SparseCases();
+std::vector<OpCase> ListCases();
 
 Inputs MakeInputs(const OpCase& op, const Size& size, const std::array<Input, 4>& operands,
                   double beta, const HostLists& lists);
@@ -201,6 +229,7 @@ Operands<Real, Space> MakeOperands(const OpCase& op, const std::array<detail::Vi
            Indexes(lists.col_of_row), Indexes(lists.row_of_col), Indexes(lists.marks),
            typename Result::template Array<Int32Pair>(lists.ranges)},
           0,
+          {},
           {}};
 }
 
@@ -230,9 +259,13 @@ Matrix<double> ResultRows(const OpCase& op, const Operands<Real, Space>& operand
 /// The call of a case, written with the names in Operands.
 #define CALL(...)                                                                             \
   ::doppio::test::Call([](auto& operands) -> void {                                           \
-    [[maybe_unused]] auto& [S, A, B, C, s, a, b, alpha, beta, p, ix, result, ids] = operands; \
+    [[maybe_unused]] auto& [S, A, B, C, s, a, b, alpha, beta, p, ix, result, ids, made] = operands; \
     __VA_ARGS__;                                                                              \
   })
+
+/// Within a CALL, the value of an expression, which only the first call computes.
+#define ONCE(...) ONCE_AS(__COUNTER__, __VA_ARGS__)
+#define ONCE_AS(id, ...) (made.Has(id) ? made.Get(id) : made.Put(id, __VA_ARGS__))
 
 /// Element (r, c) of the result, written with the names in Inputs, as x.A and so on.
 #define GIVES(...)                                                                   \

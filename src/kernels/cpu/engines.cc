@@ -9,12 +9,13 @@
 namespace doppio::detail::kernels::cpu {
 
 template <Isa kIsa, class Engine, class... Args>
-void Run(Engine engine, Args... args) {
+void RunWith(Engine engine, Args... args) {
   Execute(engine, args...);
 }
 
-#define DOPPIO_INSTANTIATE(...) template void Run<Isa::DOPPIO_TARGET_ISA>(__VA_ARGS__);
+#define DOPPIO_INSTANTIATE(...) template void RunWith<Isa::DOPPIO_TARGET_ISA>(__VA_ARGS__);
 DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_MAP_KERNELS, DOPPIO_INSTANTIATE)
+DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_ROW_KERNELS, DOPPIO_INSTANTIATE)
 DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_REDUCE_KERNELS, DOPPIO_INSTANTIATE)
 DOPPIO_IN_BOTH_PRECISIONS(DOPPIO_FOR_EACH_KERNELS, DOPPIO_INSTANTIATE)
 DOPPIO_INTEGER_KERNELS(DOPPIO_INSTANTIATE)

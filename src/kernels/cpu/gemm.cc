@@ -5,6 +5,7 @@
 #include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
+#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

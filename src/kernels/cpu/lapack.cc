@@ -8,6 +8,7 @@
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/kernels/triangular.h"
 #include "doppio/runtime/threads.h"
+#include "doppio/kernels/by-precision.h"
 
 // OpenBLAS has these Fortran routines, but no header for them. The last arguments are the lengths
 // of the strings.

@@ -7,40 +7,56 @@ namespace doppio::detail::kernels::cpu {
 namespace {
 
 /// The row that a MapRows functor works on. Every pass after the first finds it in the cache.
-/// `with_readers(f)` calls f(readers...).
+/// `with_readers(f)` calls f(readers...). A long row is cut into tasks.
 template <class T, class WithReaders>
 struct Row {
+  static constexpr bool kIsKept = true;
+
   int32 r;
   const View<T>& out;
   WithReaders with_readers;
 
   template <class Reducer, class Term>
   typename Reducer::State Reduce(Reducer /*reducer*/, Term term) const {
-    return with_readers([&](auto&... readers) {
-      return ReduceSpan<Reducer>(term, r, 0, out.shape.cols, readers...);
-    });
+    const auto reduce = [&](const Tile& tile) {
+      return with_readers([&](auto&&... readers) {
+        return ReduceSpan<Reducer>(term, r, tile.col, tile.shape.cols, readers...);
+      });
+    };
+    return ReduceTiles<Reducer>(Tasks(), reduce);
+  }
+
+  /// The values wait in the row of `out`.
+  template <class Op>
+  auto Through(Op op) const {
+    Store(op);
+    const auto from_out = [this](auto f) { return f(Reader<View<T>>(out)); };
+    return Row<T, decltype(from_out)>{r, out, from_out};
   }
 
   template <class Op>
   void Store(Op op, bool add = false) const {
-    with_readers([&](auto&... readers) {
-      if (!add) return MapSpan(op, out.Row(r), r, 0, out.shape.cols, readers...);
-      Reader<View<T>> old(out);
-      const auto sum = [op](T s, auto... values) { return s + op(values...); };
-      MapSpan(sum, out.Row(r), r, 0, out.shape.cols, old, readers...);
+    const auto sum = [op](T s, auto... values) { return s + op(values...); };
+    ForEachTile(Tasks(), [&](const Tile& tile) {
+      with_readers([&](auto&&... readers) {
+        if (!add) return MapSpan(op, out.Row(r), r, tile.col, tile.shape.cols, readers...);
+        Reader<View<T>> old(out);
+        MapSpan(sum, out.Row(r), r, tile.col, tile.shape.cols, old, readers...);
+      });
     });
   }
+
+ private:
+  Tiling Tasks() const { return {{1, out.shape.cols}, {1, kTaskSize}}; }
 };
 
 template <class Op, class T, class... In>
 void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
-  const Tiling tiles = CutIntoTiles(out.shape, out.shape.cols);
-  ParallelFor(tiles.Count(), [&](int64 index) {
-    const auto map_row = [&](int32 r, auto&... readers) {
-      const auto with_readers = [&](auto f) { return f(readers...); };
+  const auto with_readers = [&](auto f) { return f(Reader<In>(in)...); };
+  ForEachTile(CutIntoTiles(out.shape, out.shape.cols), [&](const Tile& tile) {
+    for (int32 r = tile.row; r < tile.row + tile.shape.rows; ++r) {
       op(Row<T, decltype(with_readers)>{r, out, with_readers});
-    };
-    ForEachRow(tiles[index], map_row, in...);
+    }
   });
 }
 

@@ -64,6 +64,18 @@ void MergeRows(State* partials, int64 rows, int32 cols) {
   }
 }
 
+/// Merges reduce(tile) over all tiles.
+template <class Reducer, class Reduce>
+typename Reducer::State ReduceTiles(const Tiling& tiles, Reduce reduce) {
+  using State = typename Reducer::State;
+  if (tiles.IsOneTile()) return reduce(Tile{0, 0, tiles.whole});
+  const Buffer buffer(tiles.Count() * sizeof(State), Host{});
+  auto* partials = buffer.As<State>();
+  ParallelFor(tiles.Count(), [&](int64 index) { partials[index] = reduce(tiles[index]); });
+  MergeRows<Reducer>(partials, tiles.Count(), 1);
+  return partials[0];
+}
+
 template <class Op, class Finish, class T, class... In>
 void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T* out, Shape shape,
              const In&... in) {
@@ -77,22 +89,17 @@ void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T*
 }
 
 template <class Op, class State, class... In>
-void Execute(ReduceAllEngine /*engine*/, const Op& op, State* out, Shape shape, const In&... in) {
-  Tiling tiles = CutIntoTiles(shape, kTaskSize);
+void Execute(ReduceAllEngine /*engine*/, const Op& op, Total<State> out, Shape shape, const In&... in) {
+  Tiling tiles = CutIntoTiles(shape, MaxTileCols<In...>(kTaskSize));
   tiles.tile.rows = Smaller(tiles.tile.rows, 1024);  // Bounds the length of a running sum.
-  const Buffer buffer(tiles.Count() * sizeof(State), /*on_gpu=*/false);
-  auto* partials = buffer.As<State>();
-  ParallelFor(tiles.Count(), [&](int64 index) {
-    const Tile tile = tiles[index];
+  *out.data = ReduceTiles<Op>(tiles, [&](const Tile& tile) {
     State total = Op::Identity();
     const auto add_row = [&](int32 r, auto&... readers) {
       total = Op::Merge(total, ReduceSpan<Op>(op, r, tile.col, tile.shape.cols, readers...));
     };
     ForEachRow(tile, add_row, in...);
-    partials[index] = total;
+    return total;
   });
-  MergeRows<Op>(partials, tiles.Count(), 1);
-  *out = partials[0];
 }
 
 template <class Op, class State, class... Values>
@@ -107,7 +114,7 @@ void Execute(ReduceColsEngine /*engine*/, const Op& op, const Finish& finish, T*
   using State = typename Op::State;
   constexpr int32 kTileRows = 256;
   const Tiling tiles{shape, {kTileRows, MaxTileCols<In...>(kPieceCols)}};
-  const Buffer buffer(tiles.Down() * shape.cols * sizeof(State), /*on_gpu=*/false);
+  const Buffer buffer(tiles.Down() * shape.cols * sizeof(State), Host{});
   auto* partials = buffer.As<State>();
   ParallelFor(tiles.Count(), [&](int64 index) {
     const Tile tile = tiles[index];

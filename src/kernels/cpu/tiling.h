@@ -3,6 +3,7 @@
 #pragma once
 
 #include "doppio/kernels/view.h"
+#include "doppio/runtime/threads.h"
 
 namespace doppio::detail::kernels::cpu {
 
@@ -27,6 +28,7 @@ struct Tiling {
 
   DOPPIO_HD int64 Across() const { return CeilDiv(whole.cols, tile.cols); }
   DOPPIO_HD int64 Down() const { return CeilDiv(whole.rows, tile.rows); }
+  DOPPIO_HD bool IsOneTile() const { return whole.rows <= tile.rows && whole.cols <= tile.cols; }
   DOPPIO_HD int64 Count() const { return Across() * Down(); }
 
   DOPPIO_HD Tile operator[](int64 index) const {
@@ -40,6 +42,13 @@ struct Tiling {
 DOPPIO_HD Tiling CutIntoTiles(Shape whole, int32 max_cols, int32 size = kTaskSize) {
   const int32 cols = Smaller(whole.cols, max_cols);
   return {whole, {Larger(size / cols, 1), cols}};
+}
+
+/// Calls visit(tile) for each, as tasks.
+template <class Visit>
+DOPPIO_HD void ForEachTile(const Tiling& tiles, Visit visit) {
+  if (tiles.IsOneTile()) return visit(Tile{0, 0, tiles.whole});
+  ParallelFor(tiles.Count(), [&](int64 index) { visit(tiles[index]); });
 }
 
 }  // namespace doppio::detail::kernels::cpu

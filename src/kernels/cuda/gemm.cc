@@ -11,6 +11,7 @@
 #include "doppio/kernels/cuda/plan.h"
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {
@@ -50,9 +51,9 @@ void GemmBatch(std::span<const Product<T>> products) {
     pointers[count + i] = products[i].b.data;
     pointers[2 * count + i] = products[i].c.data;
   }
-  const Buffer buffer(sizeof(T*) * pointers.size(), /*on_gpu=*/true);
+  const Buffer buffer(sizeof(T*) * pointers.size(), Device{});
   T** lists = buffer.As<T*>();
-  CopyBytes(Route::kHostToGpu, lists, pointers.data(), sizeof(T*) * pointers.size());
+  CopyBytes(RouteBetween(Host{}, Device{}), lists, pointers.data(), sizeof(T*) * pointers.size());
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = products[0];
   auto* gemm = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSgemmBatched),
                                    DOPPIO_FROM(Cublas(), cublasDgemmBatched));

@@ -12,8 +12,6 @@
 #include "doppio/kernels/operands.h"
 #include "doppio/runtime/cuda/launch.cuh"
 
-#define DOPPIO_DEVICE __device__ __forceinline__
-
 namespace doppio::detail::kernels::cuda {
 
 template <class T, int N>
@@ -61,56 +59,6 @@ void WithWidth(Launcher launch, const Operands&... operands) {
 
 DOPPIO_DEVICE Spot SpotAt(int32 row, int32 col, int32 cols, bool exists) {
   return {row, col, exists ? cols - col : 0};
-}
-
-/// The spots of a FlatPlan's packs first, first + kBlockThreads, ...
-template <int N, int kCount>
-DOPPIO_DEVICE Array<Spot, kCount> FlatSpots(const FlatPlan& plan, int64 first) {
-  Array<Spot, kCount> spots;
-#pragma unroll
-  for (int k = 0; k < kCount; ++k) {
-    const int64 pack = first + int64{k} * kBlockThreads;
-    const bool exists = pack < plan.packs;
-    const Divider::Result at = plan.packs_per_row.Divide(exists ? pack : first);
-    spots.at[k] = SpotAt(at.quotient, at.remainder * N, plan.shape.cols, exists);
-  }
-  return spots;
-}
-
-/// Calls visit(spots) for each turn that this thread has in a FlatPlan.
-template <int N, int kCount, class Visit>
-DOPPIO_DEVICE void ForEachFlatTurn(const FlatPlan& plan, Visit visit) {
-  constexpr int64 kRun = int64{kBlockThreads} * kCount;
-  for (int64 first = blockIdx.x * kRun + threadIdx.x; first < plan.packs;
-       first += gridDim.x * kRun) {
-    visit(FlatSpots<N, kCount>(plan, first));
-  }
-}
-
-/// The first column of this thread in a block of a TilePlan; it may lie beyond the matrix.
-template <int N>
-DOPPIO_DEVICE int64 TileCol(const TilePlan& plan, int32 strip) {
-  return (int64{strip} * plan.threads_x + threadIdx.x) * N;
-}
-
-/// Calls visit(spots) for each turn that this thread has in a block of a TilePlan. The spots lie
-/// below each other, from a multiple of kTileRows on.
-template <int N, class Visit>
-DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band, Visit visit) {
-  const int64 col = TileCol<N>(plan, strip);
-  if (col >= plan.shape.cols) return;
-  const int64 top = int64{band} * plan.band_rows;
-  const int64 end = Smaller<int64>(top + plan.band_rows, plan.shape.rows);
-  for (int64 row = top + threadIdx.y * kTileRows; row < end; row += plan.threads_y * kTileRows) {
-    Array<Spot, kTileRows> spots;
-#pragma unroll
-    for (int k = 0; k < kTileRows; ++k) {
-      const bool exists = row + k < end;
-      spots.at[k] = SpotAt(static_cast<int32>(exists ? row + k : row), static_cast<int32>(col),
-                           plan.shape.cols, exists);
-    }
-    visit(spots);
-  }
 }
 
 template <int N, class T>

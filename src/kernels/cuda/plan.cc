@@ -2,69 +2,116 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
+
+#include "doppio/runtime/tune.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {
 
-int32 PacksPerRow(Shape shape, int32 width) {
-  return static_cast<int32>(CeilDiv(shape.cols, width));
-}
+/// Spans start on a cache line.
+constexpr int32 kSpanStep = 128;
+
+int32 PacksPerRow(int32 cols, int32 width) { return static_cast<int32>(CeilDiv(cols, width)); }
 
 /// The least power of two that is n or more, but at most `limit`.
 int32 PowerOfTwo(int64 n, int32 limit) {
   return static_cast<int32>(std::bit_ceil(static_cast<uint64>(std::min<int64>(n, limit))));
 }
 
+FlatPlan InRuns(Shape shape, int32 packs_per_row, int32 run) {
+  const int64 packs = int64{packs_per_row} * shape.rows;
+  return {shape, Divider(packs_per_row), packs, run, CeilDiv(packs, run)};
+}
+
 TilePlan Tiles(Shape shape, int32 width, int32 max_threads_x) {
-  const int32 packs = PacksPerRow(shape, width);
+  const int32 packs = PacksPerRow(shape.cols, width);
   const int32 threads_x = PowerOfTwo(packs, max_threads_x);
-  return {
-      shape, threads_x, kBlockThreads / threads_x, static_cast<int32>(CeilDiv(packs, threads_x)),
-      1,     shape.rows};
+  const auto strips = static_cast<int32>(CeilDiv(packs, threads_x));
+  return {shape, threads_x, kBlockThreads / threads_x, Divider(strips), 1, shape.rows, strips};
 }
 
 /// Bands of at least `rows` rows, in whole steps of the block.
 TilePlan InBands(TilePlan plan, int64 rows) {
   plan.band_rows = static_cast<int32>(RoundUp(rows, int64{plan.threads_y} * kTileRows));
   plan.bands = static_cast<int32>(CeilDiv(plan.shape.rows, plan.band_rows));
+  plan.blocks *= plan.bands;
   return plan;
+}
+
+/// The length of `count` equal spans.
+int32 SpanOf(int32 cols, int64 count) {
+  return static_cast<int32>(std::min<int64>(RoundUp(CeilDiv(cols, count), kSpanStep), cols));
 }
 
 }  // namespace
 
 FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread) {
-  const int32 per_row = PacksPerRow(shape, width);
-  const int64 packs = int64{per_row} * shape.rows;
-  return {shape, Divider(per_row), packs, CeilDiv(packs, int64{kBlockThreads} * packs_per_thread)};
+  return InRuns(shape, PacksPerRow(shape.cols, width), kBlockThreads * packs_per_thread);
 }
 
-int64 BlocksWithEqualTurns(const FlatPlan& plan, int32 limit) {
-  return CeilDiv(plan.blocks, CeilDiv(plan.blocks, limit));
+int64 BlocksWithEqualTurns(int64 turns, int32 limit) {
+  return CeilDiv(turns, CeilDiv(turns, limit));
 }
 
-TilePlan PlanTransposedMap(Shape shape, int32 width) { return InBands(Tiles(shape, width, 16), 1); }
+GroupPlan PlanShortGroups(Shape wide, int32 group, int32 width) {
+  const int32 unit = std::lcm(group, width);
+  const int64 cols = RoundUp(wide.cols, unit);
+  const int32 run = kGroupStage / unit * unit;
+  return {InRuns(wide, static_cast<int32>(cols / width), run / width), group,
+          Divider(static_cast<int32>(cols / group)), run / group};
+}
+
+TilePlan PlanTransposed(Shape shape, int32 width) {
+  return InBands(Tiles(shape, width, width == 1 ? TUNE(TX1, 16) : TUNE(TX, 16)), 1);
+}
 
 TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed) {
-  constexpr int32 kBlocksToFillGpu = 4096;
+  const int32 kBlocksToFillGpu = TUNE(FILL, 4096);
   constexpr int32 kMinSteps = 4;
   const TilePlan plan = Tiles(shape, width, transposed ? 16 : kWarp);
+  const int32 strips = plan.strips.Divisor();
   if (shape.rows <= kMaxOnePassRows) {
     // Narrower strips make more blocks, which costs less than a second launch.
-    return plan.strips >= kBlocksToFillGpu / 8 ? plan : Tiles(shape, width, 8);
+    int32 threads_x = plan.threads_x;
+    while (threads_x > TUNE(MINX, 2) && Tiles(shape, width, threads_x).blocks < TUNE(ENOUGH, 128)) threads_x /= 2;
+    return Tiles(shape, width, threads_x);
   }
-  const int32 bands = std::clamp(kBlocksToFillGpu / plan.strips, 1, kMaxOnePassRows);
+  const int32 bands = std::clamp(kBlocksToFillGpu / strips, 1, kMaxOnePassRows);
   return InBands(plan, std::max<int64>(CeilDiv(shape.rows, bands),
                                        int64{plan.threads_y} * kTileRows * kMinSteps));
 }
 
-RowPlan PlanRows(Shape shape, int32 width, int32 max_packs_per_thread) {
-  const int32 packs = PacksPerRow(shape, width);
+RowPlan PlanRows(int64 rows, int32 cols, int32 width, int32 max_packs_per_thread) {
+  const int32 packs = PacksPerRow(cols, width);
+  const int64 needed = std::min<int64>(CeilDiv(packs, max_packs_per_thread), kMaxTeam);
   // Four loads a thread hide the latency. Past 128 threads, barriers cost more than further loads.
-  const int32 team = std::max(PowerOfTwo(CeilDiv(packs, 4), 128),
-                              PowerOfTwo(CeilDiv(packs, max_packs_per_thread), kMaxTeam));
+  const auto team = static_cast<int32>(std::max<int64>(
+      PowerOfTwo(CeilDiv(packs, width == 1 ? TUNE(PER1, 4) : TUNE(PER, 4)), TUNE(TEAM, 128)),
+      needed <= kWarp ? PowerOfTwo(needed, kWarp) : RoundUp(needed, kWarp)));
   const int32 rows_per_block = team <= kWarp ? 128 / team : 1;
   return {team, rows_per_block, static_cast<int32>(CeilDiv(packs, team)),
-          CeilDiv(shape.rows, rows_per_block)};
+          CeilDiv(rows, rows_per_block)};
+}
+
+int32 ReducedSpan(int32 cols) {
+  constexpr int32 kSpan = 1 << 14;
+  return cols <= 2 * kSpan ? cols : SpanOf(cols, CeilDiv(cols, kSpan));
+}
+
+CrewPlan PlanCrews(Shape shape, int32 max_span, int32 resident) {
+  const auto members =
+      static_cast<int32>(std::min<int64>({CeilDiv(shape.cols, max_span), resident, kMaxTeam}));
+  const auto crews = static_cast<int32>(BlocksWithEqualTurns(shape.rows, resident / members));
+  return {members, SpanOf(shape.cols, members), crews};
+}
+
+int32 RowsToLookAhead(Shape shape, int32 bytes_per_column) {
+  const int64 kDistance = TUNE(AHEAD, 4) << 20;
+  constexpr int64 kStaysInCache = 32 << 20;
+  const int64 row_bytes = int64{shape.cols} * bytes_per_column;
+  if (shape.rows <= kStaysInCache / row_bytes) return 0;
+  return static_cast<int32>(CeilDiv(kDistance, row_bytes));
 }
 
 int64 ProductTiles(Shape result) {

@@ -10,37 +10,51 @@ namespace doppio::detail::kernels::cuda {
 inline constexpr int32 kWarp = 32;
 inline constexpr int32 kBlockThreads = 256;
 
-/// Packs numbered row by row. A block takes a run of kBlockThreads * packs_per_thread at a time.
+/// Packs numbered row by row. A block takes a run of them at a time.
 struct FlatPlan {
   Shape shape;
   Divider packs_per_row;
   int64 packs;
+  int32 run;
   int64 blocks;
 };
 
 FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread);
 
-/// At most `limit` blocks, which get the same number of turns, give or take one.
-int64 BlocksWithEqualTurns(const FlatPlan& plan, int32 limit);
+/// At most `limit` blocks, which share `turns` equally, give or take one.
+int64 BlocksWithEqualTurns(int64 turns, int32 limit);
+
+/// Groups up to this size are gathered in shared memory, kGroupStage elements at a time.
+inline constexpr int32 kMaxShortGroup = 32;
+inline constexpr int32 kGroupStage = 2048;
+
+/// Rows are padded so that they, and the runs, hold whole packs and whole groups.
+struct GroupPlan {
+  FlatPlan flat;
+  int32 group;
+  Divider groups_per_row;
+  int32 groups_per_run;
+};
+
+GroupPlan PlanShortGroups(Shape wide, int32 group, int32 width);
 
 /// Rows that a thread of a TilePlan takes at once, one pack from each.
 inline constexpr int32 kTileRows = 4;
 
-/// Blocks of threads_x by threads_y. A block takes a strip of threads_x packs, and walks down one
-/// band of band_rows rows.
+/// Blocks of threads_x by threads_y, both powers of two. A block takes a strip of threads_x packs,
+/// and walks down one band of band_rows rows.
 struct TilePlan {
   Shape shape;
   int32 threads_x;
   int32 threads_y;
-  int32 strips;
+  Divider strips;
   int32 bands;
   int32 band_rows;
-
-  DOPPIO_HD int64 Blocks() const { return int64{strips} * bands; }
+  int64 blocks;
 };
 
-/// For a map with a transposed operand: nearly square tiles, so both sides use whole sectors.
-TilePlan PlanTransposedMap(Shape shape, int32 width);
+/// For a transposed operand: nearly square tiles, so both sides use whole sectors.
+TilePlan PlanTransposed(Shape shape, int32 width);
 
 /// The most rows that one pass reduces, and the most bands that a first pass leaves for a second.
 inline constexpr int32 kMaxOnePassRows = 1024;
@@ -59,7 +73,24 @@ struct RowPlan {
 };
 
 /// Keeps packs_per_thread within `max_packs_per_thread` if any team can.
-RowPlan PlanRows(Shape shape, int32 width, int32 max_packs_per_thread);
+RowPlan PlanRows(int64 rows, int32 cols, int32 width, int32 max_packs_per_thread);
+
+/// The length of the pieces in which a row is reduced: all of it, unless it is long.
+int32 ReducedSpan(int32 cols);
+
+/// A crew of blocks for each row that one block cannot keep. Each takes a span of it, and the crews
+/// take the rows in turn.
+struct CrewPlan {
+  int32 members;
+  int32 span;
+  int32 crews;
+};
+
+/// With spans of at most `max_span` columns if `resident` blocks allow that.
+CrewPlan PlanCrews(Shape shape, int32 max_span, int32 resident);
+
+/// How many rows ahead of its own a block has the L2 cache fetch; 0 for none.
+int32 RowsToLookAhead(Shape shape, int32 bytes_per_column);
 
 /// A block of SmallGemm computes a square tile of the result, a step of the inner side at a time.
 inline constexpr int32 kProductTile = 32;

@@ -1,62 +1,64 @@
 #pragma once
 
-#include "doppio/kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/team.cuh"
+#include "doppio/kernels/cuda/turns.cuh"
 #include "doppio/kernels/engines.h"
 #include "doppio/kernels/ops/reductions.h"
 #include "doppio/runtime/memory.h"
 
 namespace doppio::detail::kernels::cuda {
 
-/// Gives the threads with threadIdx.y = 0 the totals of all threads below them.
+/// Gives thread i of the block the total of the strip's column i, if the strip is that wide.
 template <class Reducer, class State, int N>
-DOPPIO_DEVICE void ReduceDown(Pack<State, N>* totals) {
-  __shared__ Pack<State, N> shared[kBlockThreads];
-  const uint32 thread = threadIdx.y * blockDim.x + threadIdx.x;
-  for (uint32 half = blockDim.y / 2; half > 0; half /= 2) {
-    if (threadIdx.y >= half && threadIdx.y < 2 * half) shared[thread] = *totals;
-    __syncthreads();
-    if (threadIdx.y < half) {
-      const Pack<State, N> other = shared[thread + half * blockDim.x];
+DOPPIO_DEVICE State ReduceDown(const TilePlan& plan, Pack<State, N> totals) {
+  constexpr int kWarps = kBlockThreads / kWarp;
+  __shared__ State warp_totals[kWarps][kWarp * N];
+  const uint32 lane = threadIdx.x % kWarp;
 #pragma unroll
-      for (int i = 0; i < N; ++i) totals->at[i] = Reducer::Merge(totals->at[i], other.at[i]);
+  for (int i = 0; i < N; ++i) {
+#pragma unroll
+    for (int mask = kWarp / 2; mask > 0; mask /= 2) {
+      if (mask < plan.threads_x) break;
+      totals.at[i] = Reducer::Merge(totals.at[i], ShuffleXor(totals.at[i], mask));
     }
+    warp_totals[threadIdx.x / kWarp][lane * N + i] = totals.at[i];
   }
   __syncthreads();
+  State total = Reducer::Identity();
+  if (threadIdx.x < plan.threads_x * N) {
+#pragma unroll
+    for (int warp = 0; warp < kWarps; ++warp) {
+      total = Reducer::Merge(total, warp_totals[warp][threadIdx.x]);
+    }
+  }
+  return total;
 }
 
 /// Finishes each column into `out` if there is one band, and else leaves a row of `partials` for
-/// each band.
+/// each band. There are fewer than 2^31 blocks, so it needs no loop over them.
 template <int N, class Op, class Finish, class T, class... In>
 __global__ void __launch_bounds__(kBlockThreads)
-    ReduceColsKernel(const TilePlan plan, const Divider strips, const Op op, const Finish finish,
+    ReduceColsKernel(const gpu::Turn turn, const TilePlan plan, const Op op, const Finish finish,
                      T* out, const View<typename Op::State> partials, In... in) {
-  for (int64 block = blockIdx.x; block < plan.Blocks(); block += gridDim.x) {
-    const Divider::Result at = strips.Divide(block);
-    Pack<typename Op::State, N> totals;
+  turn.Await();
+  const auto [band, strip] = plan.strips.Divide(blockIdx.x);
+  Pack<typename Op::State, N> totals;
 #pragma unroll
-    for (int i = 0; i < N; ++i) totals.at[i] = Op::Identity();
-    const auto merge = [&](Spot spot, const auto&... packs) {
-#pragma unroll
-      for (int i = 0; i < N; ++i) {
-        const auto merged = Op::Merge(totals.at[i], op(packs.at[i]...));
-        totals.at[i] = spot.valid > 0 ? merged : totals.at[i];
-      }
-    };
-    ForEachTileTurn<N>(plan, at.remainder, at.quotient, [&](const auto& spots) {
-      ForEachSpot(spots, merge, Load<N>(in, spots)...);
-    });
-    ReduceDown<Op>(&totals);
-    const int64 col = TileCol<N>(plan, at.remainder);
+  for (int i = 0; i < N; ++i) totals.at[i] = Op::Identity();
+  const auto merge = [&](Spot spot, const auto&... packs) {
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (threadIdx.y != 0 || col + i >= plan.shape.cols) continue;
-      if (plan.bands == 1) {
-        finish(totals.at[i], out + col + i);
-      } else {
-        partials.Row(at.quotient)[col + i] = totals.at[i];
-      }
+      const auto merged = Op::Merge(totals.at[i], op(packs.at[i]...));
+      totals.at[i] = spot.valid > 0 ? merged : totals.at[i];
     }
-  }
+  };
+  ForEachTileTurn<N>(plan, strip, band,
+                     [&](const auto& spots) { ForEachSpot(spots, merge, Load<N>(in, spots)...); });
+  const auto total = ReduceDown<Op>(plan, totals);
+  const int64 col = int64{strip} * plan.threads_x * N + threadIdx.x;
+  if (threadIdx.x >= plan.threads_x * N || col >= plan.shape.cols) return;
+  if (plan.bands == 1) return finish(total, out + col);
+  partials.Row(band)[col] = total;
 }
 
 template <int N, class Op, class Finish, class T, class... In>
@@ -65,11 +67,10 @@ void LaunchReduceCols(const Op& op, const Finish& finish, T* out, Shape shape, c
   constexpr int kStateWidth = kFullWidth<View<State>>;
   const TilePlan plan = PlanReduceCols(shape, N, (kIsTransposed<In> || ...));
   const int64 stride = RoundUp(shape.cols, kStateWidth);
-  const Buffer buffer(plan.bands == 1 ? 0 : plan.bands * stride * sizeof(State), /*on_gpu=*/true);
+  const Buffer buffer(plan.bands == 1 ? 0 : plan.bands * stride * sizeof(State), MemoryKind::kGpu);
   const View<State> partials{buffer.As<State>(), {plan.bands, shape.cols}, stride};
-  gpu::Launch(ReduceColsKernel<N, Op, Finish, T, In...>, plan.Blocks(),
-              dim3(plan.threads_x, plan.threads_y), plan, Divider(plan.strips), op, finish, out,
-              partials, in...);
+  gpu::Launch(ReduceColsKernel<N, Op, Finish, T, In...>, {plan.blocks, kBlockThreads}, plan, op,
+              finish, out, partials, in...);
   if (plan.bands == 1) return;
   LaunchReduceCols<kStateWidth>(typename Op::Reducer{}, finish, out, partials.shape, partials);
 }

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "doppio/kernels/cuda/for-each.cuh"
+#include "doppio/kernels/cuda/map-rows.cuh"
 #include "doppio/kernels/cuda/map.cuh"
 #include "doppio/kernels/cuda/reduce-all.cuh"
 #include "doppio/kernels/cuda/reduce-cols.cuh"
 #include "doppio/kernels/cuda/reduce-groups.cuh"
-#include "doppio/kernels/cuda/rows.cuh"
+#include "doppio/kernels/cuda/reduce-rows.cuh"
 #include "doppio/kernels/kernel-list.h"
 
 namespace doppio::detail::kernels::cuda {

@@ -59,7 +59,7 @@ struct Factor {
 
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
-    SmallGemmKernel(const T alpha, const Factor<T> a, const Factor<T> b, const int32 inner,
+    SmallGemmKernel(const gpu::Turn turn, const T alpha, const Factor<T> a, const Factor<T> b, const int32 inner,
                     const T beta, const View<T> c) {
   __shared__ union {
     Stage<T> stages[2];
@@ -72,6 +72,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const uint32 row = threadIdx.x / kSquaresAcross % kSquaresAcross * kSide;
   const uint32 slice = threadIdx.x / (kSquaresAcross * kSquaresAcross);
 
+  turn.Await();
   T sums[kSide][kSide] = {};
   Array<T, kLoads> next_a = a.Fetch(top, 0);
   Array<T, kLoads> next_b = b.Fetch(left, 0);
@@ -115,7 +116,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 template <class T>
 void SmallGemm(const Product<T>& product) {
-  gpu::Launch(SmallGemmKernel<T>, ProductTiles(product.c.shape), dim3(kBlockThreads), product.alpha,
+  gpu::Launch(SmallGemmKernel<T>, {ProductTiles(product.c.shape), kBlockThreads}, product.alpha,
               Factor<T>{product.a, !product.transpose_a}, Factor<T>{product.b, product.transpose_b},
               product.Inner(), product.beta, product.c);
 }

@@ -4,7 +4,7 @@
 #endif
 
 #include "doppio/kernels/sort.h"
-#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/cuda/stream.h"
 #include "doppio/runtime/memory.h"
 
 namespace doppio::detail::kernels::cuda {
@@ -15,7 +15,7 @@ template <class Run>
 void WithWorkspace(const char* action, Run run) {
   size_t bytes = 0;
   gpu::Check(run(nullptr, bytes), action);
-  const Buffer work(bytes, /*on_gpu=*/true);
+  const Buffer work(bytes, Device{});
   gpu::Check(run(work.As<void>(), bytes), action);
   gpu::AfterQueuing(action);
 }
@@ -23,7 +23,7 @@ void WithWorkspace(const char* action, Run run) {
 }  // namespace
 
 void SortByKey(const SortJob& job) {
-  const Buffer sorted_keys(sizeof(uint64) * job.count, /*on_gpu=*/true);
+  const Buffer sorted_keys(sizeof(uint64) * job.count, Device{});
   WithWorkspace("sorting", [&](void* work, size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(work, bytes, job.keys, sorted_keys.As<uint64>(),
                                            job.places, job.order, job.count, 0, job.bits,

@@ -1,9 +1,10 @@
-/// Reducing within a thread, and across the threads along blockDim.x. The order is fixed.
+/// Reducing within a thread, across the threads along blockDim.x, and across blocks. The order is fixed.
 #pragma once
 
 #include <cstring>
 
 #include "doppio/kernels/cuda/packs.cuh"
+#include "doppio/runtime/cuda/workspace.h"
 
 namespace doppio::detail::kernels::cuda {
 
@@ -30,7 +31,7 @@ DOPPIO_DEVICE State ShuffleXor(State state, int lane_mask) {
 }
 
 /// Gives every thread of a team the team's total. All threads of the block must call it.
-/// blockDim.x is a power of two, and blockDim.y is 1 if that is more than a warp.
+/// blockDim.x is a power of two up to a warp, or else whole warps with a blockDim.y of 1.
 template <class Reducer, class State>
 DOPPIO_DEVICE State ReduceTeam(State state) {
 #pragma unroll
@@ -52,5 +53,58 @@ DOPPIO_DEVICE State ReduceTeam(State state) {
   }
   return state;
 }
+
+/// The threads that share a row, if they lie within a block.
+struct Team {
+  template <class Reducer, class State>
+  static DOPPIO_DEVICE State Reduce(State state) {
+    return ReduceTeam<Reducer>(state);
+  }
+};
+
+/// The same for adjacent blocks, of a grid that runs together. A block has at least as many threads
+/// as the crew has members.
+class Crew {
+ public:
+  DOPPIO_DEVICE Crew(gpu::Workspace* workspace, uint32 members)
+      : workspace_(workspace), members_(members), member_(blockIdx.x % members) {}
+
+  DOPPIO_DEVICE uint32 Index() const { return blockIdx.x / members_; }
+  DOPPIO_DEVICE uint32 Member() const { return member_; }
+
+  template <class Reducer, class State>
+  DOPPIO_DEVICE State Reduce(State state) {
+    static_assert(sizeof(State) <= gpu::Workspace::kPostBytes);
+    state = ReduceTeam<Reducer>(state);
+    // A block may post again while a slower one still reads, so the two sets take turns.
+    side_ ^= 1;
+    const uint32 first = blockIdx.x - member_;
+    const auto post = [&](uint32 member) {
+      return reinterpret_cast<State*>(workspace_->posts[side_][first + member]);
+    };
+    if (threadIdx.x == 0) {
+      *post(member_) = state;
+      Meet(&workspace_->gates[first]);
+    }
+    __syncthreads();
+    return ReduceTeam<Reducer>(threadIdx.x < members_ ? *post(threadIdx.x) : Reducer::Identity());
+  }
+
+ private:
+  /// The members' shares add up to the top bit, which flips when the last has come.
+  DOPPIO_DEVICE void Meet(uint32* gate) const {
+    constexpr uint32 kTop = 1U << 31;
+    __threadfence();
+    const uint32 before = atomicAdd(gate, member_ == 0 ? kTop - (members_ - 1) : 1);
+    while (((*static_cast<volatile uint32*>(gate) ^ before) & kTop) == 0) {
+    }
+    __threadfence();
+  }
+
+  gpu::Workspace* workspace_;
+  uint32 members_;
+  uint32 member_;
+  uint32 side_ = 0;
+};
 
 }  // namespace doppio::detail::kernels::cuda

@@ -5,6 +5,7 @@
 
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cuda {
 
@@ -22,7 +23,7 @@ void Cholesky(View<T> a, int32* status) {
   int size = 0;
   Cusolver().Check(measure(handle, CUBLAS_FILL_MODE_LOWER, a.shape.rows, a.data, a.stride, &size),
                    kAction);
-  const Buffer work(sizeof(T) * size, /*on_gpu=*/true);
+  const Buffer work(sizeof(T) * size, Device{});
   Cusolver().Check(potrf(handle, CUBLAS_FILL_MODE_LOWER, a.shape.rows, a.data, a.stride,
                          work.As<T>(), size, status),
                    kAction);

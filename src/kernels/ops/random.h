@@ -8,8 +8,8 @@
 
 namespace doppio::detail::ops {
 
-DOPPIO_HD RandomBits BitsAt(const RandomStream& stream, Position at) {
-  return stream.At(static_cast<uint64>(at.row) << 32 | static_cast<uint64>(at.col));
+DOPPIO_HD RandomBits BitsAt(const RandomSource& source, Position at) {
+  return source.Stream().At(static_cast<uint64>(at.row) << 32 | static_cast<uint64>(at.col));
 }
 
 /// Strictly between 0 and 1, with no rounding.
@@ -23,16 +23,16 @@ DOPPIO_HD T ToUnitInterval(uint64 bits) {
 
 template <class T>
 struct Uniform {
-  RandomStream stream;
-  DOPPIO_HD T operator()(Position at) const { return ToUnitInterval<T>(BitsAt(stream, at).low); }
+  RandomSource source;
+  DOPPIO_HD T operator()(Position at) const { return ToUnitInterval<T>(BitsAt(source, at).low); }
 };
 
 /// N(0, 1), by the Box-Muller transform.
 template <class T>
 struct Gaussian {
-  RandomStream stream;
+  RandomSource source;
   DOPPIO_HD T operator()(Position at) const {
-    const RandomBits bits = BitsAt(stream, at);
+    const RandomBits bits = BitsAt(source, at);
     return math::Sqrt(T(-2) * math::Log(ToUnitInterval<T>(bits.low))) *
            math::Cos(T(2 * M_PI) * ToUnitInterval<T>(bits.high));
   }

@@ -55,12 +55,14 @@ struct ArgMax {
     T value;
     int32 col;
   };
+  using Reducer = ArgMax;
   static DOPPIO_HD State Identity() { return {-math::kInfinity<T>, -1}; }
   static DOPPIO_HD State Merge(State a, State b) {
     const bool second = (b.value > a.value) | ((b.value == a.value) & (b.col < a.col));
     return {second ? b.value : a.value, second ? b.col : a.col};
   }
   DOPPIO_HD State operator()(T x, Position at) const { return {x, at.col}; }
+  DOPPIO_HD State operator()(State partial) const { return partial; }
 };
 
 template <class T>
@@ -99,9 +101,9 @@ struct CountOutside : Sum<int64> {
 };
 
 struct Assign {
-  template <class T>
-  DOPPIO_HD void operator()(T result, T* out) const {
-    *out = result;
+  template <class State, class T>
+  DOPPIO_HD void operator()(State result, T* out) const {
+    *out = static_cast<T>(result);
   }
 };
 
@@ -120,6 +122,15 @@ struct Blend {
   DOPPIO_HD void operator()(T result, T* out) const {
     *out = beta == T(0) ? alpha * result : beta * *out + alpha * result;
   }
+};
+
+/// For ForEach at one position: finishes a total that lies in memory.
+template <class Finish, class T, class State = T>
+struct Finishing {
+  Finish finish;
+  const State* total;
+  T* out;
+  DOPPIO_HD void operator()(int32 /*r*/, int32 /*c*/) const { finish(*total, out); }
 };
 
 }  // namespace doppio::detail::ops

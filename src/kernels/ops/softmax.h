@@ -1,6 +1,7 @@
 /// Softmax and its relatives. The maximum is subtracted first, so nothing overflows.
 #pragma once
 
+#include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
@@ -37,14 +38,35 @@ struct SubtractLogSum {
   DOPPIO_HD T operator()(T x) const { return (x - peak) - log_sum; }
 };
 
+/// The largest x and the sum of e^(x - that) in one pass, for one exponential a term.
+template <class T>
+struct PeakAndSum {
+  struct State {
+    T peak;
+    T sum;
+  };
+  static DOPPIO_HD State Identity() { return {-math::kInfinity<T>, T(0)}; }
+  static DOPPIO_HD State Merge(State a, State b) {
+    const T fall = math::Exp(a.peak == b.peak ? T(0) : -math::Abs(a.peak - b.peak));
+    const bool rises = b.peak > a.peak;
+    return {rises ? b.peak : a.peak, (rises ? a.sum : b.sum) * fall + (rises ? b.sum : a.sum)};
+  }
+  /// An infinite peak spoils the sum, as it does in two passes.
+  DOPPIO_HD State operator()(T x) const { return {x, x < math::kInfinity<T> ? T(1) : x - x}; }
+};
+
 /// e^x / sum e^x
 template <class T>
 struct Softmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
-    const T peak = row.Reduce(Max<T>{}, Max<T>{});
-    const T sum = row.Reduce(Sum<T>{}, SumOfExps<T>{{}, peak});
-    row.Store(ScaledExp<T>{peak, T(1) / sum});
+    if constexpr (Row::kIsKept) {
+      const auto exps = row.Through(SumOfExps<T>{{}, row.Reduce(Max<T>{}, Max<T>{})});
+      exps.Store(Scale<T>{T(1) / exps.Reduce(Sum<T>{}, Sum<T>{})});
+    } else {
+      const auto [peak, sum] = row.Reduce(PeakAndSum<T>{}, PeakAndSum<T>{});
+      row.Store(ScaledExp<T>{peak, T(1) / sum});
+    }
   }
 };
 
@@ -53,9 +75,14 @@ template <class T>
 struct LogSoftmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
-    const T peak = row.Reduce(Max<T>{}, Max<T>{});
-    const T sum = row.Reduce(Sum<T>{}, SumOfExps<T>{{}, peak});
-    row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+    if constexpr (Row::kIsKept) {
+      const T peak = row.Reduce(Max<T>{}, Max<T>{});
+      const T sum = row.Reduce(Sum<T>{}, SumOfExps<T>{{}, peak});
+      row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+    } else {
+      const auto [peak, sum] = row.Reduce(PeakAndSum<T>{}, PeakAndSum<T>{});
+      row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+    }
   }
 };
 

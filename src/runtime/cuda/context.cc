@@ -1,12 +1,9 @@
 #include "doppio/runtime/cuda/context.h"
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
-#include <string_view>
 
 #include "doppio/base/check.h"
-#include "doppio/base/log.h"
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
 
@@ -59,20 +56,13 @@ int OpenFirstUsable(int count) {
   }
 }
 
-/// Orders a thread's own stream as the thread is ordered: after its start, and before its join. A
-/// fault here shows in the next call.
-struct ThreadBounds {
-  ThreadBounds() { cudaDeviceSynchronize(); }
-  ~ThreadBounds() { cudaStreamSynchronize(cudaStreamPerThread); }
-};
+}  // namespace
 
 int GetAttribute(cudaDeviceAttr attribute, int id) {
   int value = 0;
   Check(cudaDeviceGetAttribute(&value, attribute, id), "reading its properties");
   return value;
 }
-
-}  // namespace
 
 void Start(std::optional<int> id) {
   static std::mutex mutex;
@@ -115,28 +105,5 @@ int CurrentDevice() {
 }
 
 int TakeLastError() { return cudaGetLastError(); }
-
-cudaStream_t Stream() {
-  CurrentDevice();
-  // The legacy stream is ordered with every thread's own, so the switch needs no wait.
-  if (!stream_per_thread.load(std::memory_order_relaxed)) return cudaStreamLegacy;
-  thread_local const ThreadBounds kBounds;
-  return cudaStreamPerThread;
-}
-
-void Wait() { Check(cudaStreamSynchronize(Stream()), "running queued work"); }
-
-void WaitForAll() {
-  CurrentDevice();
-  Check(cudaDeviceSynchronize(), "running queued work");
-}
-
-void AfterQueuing(const char* action) {
-  static const bool kAlwaysWait = [] {
-    const char* value = std::getenv("DOPPIO_SYNC");
-    return value != nullptr && std::string_view(value) == "1";
-  }();
-  if (kAlwaysWait || GetVerboseLevel() >= 1) Check(cudaStreamSynchronize(Stream()), action);
-}
 
 }  // namespace doppio::detail::gpu

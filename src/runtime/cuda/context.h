@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include "doppio/runtime/tune.h"
 
 namespace doppio::detail::gpu {
 
@@ -11,13 +12,7 @@ void Check(cudaError_t status, const char* action);
 /// The number of the started GPU, made current for the calling thread.
 int CurrentDevice();
 
-/// Where the calling thread queues its work.
-cudaStream_t Stream();
-
-/// Waits for that stream.
-void Wait();
-
-/// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
-void AfterQueuing(const char* action);
+/// Of the given GPU, or else the started one.
+int GetAttribute(cudaDeviceAttr attribute, int id = CurrentDevice());
 
 }  // namespace doppio::detail::gpu

@@ -5,33 +5,75 @@
 #include <limits>
 
 #include "doppio/base/types.h"
-#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/cuda/stream.h"
+
+#define DOPPIO_DEVICE __device__ __forceinline__
 
 namespace doppio::detail::gpu {
+
+/// Every kernel's first parameter. From Hopper on, a kernel is started while the one before it still
+/// runs, which hides the time that a launch takes; so it must Await() before it touches memory.
+struct Turn {
+  bool early;
+  DOPPIO_DEVICE void Await() const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    if (early) asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  }
+};
+
+/// Whether the GPU, the driver and the compiled code all allow that.
+bool KernelsOverlap();
+
+struct Grid {
+  int64 blocks;
+  dim3 threads;
+  size_t shared_bytes = 0;
+  /// All blocks run at once, so they may wait for each other. There are at most ResidentBlocks.
+  bool together = false;
+};
 
 /// Queues a kernel on the calling thread's stream. The grid may get fewer blocks than asked for,
 /// so kernels loop over their work in steps of gridDim.x.
 template <class... Params, class... Args>
-void Launch(void (*kernel)(Params...), int64 blocks, dim3 threads, const Args&... args) {
+void Launch(void (*kernel)(Turn, Params...), const Grid& grid, const Args&... args) {
+  cudaLaunchAttribute attribute{};
+  if (grid.together) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  } else {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t config{};
-  config.gridDim.x = static_cast<uint32>(Smaller<int64>(blocks, std::numeric_limits<int32>::max()));
-  config.gridDim.y = config.gridDim.z = 1;
-  config.blockDim = threads;
+  config.gridDim = static_cast<uint32>(Smaller<int64>(grid.blocks, std::numeric_limits<int32>::max()));
+  config.blockDim = grid.threads;
+  config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = Stream();
-  Check(cudaLaunchKernelEx(&config, kernel, args...), "launching a kernel");
+  config.attrs = &attribute;
+  config.numAttrs = grid.together || KernelsOverlap() ? 1 : 0;
+  Check(cudaLaunchKernelEx(&config, kernel, Turn{TUNE(EARLY, 1) != 0}, args...), "launching a kernel");
   AfterQueuing(__PRETTY_FUNCTION__);
 }
 
 /// How many blocks of a kernel the GPU runs at once.
 template <class Kernel>
 int32 ResidentBlocks(Kernel kernel, int32 threads) {
-  int multiprocessors = 0;
   int blocks_each = 0;
-  Check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, CurrentDevice()),
-        "planning a launch");
+  const int multiprocessors = GetAttribute(cudaDevAttrMultiProcessorCount);
   Check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, threads, 0),
         "planning a launch");
   return multiprocessors * blocks_each;
+}
+
+/// Lets a kernel have all the shared memory that a block can, and returns how much that is.
+template <class Kernel>
+size_t AllowAllSharedMemory(Kernel kernel) {
+  const int bytes = GetAttribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "planning a launch");
+  return bytes;
 }
 
 }  // namespace doppio::detail::gpu

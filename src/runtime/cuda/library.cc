@@ -71,7 +71,16 @@ cublasContext* CublasHandle() {
   thread_local ThreadHandle handle(Cublas(), DOPPIO_FROM(Cublas(), cublasCreate_v2),
                                    DOPPIO_FROM(Cublas(), cublasDestroy_v2),
                                    DOPPIO_FROM(Cublas(), cublasSetStream_v2));
-  return handle.Get();
+  cublasContext* bound = handle.Get();
+  if (Recording* recording = Recording::Current()) {
+    // Or cuBLAS would allocate within the graph. Binding the next stream undoes this. The size is
+    // its own default on Hopper, so it picks the same algorithms.
+    constexpr size_t kBytes = size_t{32} << 20;
+    Cublas().Check(DOPPIO_FROM(Cublas(), cublasSetWorkspace_v2)(
+                       bound, recording->Fixture(Recording::kForBlas, kBytes), kBytes),
+                   "recording a product");
+  }
+  return bound;
 }
 
 cusolverDnContext* CusolverHandle() {

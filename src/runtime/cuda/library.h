@@ -4,9 +4,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include <optional>
 #include <string>
 
-#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/cuda/stream.h"
+#include "doppio/runtime/recording.h"
 
 namespace doppio::detail::gpu {
 
@@ -43,13 +45,17 @@ class ThreadHandle {
   }
   ThreadHandle(const ThreadHandle&) = delete;
   ThreadHandle& operator=(const ThreadHandle&) = delete;
-  ~ThreadHandle() { destroy_(handle_); }
+  ~ThreadHandle() {
+    const auto lock = BetweenCaptures();
+    destroy_(handle_);
+  }
 
   /// The handle, bound to the thread's stream.
   Handle Get() {
     if (cudaStream_t stream = Stream(); stream != stream_) {
       library_.Check(set_stream_(handle_, stream), "starting a library");
-      stream_ = stream;
+      // A recording's stream is short-lived, and another may get its address.
+      stream_ = Recording::Current() == nullptr ? std::optional(stream) : std::nullopt;
     }
     return handle_;
   }
@@ -59,7 +65,7 @@ class ThreadHandle {
   Status (*destroy_)(Handle);
   Status (*set_stream_)(Handle, cudaStream_t);
   Handle handle_ = nullptr;
-  cudaStream_t stream_ = nullptr;
+  std::optional<cudaStream_t> stream_;
 };
 
 const Library& Cublas();

@@ -6,7 +6,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/types.h"
 #include "doppio/runtime/block-cache.h"
-#include "doppio/runtime/cuda/context.h"
+#include "doppio/runtime/cuda/stream.h"
 #include "doppio/runtime/gpu.h"
 
 namespace doppio::detail::gpu {
@@ -54,13 +54,6 @@ size_t PoolBytes(cudaMemPoolAttr attribute) {
   return bytes;
 }
 
-/// The driver has staged pageable memory when a copy returns, but reads pinned memory later.
-bool IsReadLater(const void* source) {
-  cudaPointerAttributes attributes{};
-  Check(cudaPointerGetAttributes(&attributes, source), "copying");
-  return attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeManaged;
-}
-
 }  // namespace
 
 MemoryUsage GetMemoryUsage() {
@@ -95,13 +88,30 @@ void Release(void* data) noexcept {
   }
 }
 
-void Copy(Route route, const Transfer& transfer) {
+void* AllocatePinned(size_t bytes) {
+  CurrentDevice();
+  void* data = nullptr;
+  const cudaError_t status = cudaHostAlloc(&data, bytes, cudaHostAllocMapped);
+  if (status == cudaSuccess) return data;
+  cudaGetLastError();
+  Fail<OutOfMemoryError>("cannot pin {} bytes of host memory: {}", bytes,
+                         cudaGetErrorString(status));
+}
+
+void ReleasePinned(void* data) noexcept { cudaFreeHost(data); }
+
+bool IsReadLater(const void* source) {
+  cudaPointerAttributes attributes{};
+  Check(cudaPointerGetAttributes(&attributes, source), "copying");
+  return attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeManaged;
+}
+
+void Copy(const Transfer& transfer) {
   const auto& [to, to_pitch, from, from_pitch, row_bytes, rows] = transfer;
   Check(rows == 1 ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, Stream())
                   : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows,
                                       cudaMemcpyDefault, Stream()),
         "copying");
-  if (route == Route::kGpuToHost || (route == Route::kHostToGpu && IsReadLater(from))) Wait();
   AfterQueuing("copying");
 }
 

@@ -1,0 +1,117 @@
+#include "from-table.h"
+
+#include <algorithm>
+
+#include "doppio/base/random.h"
+
+namespace doppio::test {
+namespace {
+
+/// Each operand takes its values from this much further on.
+constexpr int32 kOperandShift = 1009;
+constexpr int64 kMaxValues = int64{3} << 29;
+
+/// Random values of either sign, or all positive, with a magnitude near 1. Calls that multiply in
+/// place can be repeated on them without reaching zeros or denormals, which run at other speeds.
+class RandomValues {
+ public:
+  /// They are made once, and again only if more are needed.
+  static const RandomValues& AtLeast(int32 count, bool positive) {
+    static std::array<RandomValues, 2> kinds;
+    RandomValues& values = kinds[positive ? 1 : 0];
+    if (values.exact.Dim() < count) values.Make(count, positive);
+    return values;
+  }
+
+  Vector<double> exact;  ///< each is also a float
+  CuVector<float> on_device;
+
+ private:
+  void Make(int32 count, bool positive) {
+    constexpr int64 kBlock = 1 << 16;
+    exact.Resize(count, kUndefined);
+    detail::ParallelFor(detail::CeilDiv(count, kBlock), [&](int64 block) {
+      for (int64 i = block * kBlock; i < std::min<int64>(count, (block + 1) * kBlock); ++i) {
+        const detail::RandomBits bits = detail::RandomStream{0, 0}.At(i);
+        const auto magnitude = static_cast<float>(0.9 + 0.2 * std::ldexp(bits.low, -64));
+        exact.Data()[i] = positive || bits.high % 2 == 0 ? magnitude : -magnitude;
+      }
+    });
+    on_device = CuVector<float>(exact);
+  }
+};
+
+template <class Real>
+void CheckSample(const OpCase& op, Inputs inputs, const Operands<Real, Device>& operands,
+                 Shape shape) {
+  constexpr int64 kColumns = 16;
+  for (const int32 r : {0, shape.rows / 2, shape.rows - 1}) {
+    const Matrix<double> row = ResultRows(op, operands, r, 1);
+    for (int64 k = 0; k < std::min<int64>(kColumns, shape.cols); ++k) {
+      const int64 c = shape.cols <= kColumns ? k : (shape.cols - 1) * k / (kColumns - 1);
+      const Exact expected = op.formula(inputs, r, c);
+      if (expected.Admits<Real>(row.Data()[c])) continue;
+      detail::Fail("({}, {}) is {}, not {}", r, c, row.Data()[c], expected.value);
+    }
+    if (shape.rows == 1) return;
+  }
+}
+
+Work WorkOf(const OpCase& op, const Size& size, int element_size) {
+  int64 elements = op.effect == kUpdates ? ShapeOf(op.roles[0], size).Size() : 0;
+  for (const Role role : op.roles) elements += ShapeOf(role, size).Size();
+  return {{size.rows, size.cols},
+          op.traits.sparse ? 0 : elements * element_size,
+          op.flops * size.rows * size.cols * (op.IsProduct() ? size.inner : 1)};
+}
+
+template <class Real>
+std::optional<Timing> MeasureCase(const OpCase& op, const Layout& layout) {
+  const Size size = op.SizeFor(layout.shape, layout.shape.cols);
+  int64 count = 0;
+  for (const Role role : op.roles) count = std::max(count, ShapeOf(role, size).Size());
+  count += std::ssize(op.roles) * kOperandShift;
+  if (count > kMaxValues) return std::nullopt;
+
+  std::array<CuMatrix<Real>, 4> matrices;
+  std::array<detail::View<Real>, 4> views;
+  std::array<Input, 4> inputs;
+  const auto fill = [&](int k) {
+    const Shape shape = ShapeOf(op.roles[k], size);
+    if (shape.Size() == 0) return;
+    const RandomValues& values =
+        RandomValues::AtLeast(static_cast<int32>(count), k > 0 && k == op.traits.positive);
+    const int32 shift = k * kOperandShift;
+    matrices[k].Resize(shape.rows, layout.offset + shape.cols, kUndefined);
+    CuSubMatrix<Real> view = matrices[k].ColRange(layout.offset, shape.cols);
+    view.CopyRowsFromVec(values.on_device.Range(shift, static_cast<int32>(shape.Size())));
+    views[k] = view.View();
+    inputs[k].view = {values.exact.Data() + shift, shape, shape.cols};
+  };
+  for (int k = 0; k < 4; ++k) fill(k);
+  static std::optional<std::pair<Shape, HostLists>> last;  // They take long to make.
+  if (!last || last->first.rows != size.rows || last->first.cols != size.cols) {
+    last.emplace(Shape{size.rows, size.cols}, MakeLists(size, /*gaps=*/false));
+  }
+  const HostLists& lists = last->second;
+  auto operands = MakeOperands<Real, Device>(op, views, /*beta=*/0, lists);
+  op.call(operands);
+  CheckSample(op, MakeInputs(op, size, inputs, /*beta=*/0, lists), operands, views[0].shape);
+  operands.made.timing = true;
+  return Measure(
+      WorkOf(op, size, sizeof(Real)), [&] { op.call(operands); }, [&] { fill(0); });
+}
+
+}  // namespace
+
+std::vector<SpeedCase> FromTable(const std::vector<OpCase>& cases) {
+  std::vector<SpeedCase> result;
+  result.reserve(cases.size());
+  for (const OpCase& op : cases) {
+    result.push_back({op.name, std::bind_front(MeasureCase<float>, op),
+                      std::bind_front(MeasureCase<double>, op)});
+  }
+  return result;
+}
+
+}  // namespace doppio::test

@@ -1,0 +1,62 @@
+/// Map from IndexedCols. In global memory a warp's scattered reads take a cycle each; so a block
+/// first copies the row into shared memory, which serves about nine a cycle.
+#pragma once
+
+#include "doppio/kernels/cuda/span.cuh"
+#include "doppio/kernels/indexed-operands.h"
+#include "doppio/kernels/ops/elementwise.h"
+
+namespace doppio::detail::kernels::cuda {
+
+template <class Operand>
+inline constexpr bool kIsIndexedCols = false;
+template <class T>
+inline constexpr bool kIsIndexedCols<IndexedCols<T>> = true;
+
+/// A block for each row. The operands are `before`, and then `source`.
+template <int N, class Op, class T, class... Before>
+__global__ void __launch_bounds__(kMaxTeam)
+    GatherColsKernel(const gpu::Turn turn, const int32 ahead, const Op op, const View<T> out,
+                     const IndexedCols<T> source, Before... before) {
+  turn.Await();
+  extern __shared__ Pack<uint32, 4> shared_row[];
+  const View<T> staged{reinterpret_cast<T*>(shared_row), source.matrix.shape, 0};
+  const auto row = static_cast<int32>(blockIdx.x);
+  const Span whole{row, 0, static_cast<uint32>(staged.shape.cols)};
+  whole.LookAhead(source.matrix, ahead);
+  whole.Stream<N>([&](Spot spot, const auto& pack) { StoreMapped<N>(ops::Copy{}, staged, spot, pack); },
+                  source.matrix);
+  __syncthreads();
+  Span{row, 0, static_cast<uint32>(out.shape.cols)}.Stream<1>(
+      [&](Spot spot, const auto&... packs) { StoreMapped<1>(op, out, spot, packs...); }, before...,
+      IndexedCols<T>{staged, source.indexes});
+}
+
+/// Returns false, and does nothing, if the plain way is better or the row does not fit.
+template <class Op, class T, class... Before>
+bool GatherInSharedMemory(const Op& op, const View<T>& out, const IndexedCols<T>& source,
+                          const Before&... before) {
+  const Shape shape = source.matrix.shape;
+  const size_t bytes = RoundUp(shape.cols * sizeof(T), sizeof(Pack<uint32, 4>));
+  if (bytes < size_t(TUNE(GATHER, 2048)) || out.shape.cols < shape.cols / 4) return false;
+  bool fits = false;
+  const auto launch = [&](auto width) {
+    const auto kernel = GatherColsKernel<width(), Op, T, Before...>;
+    static const size_t kMaxBytes = gpu::AllowAllSharedMemory(kernel);
+    fits = bytes <= kMaxBytes;
+    if (!fits) return;
+    const int32 team = PlanRows(shape.rows, Larger(shape.cols, out.shape.cols), 1, TUNE(GPER, 16)).team;
+    gpu::Launch(kernel, {shape.rows, dim3(team), bytes}, RowsToLookAhead(shape, sizeof(T)), op, out,
+                source, before...);
+  };
+  WithWidth(launch, source.matrix);
+  return fits;
+}
+
+template <class Op, class T>
+bool GatherInSharedMemory(const Op& op, const View<T>& out, const View<T>& before,
+                          const IndexedCols<T>& source) {
+  return GatherInSharedMemory(op, out, source, before);
+}
+
+}  // namespace doppio::detail::kernels::cuda

@@ -1,0 +1,146 @@
+/// MapRows on the GPU. A row is read once and kept in registers: those of a team within one block,
+/// or else those of a crew of blocks. Only a row too long for the whole chip is read for each pass.
+#pragma once
+
+#include "doppio/kernels/cuda/span.cuh"
+#include "doppio/kernels/cuda/team.cuh"
+#include "doppio/kernels/engines.h"
+
+namespace doppio::detail::kernels::cuda {
+
+/// Packs of each operand that a thread can keep in registers.
+template <int N, class... In>
+inline constexpr int kKeptPacks = (sizeof...(In) <= 2 ? 2 : 1) * kStreamedPacks<N>;
+
+/// With one operand, two full teams must fit a multiprocessor: one loads while the other computes.
+template <class... In>
+inline constexpr int kTeamsAtOnce = sizeof...(In) == 1 ? 2 : 1;
+
+/// The row that a functor works on. `each(visit, more...)` calls visit(spot, more packs...,
+/// packs...) for this thread's share of it. kCount is 0 if that loads them anew.
+template <int N, int kCount, class T, class Team, class Each>
+struct Row {
+  static constexpr bool kIsKept = kCount > 0;
+
+  const View<T>& out;
+  const Span& span;
+  Team& team;
+  Each each;
+
+  template <class Reducer, class Term>
+  DOPPIO_DEVICE typename Reducer::State Reduce(Reducer /*reducer*/, Term term) const {
+    auto total = Reducer::Identity();
+    each([&](Spot spot, const auto&... packs) {
+      MergeSpot<N, Reducer>(&total, term, spot, packs...);
+    });
+    return team.template Reduce<Reducer>(total);
+  }
+
+  template <class Op>
+  DOPPIO_DEVICE auto Through(Op op) const;
+
+  template <class Op>
+  DOPPIO_DEVICE void Store(Op op, bool add = false) const {
+    const auto sum = [op](T s, auto... values) { return s + op(values...); };
+    each([&](Spot spot, const auto&... packs) {
+      if (!add) return StoreMapped<N>(op, out, spot, packs...);
+      StoreMapped<N>(sum, out, spot, Load<N>(out, spot), packs...);
+    });
+  }
+};
+
+template <int N, int kCount, class T, class Team, class... Loaded>
+DOPPIO_DEVICE auto KeptRow(const View<T>& out, const Span& span, Team& team,
+                           const Loaded&... loaded) {
+  const auto each = [&span, loaded...](auto visit, auto&... more) {
+    span.VisitStretch<N, kCount>(span.begin, visit, more..., loaded...);
+  };
+  return Row<N, kCount, T, Team, decltype(each)>{out, span, team, each};
+}
+
+template <int N, int kCount, class T, class Team, class Each>
+template <class Op>
+DOPPIO_DEVICE auto Row<N, kCount, T, Team, Each>::Through(Op op) const {
+  Array<Pack<T, N>, kCount> results;
+  const auto apply = [&](Spot /*spot*/, Pack<T, N>& result, const auto&... packs) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) result.at[i] = op(packs.at[i]...);
+  };
+  each(apply, results);
+  return KeptRow<N, kCount>(out, span, team, results);
+}
+
+template <int N, class Op, class T, class Team, class... In>
+DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const Span& span, Team& team,
+                                int32 ahead, const In&... in) {
+  constexpr int kCount = kKeptPacks<N, In...>;
+  const auto row = KeptRow<N, kCount>(out, span, team, span.LoadStretch<N, kCount>(in, span.begin)...);
+  (span.LookAhead(in, ahead), ...);
+  op(row);
+}
+
+/// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
+template <int N, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
+    MapRowsKernel(const gpu::Turn turn, const int32 ahead, const Op op, const View<T> out,
+                  In... in) {
+  turn.Await();
+  const uint32 row = blockIdx.x * blockDim.y + threadIdx.y;
+  const bool exists = row < static_cast<uint32>(out.shape.rows);
+  const Span span{exists ? static_cast<int32>(row) : 0, 0,
+                  exists ? static_cast<uint32>(out.shape.cols) : 0};
+  Team team;
+  RunOnKeptRow<N>(op, out, span, team, ahead, in...);
+}
+
+template <int N, bool kKept, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
+    MapLongRowsKernel(const gpu::Turn turn, const CrewPlan plan, gpu::Workspace* workspace, int ahead,
+                      const Op op, const View<T> out, In... in) {
+  turn.Await();
+  Crew crew(workspace, plan.members);
+  for (uint32 row = crew.Index(); row < static_cast<uint32>(out.shape.rows); row += plan.crews) {
+    const Span span = SpanOfRow(static_cast<int32>(row), out.shape.cols, crew.Member(), plan.span);
+    if constexpr (kKept) {
+      RunOnKeptRow<N>(op, out, span, crew, ahead, in...);
+    } else {
+      const auto each = [&](auto visit) { span.Stream<N>(visit, in...); };
+      op(Row<N, 0, T, Crew, decltype(each)>{out, span, crew, each});
+    }
+  }
+}
+
+/// Returns false, and does nothing, if the rows are to be kept but cannot be.
+template <int N, bool kKept, class Op, class T, class... In>
+bool LaunchMapLongRows(const Op& op, const View<T>& out, const In&... in) {
+  constexpr int32 kMaxKeptSpan = kMaxTeam * kKeptPacks<N, In...> * N;
+  const auto kernel = MapLongRowsKernel<N, kKept, Op, T, In...>;
+  static const int32 kResident =
+      Smaller(gpu::ResidentBlocks(kernel, kMaxTeam), gpu::Workspace::kMaxBlocks);
+  const CrewPlan plan = PlanCrews(out.shape, kMaxKeptSpan, kResident);
+  if (kKept && plan.span > kMaxKeptSpan) return false;
+  gpu::Launch(kernel, {.blocks = plan.crews * plan.members, .threads = kMaxTeam, .together = true},
+              plan, gpu::Workspace::Current(), int(TUNE(CREWAHEAD, 1) * plan.crews), op, out, in...);
+  return true;
+}
+
+template <int N, class Op, class T, class... In>
+void LaunchMapRows(const Op& op, const View<T>& out, const In&... in) {
+  constexpr int kKept = kKeptPacks<N, In...>;
+  const RowPlan plan = PlanRows(out.shape.rows, out.shape.cols, N, kKept);
+  if (plan.packs_per_thread <= kKept) {
+    const int32 ahead =
+        plan.team < kWarp ? 0 : RowsToLookAhead(out.shape, sizeof...(In) * sizeof(T));
+    gpu::Launch(MapRowsKernel<N, Op, T, In...>, {plan.blocks, dim3(plan.team, plan.rows_per_block)},
+                ahead, op, out, in...);
+  } else if (!LaunchMapLongRows<N, true>(op, out, in...)) {
+    LaunchMapLongRows<N, false>(op, out, in...);
+  }
+}
+
+template <class Op, class T, class... In>
+void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
+  WithWidth([&](auto width) { LaunchMapRows<width()>(op, out, in...); }, out, in...);
+}
+
+}  // namespace doppio::detail::kernels::cuda

@@ -1,0 +1,81 @@
+/// How the threads along blockDim.x share a span of one row.
+#pragma once
+
+#include "doppio/kernels/cuda/packs.cuh"
+
+namespace doppio::detail::kernels::cuda {
+
+/// Packs of each operand that a thread has in flight when it streams a span.
+template <int N>
+inline constexpr int kStreamedPacks = N == 1 ? 8 : 4;
+
+/// The columns from `begin` to before `end`. A team with an empty one still takes part in shuffles.
+struct Span {
+  int32 row;
+  uint32 begin;
+  uint32 end;
+
+  /// This thread's k-th spot in the stretch that starts at column `first`. Beyond the span its
+  /// column is not one to load from.
+  template <int N>
+  DOPPIO_DEVICE Spot At(uint32 first, int k) const {
+    const uint32 col = first + (k * blockDim.x + threadIdx.x) * N;
+    return {row, static_cast<int32>(col), static_cast<int32>(end - col)};
+  }
+
+  template <int N, int kCount, class Operand>
+  DOPPIO_DEVICE auto LoadStretch(const Operand& operand, uint32 first) const {
+    Array<Pack<typename Operand::Value, N>, kCount> packs;
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      // Loading column 0 in vain costs less than a condition, which would spread the loads out.
+      const Spot spot = At<N>(first, k);
+      packs.at[k] = Load<N>(operand, Spot{row, spot.valid > 0 ? spot.col : 0, spot.valid});
+    }
+    return packs;
+  }
+
+  /// Calls visit(spot, packs...) for each spot of a stretch that has been loaded.
+  template <int N, int kCount, class Visit, class... Loaded>
+  DOPPIO_DEVICE void VisitStretch(uint32 first, Visit visit, Loaded&&... loaded) const {
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      if (const Spot spot = At<N>(first, k); spot.valid > 0) visit(spot, loaded.at[k]...);
+    }
+  }
+
+  /// Calls visit(spot, packs...) for each of this thread's spots, loading as it goes.
+  template <int N, class Visit, class... In>
+  DOPPIO_DEVICE void Stream(Visit visit, const In&... in) const {
+    constexpr int kCount = kStreamedPacks<N>;
+    for (uint32 first = begin; first < end; first += kCount * blockDim.x * N) {
+      VisitStretch<N, kCount>(first, visit, LoadStretch<N, kCount>(in, first)...);
+    }
+  }
+
+  /// Has the L2 cache fetch the same columns of a later row, from Hopper on. That keeps the memory
+  /// busy while blocks compute or wait at barriers.
+  template <class Operand>
+  DOPPIO_DEVICE void LookAhead([[maybe_unused]] const Operand& operand,
+                               [[maybe_unused]] int32 rows) const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if constexpr (std::is_same_v<Operand, View<typename Operand::Value>>) {
+      if (threadIdx.x != 0 || rows == 0 || rows >= operand.shape.rows - row) return;
+      const auto* data = operand.Row(row + rows);
+      const uint64 from = (reinterpret_cast<uint64>(data + begin) + 15) / 16 * 16;
+      const uint64 to = reinterpret_cast<uint64>(data + end) / 16 * 16;
+      if (from >= to) return;
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from),
+                   "r"(static_cast<uint32>(to - from)));
+    }
+#endif
+  }
+};
+
+/// The index-th of the spans of that length into which a row is cut.
+DOPPIO_DEVICE Span SpanOfRow(int32 row, int32 cols, uint32 index, uint32 length) {
+  const uint32 begin = Smaller<uint32>(index * length, cols);
+  return {row, begin, Smaller<uint32>(begin + length, cols)};
+}
+
+}  // namespace doppio::detail::kernels::cuda

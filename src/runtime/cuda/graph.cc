@@ -1,0 +1,37 @@
+#include "doppio/runtime/cuda/stream.h"
+#include "doppio/runtime/gpu.h"
+
+namespace doppio::detail::gpu {
+namespace {
+
+class CudaGraph : public Graph {
+ public:
+  /// Destroys `graph`.
+  explicit CudaGraph(cudaGraph_t graph) {
+    const cudaError_t status = cudaGraphInstantiate(&ready_, graph, 0);
+    cudaGraphDestroy(graph);
+    Check(status, "preparing a graph");
+  }
+  CudaGraph(const CudaGraph&) = delete;
+  CudaGraph& operator=(const CudaGraph&) = delete;
+  ~CudaGraph() override { cudaGraphExecDestroy(ready_); }
+
+  void Launch() const override {
+    constexpr const char* kAction = "replaying a graph";
+    Check(cudaGraphLaunch(ready_, Stream()), kAction);
+    AfterQueuing(kAction);
+  }
+
+ private:
+  cudaGraphExec_t ready_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Graph> Capture(const std::function<void()>& record) {
+  CaptureScope scope;
+  record();
+  return std::make_unique<CudaGraph>(scope.End());
+}
+
+}  // namespace doppio::detail::gpu

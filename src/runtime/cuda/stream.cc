@@ -1,0 +1,130 @@
+#include "doppio/runtime/cuda/stream.h"
+
+#include <cstdlib>
+#include <mutex>
+#include <shared_mutex>
+#include <string_view>
+#include <utility>
+
+#include "doppio/base/log.h"
+#include "doppio/runtime/gpu.h"
+#include "doppio/runtime/recording.h"
+
+namespace doppio::detail::gpu {
+namespace {
+
+thread_local std::optional<cudaStream_t> callers_stream;
+thread_local cudaStream_t captured_stream = nullptr;
+
+/// Captures share it.
+std::shared_mutex capture_mutex;
+
+cudaError_t SynchronizeDevice() {
+  const auto lock = BetweenCaptures();
+  return cudaDeviceSynchronize();
+}
+
+/// Orders a thread's own stream as the thread is ordered: after its start, and before its join. A
+/// fault here shows in the next call.
+struct ThreadBounds {
+  ThreadBounds() { SynchronizeDevice(); }
+  ~ThreadBounds() { cudaStreamSynchronize(cudaStreamPerThread); }
+};
+
+}  // namespace
+
+std::unique_lock<std::shared_mutex> BetweenCaptures() { return std::unique_lock(capture_mutex); }
+
+cudaStream_t Stream() {
+  CurrentDevice();
+  if (captured_stream != nullptr && Recording::Current() != nullptr) return captured_stream;
+  if (callers_stream) return *callers_stream;
+  // The legacy stream is ordered with every thread's own, so the switch needs no wait.
+  if (!stream_per_thread.load(std::memory_order_relaxed) || captured_stream != nullptr) {
+    return cudaStreamLegacy;
+  }
+  thread_local const ThreadBounds kBounds;
+  return cudaStreamPerThread;
+}
+
+CUstream_st* CurrentStream() { return Stream(); }
+
+std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream) {
+  return std::exchange(callers_stream, stream);
+}
+
+void OrderAfter(CUstream_st* later, CUstream_st* earlier) {
+  constexpr const char* kAction = "changing streams";
+  const Event event = NewEvent();
+  Check(cudaEventRecord(event.get(), earlier), kAction);
+  Check(cudaStreamWaitEvent(later, event.get()), kAction);
+}
+
+void Wait() { Check(cudaStreamSynchronize(Stream()), "running queued work"); }
+
+void WaitForAll() {
+  CurrentDevice();
+  if (captured_stream != nullptr) return Wait();
+  Check(SynchronizeDevice(), "running queued work");
+}
+
+void AfterQueuing(const char* action) {
+  static const bool kAlwaysWait = [] {
+    const char* value = std::getenv("DOPPIO_SYNC");
+    return value != nullptr && std::string_view(value) == "1";
+  }();
+  if ((kAlwaysWait || GetVerboseLevel() >= 1) && Recording::Current() == nullptr) {
+    Check(cudaStreamSynchronize(Stream()), action);
+  }
+}
+
+Event NewEvent() {
+  CurrentDevice();
+  cudaEvent_t event = nullptr;
+  Check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
+  return Event(event);
+}
+
+void EventDeleter::operator()(CUevent_st* event) const { cudaEventDestroy(event); }
+
+void QueueEvent(const Event& event) {
+  const bool recorded = Recording::Current() != nullptr;
+  Check(cudaEventRecordWithFlags(event.get(), Stream(),
+                                 recorded ? cudaEventRecordExternal : cudaEventRecordDefault),
+        "queuing an event");
+}
+
+void WaitFor(const Event& event) { Check(cudaEventSynchronize(event.get()), "running queued work"); }
+
+CaptureScope::CaptureScope() {
+  constexpr const char* kAction = "starting to record";
+  CurrentDevice();
+  cudaStream_t stream = nullptr;
+  // Other threads, and this one's allocations, go on using the default stream meanwhile.
+  Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), kAction);
+  std::shared_lock lock(capture_mutex);
+  const cudaError_t status = cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+  if (status != cudaSuccess) cudaStreamDestroy(stream);
+  Check(status, kAction);
+  captured_stream = stream;
+  lock.release();
+}
+
+cudaGraph_t CaptureScope::End() {
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(captured_stream, &graph);
+  cudaStreamDestroy(std::exchange(captured_stream, nullptr));
+  capture_mutex.unlock_shared();
+  Check(status, "recording");
+  return graph;
+}
+
+CaptureScope::~CaptureScope() {
+  try {
+    if (captured_stream != nullptr) cudaGraphDestroy(End());
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The exception that broke off the recording is already on its way.
+  }
+}
+
+}  // namespace doppio::detail::gpu

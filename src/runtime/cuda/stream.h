@@ -1,0 +1,32 @@
+/// Where the calling thread queues its work.
+#pragma once
+
+#include <mutex>
+#include <shared_mutex>
+
+#include "doppio/runtime/cuda/context.h"
+
+namespace doppio::detail::gpu {
+
+cudaStream_t Stream();
+
+/// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
+void AfterQueuing(const char* action);
+
+/// CUDA breaks off every capture in the process when any thread waits for the whole GPU, so such a
+/// wait holds this lock.
+std::unique_lock<std::shared_mutex> BetweenCaptures();
+
+/// While it lives, what the thread records goes to a stream that CUDA captures.
+class CaptureScope {
+ public:
+  CaptureScope();
+  CaptureScope(const CaptureScope&) = delete;
+  CaptureScope& operator=(const CaptureScope&) = delete;
+  ~CaptureScope();
+
+  /// The caller destroys the graph.
+  cudaGraph_t End();
+};
+
+}  // namespace doppio::detail::gpu

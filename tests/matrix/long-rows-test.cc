@@ -1,0 +1,68 @@
+// Rows longer than the table's: on a GPU, those that take crews of blocks in several turns, and
+// those that no longer fit the chip.
+
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+using LongRows = OnBoth;
+
+/// x - log sum e^x, for each row.
+Matrix<double> LogSoftmax(Matrix<double> a) {
+  for (int32 r = 0; r < a.NumRows(); ++r) {
+    double* row = a.RowData(r);
+    const double peak = *std::max_element(row, row + a.NumCols());
+    long double sum = 0;
+    for (int32 c = 0; c < a.NumCols(); ++c) sum += std::exp(row[c] - peak);
+    for (int32 c = 0; c < a.NumCols(); ++c) row[c] -= peak + static_cast<double>(std::log(sum));
+  }
+  return a;
+}
+
+constexpr int32 kBeyondTheChip = 9'000'001;
+
+TEST_EACH_PRECISION(LongRows, SoftmaxAndItsDerivative) {
+  for (const detail::Shape shape : {detail::Shape{150, 40'001}, {1, kBeyondTheChip}}) {
+    const int32 cols = shape.cols;
+    const Matrix<Real> x(Random(shape.rows, cols));
+    const Matrix<double> logs = LogSoftmax(Matrix<double>(x));
+    Matrix<double> y(logs);
+    y.ApplyExp();
+    Matrix<double> slope(shape.rows, cols);
+    slope.DiffSoftmaxPerRow(y, Matrix<double>(x));
+    for (const int32 offset : {0, 1}) {
+      CuMatrix<Real> memory(2 * shape.rows, cols + offset);
+      CuSubMatrix<Real> in = memory.Range(0, shape.rows, offset, cols);
+      CuSubMatrix<Real> out = memory.Range(shape.rows, shape.rows, offset, cols);
+      in.CopyFromMat(x);
+      out.LogSoftMaxPerRow(in);
+      EXPECT_CLOSE(out, logs);
+      out.SoftMaxPerRow(in);
+      EXPECT_CLOSE(out, y);
+      in.DiffSoftmaxPerRow(out, in);
+      EXPECT_CLOSE(in, slope);
+    }
+  }
+}
+
+TEST_EACH_PRECISION(LongRows, SoftmaxOfExtremeValues) {
+  CuVector<Real> v(kBeyondTheChip);
+  const auto softmax_with = [&](Real most, Real first, Real last) {
+    v.Set(most);
+    v(0) = first;
+    v(kBeyondTheChip - 1) = last;
+    v.ApplySoftMax();
+    return std::vector<Real>{v(0), v(1), v(kBeyondTheChip - 1)};
+  };
+  EXPECT_THAT(softmax_with(-INFINITY, 1e30, 1e30), testing::ElementsAre(0.5, 0, 0.5));
+  EXPECT_THAT(softmax_with(0, -1e30, 1e30), testing::ElementsAre(0, 0, 1));
+  EXPECT_THAT(softmax_with(0, 0, INFINITY), testing::Each(testing::IsNan()));
+  EXPECT_THAT(softmax_with(0, NAN, 0), testing::Each(testing::IsNan()));
+  EXPECT_THAT(softmax_with(-INFINITY, -INFINITY, -INFINITY), testing::Each(testing::IsNan()));
+}
+
+DOPPIO_RUN_ON_BOTH(LongRows);
+
+}  // namespace
+}  // namespace doppio::test
