@@ -155,11 +155,14 @@ function(doppio_add_engines name isa)
   target_sources(doppio PRIVATE $<TARGET_OBJECTS:doppio-engines-${name}>)
 endfunction()
 
-doppio_add_engines(baseline kBaseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  doppio_add_engines(avx2 kAvx2 -mavx2 -mfma)
+  # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
+  doppio_add_engines(baseline kBaseline -mno-mmx)
+  doppio_add_engines(avx2 kAvx2 -mno-mmx -mavx2 -mfma)
   doppio_add_engines(avx512 kAvx512
-    -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+    -mno-mmx -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+else()
+  doppio_add_engines(baseline kBaseline)
 endif()
 
 if(DOPPIO_HAVE_CUDA)

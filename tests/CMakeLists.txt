@@ -33,7 +33,7 @@ endfunction()
 doppio_add_tests(base io-funcs random)
 doppio_add_tests(runtime GPU memory threads)
 doppio_add_tests(kernels plan)
-doppio_add_tests(matrix GPU calls cholesky derivative host long-rows owners serialize table training)
+doppio_add_tests(matrix GPU calls cholesky derivative exp host long-rows owners serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
 doppio_add_tests(cudamatrix GPU compat containers cu-array cu-device cu-graph cu-scalar cu-stream
   promises)

@@ -62,7 +62,8 @@ void Map(Space space, Op op, Out out, In... in) {
 ///     row.Store(f, add = false)  once, last, to write or add f to the row of `out`
 ///     row.Through(f)             if Row::kIsKept, for a row of the values of f. It takes the place
 ///                                of this one, and may not be added to `out`.
-/// Unless Row::kIsKept, each of these reads the inputs from memory again.
+/// Unless Row::kIsKept, each of these reads the inputs from memory again. A long row may be cut into
+/// parts, and Reduce is then row.Join(reducer, row.ReducePart(reducer, f)); joining is slow.
 template <class Space, class Op, class T, class... In>
 void MapRows(Space space, Op op, View<T> out, In... in) {
   if (out.shape.Size() > 0) Dispatch(space, MapRowsEngine{}, op, out, in...);

@@ -1,6 +1,8 @@
 #include "doppio/runtime/memory.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
+#include "doppio/runtime/tune.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -54,11 +56,15 @@ void* Allocate(size_t bytes, MemoryKind kind) {
     const Recording::Pause pause;
     return gpu::Allocate(bytes);
   }
+  // Huge pages spare a large matrix most of its page faults and address translations.
+  constexpr size_t kHugePage = size_t{2} << 20;
+  const bool huge = TUNE(HUGE, 1) && bytes >= 2 * kHugePage;
   void* data = nullptr;
-  if (posix_memalign(&data, kCacheLine, bytes) != 0) {
+  if (posix_memalign(&data, huge ? kHugePage : kCacheLine, bytes) != 0) {
     Fail<OutOfMemoryError>("out of host memory: asked for {} bytes, but {} are free", bytes,
                            sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
   }
+  if (huge) madvise(data, bytes, MADV_HUGEPAGE);
   return data;
 }
 

@@ -3,6 +3,7 @@
 #include "doppio/kernels/cpu/for-each.h"
 #include "doppio/kernels/cpu/map-rows.h"
 #include "doppio/kernels/cpu/map.h"
+#include "doppio/kernels/cpu/reduce-groups.h"
 #include "doppio/kernels/cpu/reduce.h"
 #include "doppio/kernels/kernel-list.h"
 

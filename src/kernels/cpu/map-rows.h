@@ -26,6 +26,16 @@ struct Row {
     return ReduceTiles<Reducer>(Tasks(), reduce);
   }
 
+  /// The row is all one part.
+  template <class Reducer, class Term>
+  auto ReducePart(Reducer reducer, Term term) const {
+    return Reduce(reducer, term);
+  }
+  template <class Reducer>
+  static auto Join(Reducer /*reducer*/, typename Reducer::State whole) {
+    return whole;
+  }
+
   /// The values wait in the row of `out`.
   template <class Op>
   auto Through(Op op) const {
@@ -37,11 +47,12 @@ struct Row {
   template <class Op>
   void Store(Op op, bool add = false) const {
     const auto sum = [op](T s, auto... values) { return s + op(values...); };
+    const InMemory<T> row{out.Row(r), BytesAhead(out, /*in_tile=*/false)};
     ForEachTile(Tasks(), [&](const Tile& tile) {
       with_readers([&](auto&&... readers) {
-        if (!add) return MapSpan(op, out.Row(r), r, tile.col, tile.shape.cols, readers...);
+        if (!add) return MapSpan(op, row, r, tile.col, tile.shape.cols, readers...);
         Reader<View<T>> old(out);
-        MapSpan(sum, out.Row(r), r, tile.col, tile.shape.cols, old, readers...);
+        MapSpan(sum, row, r, tile.col, tile.shape.cols, old, readers...);
       });
     });
   }

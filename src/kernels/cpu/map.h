@@ -9,15 +9,23 @@ namespace {
 
 /// The inner loop. `out` may be one of the inputs, but overlaps none in any other way.
 template <class Op, class T, class... Values>
-[[gnu::flatten]] void MapPiece(Op op, T* out, int32 n, Values... values) {
+[[gnu::flatten]] void MapPiece(Op op, InMemory<T> out, int32 n, Values... values) {
+  constexpr int32 kStep = 32;
+  int32 j = 0;
+  for (; j + kStep <= n; j += kStep) {
+    FetchAhead<kStep>(out, j);
+    (FetchAhead<kStep>(values, j), ...);
 #pragma omp simd
-  for (int32 j = 0; j < n; ++j) out[j] = static_cast<T>(op(values[j]...));
+    for (int32 i = j; i < j + kStep; ++i) out[i] = static_cast<T>(op(values[i]...));
+  }
+#pragma omp simd
+  for (int32 i = j; i < n; ++i) out[i] = static_cast<T>(op(values[i]...));
 }
 
 template <class Op, class T, class... Readers>
-void MapSpan(const Op& op, T* row, int32 r, int32 col, int32 cols, Readers&... readers) {
+void MapSpan(const Op& op, InMemory<T> row, int32 r, int32 col, int32 cols, Readers&... readers) {
   ForEachPiece(
-      r, col, cols, [&](int32 c, int32 n, auto... values) { MapPiece(op, row + c, n, values...); },
+      r, col, cols, [&](int32 c, int32 n, auto... values) { MapPiece(op, InMemory<T>{row.data + c, row.ahead}, n, values...); },
       readers...);
 }
 
@@ -29,7 +37,8 @@ void Execute(MapEngine /*engine*/, const Op& op, const Out& out, const In&... in
   ParallelFor(tiles.Count(), [&](int64 index) {
     const Tile tile = tiles[index];
     const auto map_row = [&](int32 r, auto&... readers) {
-      if (auto* row = out.Row(r)) MapSpan(op, row, r, tile.col, tile.shape.cols, readers...);
+      const InMemory<typename Out::Value> row{out.Row(r), BytesAhead(out, kAnyTransposed<In...>)};
+      if (row.data != nullptr) MapSpan(op, row, r, tile.col, tile.shape.cols, readers...);
     };
     ForEachRow(tile, map_row, in...);
   });

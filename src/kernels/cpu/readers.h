@@ -6,10 +6,46 @@
 #pragma once
 
 #include "doppio/kernels/cpu/tiling.h"
-#include "doppio/kernels/operands.h"
+#include "doppio/kernels/cpu/transpose.h"
+#include "doppio/kernels/indexed-operands.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
+
+inline constexpr size_t kCacheLine = 64;
+
+/// Values in an operand's own memory. What lies `ahead` bytes on is needed soon.
+template <class T>
+struct InMemory {
+  T* data;
+  int64 ahead;
+
+  T& operator[](int64 j) const { return data[j]; }
+};
+
+/// Asks for what follows kCount values from j on: the processor's own prefetcher stops at the end of
+/// each page. The address need not exist.
+template <int32 kCount, class T>
+DOPPIO_HD void FetchAhead(InMemory<T> values, int32 j) {
+  const auto address = reinterpret_cast<std::uintptr_t>(values.data + j) + values.ahead;
+  for (size_t offset = 0; offset < kCount * sizeof(T); offset += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
+template <int32 kCount, class Buffered>
+DOPPIO_HD void FetchAhead(Buffered /*values*/, int32 /*j*/) {}
+
+/// How far on that is: along the row, or in a narrow tile of a wide matrix two rows down.
+template <class Operand>
+int64 BytesAhead(const Operand& operand, bool in_tile) {
+  constexpr int64 kAlongTheRow = 2048;
+  if constexpr (requires { operand.stride; }) {
+    const int64 two_rows = 2 * operand.stride * int64{sizeof(typename Operand::Value)};
+    if (in_tile) return Larger(two_rows, kAlongTheRow);
+  }
+  return kAlongTheRow;
+}
 
 /// Out of line, or GCC jams two calls into one loop and then fails to vectorise it.
 template <class T>
@@ -48,19 +84,21 @@ template <RowOperand Operand>
 class Reader<Operand> {
  public:
   using Value = typename Operand::Value;
-  explicit Reader(const Operand& operand) : operand_(operand) {}
+  explicit Reader(const Operand& operand, bool in_tile = false)
+      : operand_(operand), ahead_(BytesAhead(operand, in_tile)) {}
 
-  const Value* Read(int32 r, int32 c, int32 /*n*/) const {
+  InMemory<const Value> Read(int32 r, int32 c, int32 /*n*/) const {
     const Value* row = operand_.Row(r);
     if constexpr (Operand::kMayLackRows) {
       alignas(64) static const Value kZeros[kPieceCols] = {};
-      if (row == nullptr) return kZeros;
+      if (row == nullptr) return {kZeros, 0};
     }
-    return row + c;
+    return {row + c, ahead_};
   }
 
  private:
   Operand operand_;
+  int64 ahead_;
 };
 
 template <class T>
@@ -99,6 +137,8 @@ class Reader<PerGroup<T>> {
     const int32 size = operand_.group.Divisor();
     const Divider::Result first = operand_.group.Divide(c);
     const T* values = operand_.narrow.Row(r) + first.quotient;
+    if (size == 2) return Spread<2>(values, 2, first.remainder + n) + first.remainder;
+    if (size == 4) return Spread<4>(values, 4, first.remainder + n) + first.remainder;
     if (size <= kRun) return Spread<kRun>(values, size, first.remainder + n) + first.remainder;
     if (size <= 2 * kRun)
       return Spread<2 * kRun>(values, size, first.remainder + n) + first.remainder;
@@ -115,16 +155,58 @@ class Reader<PerGroup<T>> {
 
   /// Writes each value with whole vector stores; the next group overwrites the excess.
   template <int32 kLength>
-  const T* Spread(const T* values, int32 size, int32 n) {
-    for (T* group = buffer_; group < buffer_ + n; group += size) {
-      const T value = *values++;
-      for (int32 i = 0; i < kLength; ++i) group[i] = value;
+  [[gnu::always_inline]] const T* Spread(const T* __restrict values, int32 size, int32 n) {
+    T* __restrict to = buffer_;
+    for (int64 g = 0, groups = CeilDiv(n, size); g < groups; ++g) {
+      const T value = values[g];
+      for (int32 i = 0; i < kLength; ++i) to[g * size + i] = value;
     }
     return buffer_;
   }
 
   PerGroup<T> operand_;
   alignas(64) T buffer_[kPieceCols + 4 * kRun];
+};
+
+template <class T>
+struct Picked {
+  const T* row;
+  const int32* indexes;
+  InMemory<const T> next;  ///< the same columns of the next row
+
+  T operator[](int32 j) const { return row[indexes[j]]; }
+};
+
+/// The processor cannot foresee scattered reads, so the next row is fetched meanwhile.
+template <int32 kCount, class T>
+DOPPIO_HD void FetchAhead(Picked<T> values, int32 j) {
+  FetchAhead<kCount>(values.next, j);
+}
+
+template <class T>
+class Reader<IndexedCols<T>> {
+ public:
+  explicit Reader(const IndexedCols<T>& operand) : operand_(operand) {}
+
+  Picked<T> Read(int32 r, int32 c, int32 n) {
+    const T* row = operand_.matrix.Row(r);
+    const InMemory<const T> next{row, (operand_.matrix.stride + c) * int64{sizeof(T)}};
+    const int32* indexes = operand_.indexes + c;
+    int32 all_bits = 0;
+    for (int32 j = 0; j < n; ++j) all_bits |= indexes[j];
+    if (all_bits >= 0) return {row, indexes, next};
+    // Gaps would slow the loop for all, so they take a detour.
+    for (int32 j = 0; j < n; ++j) {
+      buffer_[j] = operand_.At(r, c + j);
+      places_[j] = j;
+    }
+    return {buffer_, places_, next};
+  }
+
+ private:
+  IndexedCols<T> operand_;
+  alignas(64) T buffer_[kPieceCols];
+  alignas(64) int32 places_[kPieceCols];
 };
 
 /// Transposes a band of rows at a time. Within one task the columns stay the same.
@@ -142,8 +224,10 @@ class Reader<Transposed<T>> {
       const int64 stride = source_.stride;
       int32 j = 0;
       for (; rows == kBand && j + kSquare <= n; j += kSquare) {
-        for (int32 i = 0; i < kBand; i += kSquare)
-          TurnSquare(corner + j * stride + i, stride, i, j);
+        for (int32 i = 0; i < kBand; i += kSquare) {
+          Square<T>::Turn(corner + j * stride + i, stride, &band_[i][j], kPitch);
+        }
+        for (int32 i = 0; i < kSquare; ++i) __builtin_prefetch(corner + (j + i) * stride + kBand, /*write=*/0, /*to L2*/ 2);
       }
       for (; j < n; ++j) {
         for (int32 i = 0; i < rows; ++i) band_[i][j] = corner[j * stride + i];
@@ -153,30 +237,24 @@ class Reader<Transposed<T>> {
   }
 
  private:
-  static constexpr int32 kBand = 16;
-  static constexpr int32 kSquare = 4;
-
-  /// All loads come first, so that the compiler turns the square in registers.
-  void TurnSquare(const T* from, int64 stride, int32 row, int32 col) {
-    T square[kSquare][kSquare];
-    for (int32 j = 0; j < kSquare; ++j) {
-      for (int32 i = 0; i < kSquare; ++i) square[j][i] = from[j * stride + i];
-    }
-    for (int32 i = 0; i < kSquare; ++i) {
-      for (int32 j = 0; j < kSquare; ++j) band_[row + i][col + j] = square[j][i];
-    }
-  }
+  static constexpr int32 kBand = kCacheLine / sizeof(T);
+  static constexpr int32 kSquare = Square<T>::kSide;
+  /// The gap keeps the rows out of each other's cache sets.
+  static constexpr int32 kPitch = kTransposedCols + kBand;
 
   View<T> source_;
   int32 first_row_ = 0;
   int32 end_row_ = 0;
-  alignas(64) T band_[kBand][kTransposedCols];
+  alignas(64) T band_[kBand][kPitch];
 };
+
+template <class... In>
+constexpr bool kAnyTransposed = (kIsTransposed<In> || ...);
 
 /// The widest tile that these operands allow, given what the engine would like.
 template <class... In>
 constexpr int32 MaxTileCols(int32 wanted) {
-  return (kIsTransposed<In> || ...) ? kTransposedCols : wanted;
+  return kAnyTransposed<In...> ? kTransposedCols : wanted;
 }
 
 /// Calls visit(c, n, values...) for each piece of the `cols` columns of row r from `col` on.
@@ -191,12 +269,21 @@ DOPPIO_HD void ForEachPiece([[maybe_unused]] int32 r, int32 col, int32 cols, Vis
   }
 }
 
+template <class Operand>
+Reader<Operand> ReaderOf(const Operand& operand, [[maybe_unused]] bool in_tile) {
+  if constexpr (RowOperand<Operand>) {
+    return Reader<Operand>(operand, in_tile);
+  } else {
+    return Reader<Operand>(operand);
+  }
+}
+
 /// Calls visit(r, readers...) for each row of a tile.
 template <class Visit, class... In>
 DOPPIO_HD void ForEachRow(const Tile& tile, Visit visit, const In&... in) {
   [&](Reader<In>&&... readers) {
     for (int32 r = tile.row; r < tile.row + tile.shape.rows; ++r) visit(r, readers...);
-  }(Reader<In>(in)...);
+  }(ReaderOf(in, kAnyTransposed<In...>)...);
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
-/// The CPU engines that reduce over rows, columns, groups and everything.
+/// The CPU engines that reduce over rows, columns and everything.
 #pragma once
 
 #include "doppio/kernels/cpu/readers.h"
 #include "doppio/kernels/engines.h"
+#include "doppio/kernels/ops/reductions.h"
 #include "doppio/runtime/memory.h"
 #include "doppio/runtime/threads.h"
 
@@ -32,12 +33,22 @@ template <class Reducer, class Term, class... Values>
   for (State& lane : lanes) lane = Reducer::Identity();
   int32 j = 0;
   for (; j + kLanes <= n; j += kLanes) {
+    (FetchAhead<kLanes>(values, j), ...);
 #pragma omp simd
     for (int32 i = 0; i < kLanes; ++i) lanes[i] = Reducer::Merge(lanes[i], term(values[j + i]...));
   }
 #pragma omp simd
   for (int32 i = 0; i < n - j; ++i) lanes[i] = Reducer::Merge(lanes[i], term(values[j + i]...));
   return Fold<Reducer, kLanes>(lanes);
+}
+
+/// Lanes of a value and a place are not vectorised; so this finds the maximum, and then its place.
+template <class Reducer, class T, class Values, class Places>
+typename Reducer::State ReducePiece(ops::ArgMax<T> /*term*/, int32 n, Values values, Places places) {
+  const T peak = ReducePiece<ops::Max<T>>(ops::Max<T>{}, n, values);
+  if (peak == -math::kInfinity<T>) return Reducer::Identity();
+  const auto if_peak = [peak](T x, Position at) { return x == peak ? at.col : math::kHighest<int32>; };
+  return {peak, ReducePiece<ops::Min<int32>>(if_peak, n, values, places)};
 }
 
 template <class Reducer, class Term, class... Readers>
@@ -102,10 +113,17 @@ void Execute(ReduceAllEngine /*engine*/, const Op& op, Total<State> out, Shape s
   });
 }
 
-template <class Op, class State, class... Values>
-[[gnu::flatten]] void MergePiece(Op op, State* totals, int32 n, Values... values) {
+template <class Reducer, class Term, class State, class... Values>
+[[gnu::flatten]] void MergePiece(Term term, State* totals, int32 n, Values... values) {
+  constexpr int32 kStep = 32;
+  int32 j = 0;
+  for (; j + kStep <= n; j += kStep) {
+    (FetchAhead<kStep>(values, j), ...);
 #pragma omp simd
-  for (int32 j = 0; j < n; ++j) totals[j] = Op::Merge(totals[j], op(values[j]...));
+    for (int32 i = j; i < j + kStep; ++i) totals[i] = Reducer::Merge(totals[i], term(values[i]...));
+  }
+#pragma omp simd
+  for (int32 i = j; i < n; ++i) totals[i] = Reducer::Merge(totals[i], term(values[i]...));
 }
 
 template <class Op, class Finish, class T, class... In>
@@ -113,64 +131,39 @@ void Execute(ReduceColsEngine /*engine*/, const Op& op, const Finish& finish, T*
              const In&... in) {
   using State = typename Op::State;
   constexpr int32 kTileRows = 256;
-  const Tiling tiles{shape, {kTileRows, MaxTileCols<In...>(kPieceCols)}};
+  constexpr int32 kTileCols = 4 * kPieceCols;
+  const Tiling tiles{shape, {kTileRows, MaxTileCols<In...>(kTileCols)}};
   const Buffer buffer(tiles.Down() * shape.cols * sizeof(State), Host{});
   auto* partials = buffer.As<State>();
   ParallelFor(tiles.Count(), [&](int64 index) {
     const Tile tile = tiles[index];
     const int32 n = tile.shape.cols;
-    alignas(64) State totals[kPieceCols];
+    alignas(64) State totals[kTileCols];
     for (int32 j = 0; j < n; ++j) totals[j] = Op::Identity();
     const auto add_row = [&](int32 r, auto&... readers) {
-      MergePiece(op, totals, n, readers.Read(r, tile.col, n)...);
+      const auto add_piece = [&](int32 c, int32 count, auto... values) {
+        MergePiece<Op>(op, totals + (c - tile.col), count, values...);
+      };
+      ForEachPiece(r, tile.col, n, add_piece, readers...);
     };
-    ForEachRow(tile, add_row, in...);
+    Tile rest = tile;
+    if constexpr (sizeof...(In) == 1 && (std::is_same_v<In, View<typename In::Value>> && ...)) {
+      // With one operand the totals cost as much as the reading, unless they take four rows at once.
+      const auto four = [op](auto a, auto b, auto c, auto d) {
+        return Op::Merge(Op::Merge(Op::Merge(Op::Merge(Op::Identity(), op(a)), op(b)), op(c)), op(d));
+      };
+      const auto reader = ReaderOf(in..., /*in_tile=*/false);
+      for (; rest.shape.rows >= 4; rest.row += 4, rest.shape.rows -= 4) {
+        const auto read = [&](int32 k) { return reader.Read(rest.row + k, tile.col, n); };
+        MergePiece<Op>(four, totals, n, read(0), read(1), read(2), read(3));
+      }
+    }
+    ForEachRow(rest, add_row, in...);
     State* partial = partials + int64{tile.row / kTileRows} * shape.cols + tile.col;
     for (int32 j = 0; j < n; ++j) partial[j] = totals[j];
   });
   MergeRows<Op>(partials, tiles.Down(), shape.cols);
   for (int32 c = 0; c < shape.cols; ++c) finish(partials[c], out + c);
-}
-
-/// Reduces `count` short groups, vectorising across them.
-template <class Op, class Finish, class T, class... Values>
-[[gnu::flatten]] void ReduceShortGroups(Op op, Finish finish, T* out, int32 count, int32 group,
-                                        Values... values) {
-  using State = typename Op::State;
-  alignas(64) State terms[kPieceCols];
-  alignas(64) State totals[kPieceCols];
-  const int32 n = count * group;
-#pragma omp simd
-  for (int32 j = 0; j < n; ++j) terms[j] = op(values[j]...);
-  for (int32 g = 0; g < count; ++g) totals[g] = Op::Identity();
-  for (int32 i = 0; i < group; ++i) {
-#pragma omp simd
-    for (int32 g = 0; g < count; ++g) totals[g] = Op::Merge(totals[g], terms[g * group + i]);
-  }
-#pragma omp simd
-  for (int32 g = 0; g < count; ++g) finish(totals[g], out + g);
-}
-
-template <class Op, class Finish, class T, class... In>
-void Execute(ReduceGroupsEngine /*engine*/, const Op& op, const Finish& finish, const View<T>& out,
-             int32 group, const In&... in) {
-  constexpr int32 kLongGroup = 64;
-  const Tiling tiles =
-      CutIntoTiles(out.shape, Larger(kPieceCols / group, 1), Larger(kTaskSize / group, 1));
-  ParallelFor(tiles.Count(), [&](int64 index) {
-    const Tile tile = tiles[index];
-    const int32 count = tile.shape.cols;
-    const auto reduce_row = [&](int32 r, auto&... readers) {
-      if (group < kLongGroup) {
-        return ReduceShortGroups(op, finish, out.Row(r) + tile.col, count, group,
-                                 readers.Read(r, tile.col * group, count * group)...);
-      }
-      for (int32 g = tile.col; g < tile.col + count; ++g) {
-        finish(ReduceSpan<Op>(op, r, g * group, group, readers...), out.Row(r) + g);
-      }
-    };
-    ForEachRow(tile, reduce_row, in...);
-  });
 }
 
 }  // namespace

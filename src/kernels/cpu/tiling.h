@@ -14,7 +14,7 @@ inline constexpr int32 kTaskSize = 1 << 15;
 inline constexpr int32 kPieceCols = 1024;
 
 /// The same with a transposed operand, each of whose columns comes from another cache line.
-inline constexpr int32 kTransposedCols = 128;
+inline constexpr int32 kTransposedCols = 256;
 
 struct Tile {
   int32 row;

@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(kMaxTeam)
   const View<T> staged{reinterpret_cast<T*>(shared_row), source.matrix.shape, 0};
   const auto row = static_cast<int32>(blockIdx.x);
   const Span whole{row, 0, static_cast<uint32>(staged.shape.cols)};
-  whole.LookAhead(source.matrix, ahead);
+  if (ahead > 0) whole.Fetch(source.matrix, ahead);
   whole.Stream<N>([&](Spot spot, const auto& pack) { StoreMapped<N>(ops::Copy{}, staged, spot, pack); },
                   source.matrix);
   __syncthreads();

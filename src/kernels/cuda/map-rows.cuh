@@ -28,12 +28,22 @@ struct Row {
   Each each;
 
   template <class Reducer, class Term>
-  DOPPIO_DEVICE typename Reducer::State Reduce(Reducer /*reducer*/, Term term) const {
+  DOPPIO_DEVICE typename Reducer::State ReducePart(Reducer /*reducer*/, Term term) const {
     auto total = Reducer::Identity();
     each([&](Spot spot, const auto&... packs) {
       MergeSpot<N, Reducer>(&total, term, spot, packs...);
     });
-    return team.template Reduce<Reducer>(total);
+    return ReduceTeam<Reducer>(total);
+  }
+
+  template <class Reducer>
+  DOPPIO_DEVICE auto Join(Reducer /*reducer*/, typename Reducer::State part) const {
+    return team.template Join<Reducer>(part);
+  }
+
+  template <class Reducer, class Term>
+  DOPPIO_DEVICE auto Reduce(Reducer reducer, Term term) const {
+    return Join(reducer, ReducePart(reducer, term));
   }
 
   template <class Op>
@@ -44,7 +54,7 @@ struct Row {
     const auto sum = [op](T s, auto... values) { return s + op(values...); };
     each([&](Spot spot, const auto&... packs) {
       if (!add) return StoreMapped<N>(op, out, spot, packs...);
-      StoreMapped<N>(sum, out, spot, Load<N>(out, spot), packs...);
+      if (spot.valid > 0) StoreMapped<N>(sum, out, spot, Load<N>(out, spot), packs...);
     });
   }
 };
@@ -53,7 +63,7 @@ template <int N, int kCount, class T, class Team, class... Loaded>
 DOPPIO_DEVICE auto KeptRow(const View<T>& out, const Span& span, Team& team,
                            const Loaded&... loaded) {
   const auto each = [&span, loaded...](auto visit, auto&... more) {
-    span.VisitStretch<N, kCount>(span.begin, visit, more..., loaded...);
+    span.VisitStretch<N, kCount, /*kInStep=*/true>(span.begin, visit, more..., loaded...);
   };
   return Row<N, kCount, T, Team, decltype(each)>{out, span, team, each};
 }
@@ -75,13 +85,13 @@ DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const Span& sp
                                 int32 ahead, const In&... in) {
   constexpr int kCount = kKeptPacks<N, In...>;
   const auto row = KeptRow<N, kCount>(out, span, team, span.LoadStretch<N, kCount>(in, span.begin)...);
-  (span.LookAhead(in, ahead), ...);
+  if (ahead > 0) (span.Fetch(in, ahead), ...);
   op(row);
 }
 
 /// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
-template <int N, class Op, class T, class... In>
-__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
+template <int N, int O, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, O)
     MapRowsKernel(const gpu::Turn turn, const int32 ahead, const Op op, const View<T> out,
                   In... in) {
   turn.Await();
@@ -93,54 +103,58 @@ __global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
   RunOnKeptRow<N>(op, out, span, team, ahead, in...);
 }
 
-template <int N, bool kKept, class Op, class T, class... In>
-__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
-    MapLongRowsKernel(const gpu::Turn turn, const CrewPlan plan, gpu::Workspace* workspace, int ahead,
+template <int N, int O, bool kKept, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, O)
+    MapLongRowsKernel(const gpu::Turn turn, const CrewPlan plan, gpu::Workspace* workspace, int ahead, int stagger,
                       const Op op, const View<T> out, In... in) {
   turn.Await();
   Crew crew(workspace, plan.members);
+  for (long t = clock64(); clock64() - t < stagger * crew.Index() / plan.crews;) {}
   for (uint32 row = crew.Index(); row < static_cast<uint32>(out.shape.rows); row += plan.crews) {
-    const Span span = SpanOfRow(static_cast<int32>(row), out.shape.cols, crew.Member(), plan.span);
+    Span span = SpanOfRow(static_cast<int32>(row), out.shape.cols, crew.Member(), plan.span);
+    // Or the compiler would hold every spot's column in a register from row to row.
+    asm volatile("" : "+r"(span.begin));
     if constexpr (kKept) {
       RunOnKeptRow<N>(op, out, span, crew, ahead, in...);
     } else {
-      const auto each = [&](auto visit) { span.Stream<N>(visit, in...); };
+      const auto each = [&](auto visit) { span.Stream<N, /*kLong=*/true>(visit, in...); };
       op(Row<N, 0, T, Crew, decltype(each)>{out, span, crew, each});
     }
   }
+  crew.Leave();
 }
 
 /// Returns false, and does nothing, if the rows are to be kept but cannot be.
-template <int N, bool kKept, class Op, class T, class... In>
+template <int N, int O, bool kKept, class Op, class T, class... In>
 bool LaunchMapLongRows(const Op& op, const View<T>& out, const In&... in) {
   constexpr int32 kMaxKeptSpan = kMaxTeam * kKeptPacks<N, In...> * N;
-  const auto kernel = MapLongRowsKernel<N, kKept, Op, T, In...>;
+  const auto kernel = MapLongRowsKernel<N, O, kKept, Op, T, In...>;
   static const int32 kResident =
       Smaller(gpu::ResidentBlocks(kernel, kMaxTeam), gpu::Workspace::kMaxBlocks);
   const CrewPlan plan = PlanCrews(out.shape, kMaxKeptSpan, kResident);
   if (kKept && plan.span > kMaxKeptSpan) return false;
   gpu::Launch(kernel, {.blocks = plan.crews * plan.members, .threads = kMaxTeam, .together = true},
-              plan, gpu::Workspace::Current(), int(TUNE(CREWAHEAD, 1) * plan.crews), op, out, in...);
+              plan, gpu::Workspace::Current(), int(TUNE(CREWAHEAD, 1) * plan.crews), int(TUNE(STAGGER, 0)), op, out, in...);
   return true;
 }
 
-template <int N, class Op, class T, class... In>
+template <int N, int O, class Op, class T, class... In>
 void LaunchMapRows(const Op& op, const View<T>& out, const In&... in) {
   constexpr int kKept = kKeptPacks<N, In...>;
   const RowPlan plan = PlanRows(out.shape.rows, out.shape.cols, N, kKept);
   if (plan.packs_per_thread <= kKept) {
     const int32 ahead =
-        plan.team < kWarp ? 0 : RowsToLookAhead(out.shape, sizeof...(In) * sizeof(T));
-    gpu::Launch(MapRowsKernel<N, Op, T, In...>, {plan.blocks, dim3(plan.team, plan.rows_per_block)},
+        plan.team < TUNE(MINTEAM, 32) ? 0 : RowsToLookAhead(out.shape, sizeof...(In) * sizeof(T));
+    gpu::Launch(MapRowsKernel<N, O, Op, T, In...>, {plan.blocks, dim3(plan.team, plan.rows_per_block)},
                 ahead, op, out, in...);
-  } else if (!LaunchMapLongRows<N, true>(op, out, in...)) {
-    LaunchMapLongRows<N, false>(op, out, in...);
+  } else if (!LaunchMapLongRows<N, O, true>(op, out, in...)) {
+    LaunchMapLongRows<N, O, false>(op, out, in...);
   }
 }
 
 template <class Op, class T, class... In>
 void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
-  WithWidth([&](auto width) { LaunchMapRows<width()>(op, out, in...); }, out, in...);
+  WithWidth([&](auto width) { if (TUNE(OCC, 2) == 1) LaunchMapRows<width(), 1>(op, out, in...); else LaunchMapRows<width(), kTeamsAtOnce<In...>>(op, out, in...); }, out, in...);
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const auto store = [&](Spot spot, const auto&... packs) {
     StoreMapped<N>(op, out, spot, packs...);
   };
-  ForEachTurn<N, kMapPacks<N>>(
+  ForEachTurn<N, kMapPacks<N>, /*kShortcut=*/N == 1>(
       plan, [&](const auto& spots) { ForEachSpot(spots, store, Load<N>(in, spots)...); });
 }
 

@@ -14,6 +14,8 @@
 
 namespace doppio::detail::kernels::cuda {
 
+inline constexpr uint32 kAllLanes = 0xffffffff;
+
 template <class T, int N>
 struct alignas(sizeof(T) * N) Pack {
   T at[N];
@@ -87,30 +89,31 @@ DOPPIO_DEVICE Pack<typename Operand::Value, N> Load(const Operand& operand, Spot
   return pack;
 }
 
+/// Unless groups are single columns, a pack meets at most two of them.
+template <int N, class T>
+DOPPIO_DEVICE Pack<T, N> Load(const PerGroup<T>& operand, Spot spot) {
+  const auto [group, place] = operand.group.Divide(spot.col);
+  const T* values = operand.narrow.Row(spot.row) + group;
+  const int32 in_first = operand.group.Divisor() - place;
+  Pack<T, N> pack;
+  if (N > 2 && operand.group.Divisor() == 1) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) pack.at[i] = values[i < spot.valid ? i : 0];
+    return pack;
+  }
+  const T first = values[0];
+  const T second = N > 1 ? values[in_first < Smaller(spot.valid, N) ? 1 : 0] : first;
+#pragma unroll
+  for (int i = 0; i < N; ++i) pack.at[i] = i == 0 || i < in_first ? first : second;
+  return pack;
+}
+
 template <int N, class Operand, int kCount>
+  requires(!kIsTransposed<Operand>)
 DOPPIO_DEVICE auto Load(const Operand& operand, const Array<Spot, kCount>& spots) {
   Array<Pack<typename Operand::Value, N>, kCount> packs;
 #pragma unroll
   for (int k = 0; k < kCount; ++k) packs.at[k] = Load<N>(operand, spots.at[k]);
-  return packs;
-}
-
-/// For the spots of a TilePlan. Loads squares of N by N along the source's rows, and turns them in
-/// registers: no shared memory and no barrier.
-template <int N, class T>
-DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const Array<Spot, kTileRows>& spots) {
-  Array<Pack<T, N>, kTileRows> packs;
-  const Spot top = spots.at[0];
-#pragma unroll
-  for (int i = 0; i < N; ++i) {
-    const T* column = operand.source.Row(top.col + (i < top.valid ? i : 0));
-#pragma unroll
-    for (int k = 0; k < kTileRows; k += N) {
-      const Pack<T, N> run = LoadPack<N>(column + spots.at[k].row);
-#pragma unroll
-      for (int j = 0; j < N; ++j) packs.at[k + j].at[i] = run.at[j];
-    }
-  }
   return packs;
 }
 
@@ -127,7 +130,7 @@ template <int N, class Op, class Out, class... Packs>
 DOPPIO_DEVICE void StoreMapped(const Op& op, const Out& out, Spot spot, const Packs&... packs) {
   using T = typename Out::Value;
   T* row = out.Row(spot.row);
-  if (spot.valid == 0 || (Out::kMayLackRows && row == nullptr)) return;
+  if (spot.valid <= 0 || (Out::kMayLackRows && row == nullptr)) return;
   Pack<T, N> result;
 #pragma unroll
   for (int i = 0; i < N; ++i) result.at[i] = static_cast<T>(op(packs.at[i]...));

@@ -33,9 +33,9 @@ TilePlan Tiles(Shape shape, int32 width, int32 max_threads_x) {
 
 /// Bands of at least `rows` rows, in whole steps of the block.
 TilePlan InBands(TilePlan plan, int64 rows) {
-  plan.band_rows = static_cast<int32>(RoundUp(rows, int64{plan.threads_y} * kTileRows));
+  plan.band_rows = static_cast<int32>(std::min<int64>(RoundUp(rows, int64{plan.threads_y} * kTileRows), plan.shape.rows));
   plan.bands = static_cast<int32>(CeilDiv(plan.shape.rows, plan.band_rows));
-  plan.blocks *= plan.bands;
+  plan.blocks = int64{plan.strips.Divisor()} * plan.bands;
   return plan;
 }
 
@@ -63,13 +63,17 @@ GroupPlan PlanShortGroups(Shape wide, int32 group, int32 width) {
 }
 
 TilePlan PlanTransposed(Shape shape, int32 width) {
-  return InBands(Tiles(shape, width, width == 1 ? TUNE(TX1, 16) : TUNE(TX, 16)), 1);
+  return InBands(Tiles(shape, width, width == 1 ? TUNE(TX1, 32) : TUNE(TX, 16)), width == 1 ? TUNE(DEPTH, 128) : 1);
+}
+
+TilePlan InFewerBands(TilePlan plan, int32 blocks) {
+  return InBands(plan, CeilDiv(plan.shape.rows, std::max(blocks / plan.strips.Divisor(), 1)));
 }
 
 TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed) {
   const int32 kBlocksToFillGpu = TUNE(FILL, 4096);
   constexpr int32 kMinSteps = 4;
-  const TilePlan plan = Tiles(shape, width, transposed ? 16 : kWarp);
+  const TilePlan plan = Tiles(shape, width, transposed && width > 1 ? TUNE(TX, 16) : kWarp);
   const int32 strips = plan.strips.Divisor();
   if (shape.rows <= kMaxOnePassRows) {
     // Narrower strips make more blocks, which costs less than a second launch.

@@ -56,6 +56,9 @@ struct TilePlan {
 /// For a transposed operand: nearly square tiles, so both sides use whole sectors.
 TilePlan PlanTransposed(Shape shape, int32 width);
 
+/// With bands so deep that there are at most that many blocks, or else one band.
+TilePlan InFewerBands(TilePlan plan, int32 blocks);
+
 /// The most rows that one pass reduces, and the most bands that a first pass leaves for a second.
 inline constexpr int32 kMaxOnePassRows = 1024;
 

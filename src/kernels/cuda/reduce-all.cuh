@@ -9,27 +9,36 @@ namespace doppio::detail::kernels::cuda {
 template <int N>
 inline constexpr int kReduceAllPacks = N == 1 ? 8 : 4;
 
-/// Hands in this block's total. The block that does so last merges them all, in an order that does
-/// not depend on which block it is, and alone returns true. That saves a second launch.
+/// Hands in this block's total. The last block waits for them all and merges them, and alone returns
+/// true. That saves a second launch.
 template <class Reducer, class State>
-DOPPIO_DEVICE bool ReduceGrid(State* total, gpu::Workspace* workspace) {
-  if (gridDim.x == 1) return true;
-  auto* partials = reinterpret_cast<State*>(workspace->posts);
-  __shared__ bool is_last;
-  if (threadIdx.x == 0) {
-    partials[blockIdx.x] = *total;
-    __threadfence();
-    is_last = atomicInc(&workspace->arrivals, gridDim.x - 1) == gridDim.x - 1;  // Wraps to 0.
-    __threadfence();
+DOPPIO_DEVICE bool ReduceGrid(State* total, gpu::Post* posts) {
+  constexpr uint32 kTicket = 1;
+  constexpr int kAtOnce = 2;
+  const uint32 others = gridDim.x - 1;
+  if (others == 0) return true;
+  if (blockIdx.x < others) {
+    if (threadIdx.x == 0) posts[blockIdx.x].Send(*total, kTicket);
+    return false;
   }
-  __syncthreads();
-  if (!is_last) return false;
-  State merged = Reducer::Identity();
+  State merged = threadIdx.x == 0 ? *total : Reducer::Identity();
+  for (uint32 first = threadIdx.x; first < others; first += kAtOnce * kBlockThreads) {
+    State partials[kAtOnce];
+    for (bool complete = false; !complete;) {
+      complete = true;
 #pragma unroll
-  for (int k = 0; k < gpu::Workspace::kMaxBlocks / kBlockThreads; ++k) {
-    const uint32 block = threadIdx.x + k * kBlockThreads;
-    const State partial = partials[block < gridDim.x ? block : 0];
-    merged = block < gridDim.x ? Reducer::Merge(merged, partial) : merged;
+      for (int k = 0; k < kAtOnce; ++k) {
+        const uint32 block = first + k * kBlockThreads;
+        complete &= posts[block < others ? block : first].Read(kTicket, &partials[k]);
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < kAtOnce; ++k) {
+      const uint32 block = first + k * kBlockThreads;
+      if (block >= others) break;
+      merged = Reducer::Merge(merged, partials[k]);
+      posts[block].Clear<State>();
+    }
   }
   *total = ReduceTeam<Reducer>(merged);
   return true;
@@ -45,16 +54,14 @@ __global__ void __launch_bounds__(kBlockThreads)
   const auto merge = [&](Spot spot, const auto&... packs) {
     MergeSpot<N, Op>(&total, op, spot, packs...);
   };
-  ForEachTurn<N, kReduceAllPacks<N>>(
+  ForEachTurn<N, kReduceAllPacks<N>, /*kShortcut=*/true>(
       plan, [&](const auto& spots) { ForEachSpot(spots, merge, Load<N>(in, spots)...); });
   total = ReduceTeam<Op>(total);
-  if (!ReduceGrid<Op>(&total, workspace) || threadIdx.x != 0) return;
+  if (!ReduceGrid<Op>(&total, workspace->posts[0]) || threadIdx.x != 0) return;
   if (out != nullptr) {
     *out = total;
   } else {
-    uint64 bits = 0;
-    memcpy(&bits, &total, sizeof(total));
-    mailbox.Send(bits);
+    mailbox.post->Send(total, gpu::Mailbox::kTicket);
   }
 }
 
@@ -65,7 +72,8 @@ void LaunchReduceAll(const Op& op, typename Op::State* out, gpu::Mailbox mailbox
   const auto kernel = ReduceAllKernel<N, decltype(plan), Op, In...>;
   // Handing in a total is slow, so there are only as many blocks as can run at once.
   static const int32 kMaxBlocks =
-      Smaller(gpu::ResidentBlocks(kernel, kBlockThreads), gpu::Workspace::kMaxBlocks);
+      Smaller<int32>(TUNE(WAVES, 1) * gpu::ResidentBlocks(kernel, kBlockThreads), gpu::Workspace::kMaxBlocks);
+  if constexpr ((kIsTransposed<In> || ...)) plan = InFewerBands(plan, kMaxBlocks);
   gpu::Launch(kernel, {BlocksWithEqualTurns(plan.blocks, kMaxBlocks), kBlockThreads}, plan,
               gpu::Workspace::Current(), out, mailbox, op, in...);
 }
@@ -73,13 +81,10 @@ void LaunchReduceAll(const Op& op, typename Op::State* out, gpu::Mailbox mailbox
 template <class Op, class State, class... In>
 void Execute(ReduceAllEngine /*engine*/, const Op& op, Total<State> total, Shape shape,
              const In&... in) {
-  static_assert(sizeof(State) <= sizeof(uint64));
   State* out = total.on_host ? nullptr : total.data;
   const gpu::Mailbox mailbox = total.on_host ? gpu::Mailbox::Open() : gpu::Mailbox{};
   WithWidth([&](auto width) { LaunchReduceAll<width()>(op, out, mailbox, shape, in...); }, in...);
-  if (!total.on_host) return;
-  const uint64 bits = mailbox.Receive();
-  std::memcpy(total.data, &bits, sizeof(State));
+  if (total.on_host) *total.data = mailbox.Receive<State>();
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     ReducePackedGroupsKernel(const gpu::Turn turn, const FlatPlan plan, const Op op,
                              const Finish finish, const View<T> out, const int32 group, In... in) {
   turn.Await();
-  ForEachTurn<1, kGroupsPerThread>(plan, [&](const auto& targets) {
+  ForEachTurn<1, kGroupsPerThread, /*kShortcut=*/true>(plan, [&](const auto& targets) {
     typename Op::State totals[kGroupsPerThread];
 #pragma unroll
     for (int k = 0; k < kGroupsPerThread; ++k) totals[k] = Op::Identity();
@@ -47,16 +47,17 @@ __global__ void __launch_bounds__(kBlockThreads)
   const auto term = [&](uint32 i) -> State& { return stage[i + i / kPerBankRow]; };
   turn.Await();
   for (int64 run = blockIdx.x; run < plan.flat.blocks; run += gridDim.x) {
-    Array<Spot, kCount> spots = FlatSpots<N, kCount>(plan.flat, run);
-#pragma unroll
-    for (Spot& spot : spots.at) spot.col = spot.valid > 0 ? spot.col : 0;
     State* place = &term(threadIdx.x * N);
     const auto put = [&](Spot /*spot*/, const auto&... packs) {
 #pragma unroll
       for (int i = 0; i < N; ++i) place[i] = op(packs.at[i]...);
       place += kBlockThreads * N + kBlockThreads * N / kPerBankRow;
     };
-    ForEachSpot(spots, put, Load<N>(in, spots)...);
+    VisitRun<N, kCount, /*kShortcut=*/true>(plan.flat, run, [&](Array<Spot, kCount> spots) {
+#pragma unroll
+      for (Spot& spot : spots.at) spot.col = spot.valid > 0 ? spot.col : 0;  // Rows are padded.
+      ForEachSpot(spots, put, Load<N>(in, spots)...);
+    });
     __syncthreads();
     const Divider::Result corner = plan.groups_per_row.Divide(run * plan.groups_per_run);
     for (uint32 g = threadIdx.x; g < plan.groups_per_run; g += kBlockThreads) {

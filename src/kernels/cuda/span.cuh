@@ -35,33 +35,50 @@ struct Span {
     return packs;
   }
 
-  /// Calls visit(spot, packs...) for each spot of a stretch that has been loaded.
-  template <int N, int kCount, class Visit, class... Loaded>
+  /// Calls visit(spot, packs...) for the spots of a stretch that has been loaded. With kInStep the
+  /// whole warp must call it, and takes the same branches, which lets it share constants in place of
+  /// a register each; so it visits some spots that have no elements.
+  template <int N, int kCount, bool kInStep, class Visit, class... Loaded>
   DOPPIO_DEVICE void VisitStretch(uint32 first, Visit visit, Loaded&&... loaded) const {
+    const auto holds = [](bool condition) {
+      return kInStep ? __all_sync(kAllLanes, condition) != 0 : condition;
+    };
+    if (holds(At<N>(first, kCount - 1).valid >= N)) {
+#pragma unroll
+      for (int k = 0; k < kCount; ++k) visit(Spot{row, At<N>(first, k).col, N}, loaded.at[k]...);
+      return;
+    }
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
-      if (const Spot spot = At<N>(first, k); spot.valid > 0) visit(spot, loaded.at[k]...);
+      const Spot spot = At<N>(first, k);
+      if (holds(spot.valid <= 0)) break;
+      visit(spot, loaded.at[k]...);
     }
   }
 
-  /// Calls visit(spot, packs...) for each of this thread's spots, loading as it goes.
-  template <int N, class Visit, class... In>
+  /// Calls visit(spot, packs...) for this thread's spots, loading as it goes. kLong is for a span
+  /// that a whole block has, and that is long enough to be fetched ahead.
+  template <int N, bool kLong = false, class Visit, class... In>
   DOPPIO_DEVICE void Stream(Visit visit, const In&... in) const {
     constexpr int kCount = kStreamedPacks<N>;
-    for (uint32 first = begin; first < end; first += kCount * blockDim.x * N) {
-      VisitStretch<N, kCount>(first, visit, LoadStretch<N, kCount>(in, first)...);
+    const uint32 step = kCount * blockDim.x * N;
+    for (uint32 first = begin; first < end; first += step) {
+      if constexpr (kLong) {
+        (Span{row, first + step, Smaller(first + 2 * step, end)}.Fetch(in), ...);
+      }
+      VisitStretch<N, kCount, kLong>(first, visit, LoadStretch<N, kCount>(in, first)...);
     }
   }
 
-  /// Has the L2 cache fetch the same columns of a later row, from Hopper on. That keeps the memory
-  /// busy while blocks compute or wait at barriers.
+  /// Has the L2 cache fetch the span, or the same columns some rows down, from Hopper on. That keeps
+  /// the memory busy while blocks compute or wait at barriers.
   template <class Operand>
-  DOPPIO_DEVICE void LookAhead([[maybe_unused]] const Operand& operand,
-                               [[maybe_unused]] int32 rows) const {
+  DOPPIO_DEVICE void Fetch([[maybe_unused]] const Operand& operand,
+                           [[maybe_unused]] int32 down = 0) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     if constexpr (std::is_same_v<Operand, View<typename Operand::Value>>) {
-      if (threadIdx.x != 0 || rows == 0 || rows >= operand.shape.rows - row) return;
-      const auto* data = operand.Row(row + rows);
+      if (threadIdx.x != 0 || down >= operand.shape.rows - row) return;
+      const auto* data = operand.Row(row + down);
       const uint64 from = (reinterpret_cast<uint64>(data + begin) + 15) / 16 * 16;
       const uint64 to = reinterpret_cast<uint64>(data + end) / 16 * 16;
       if (from >= to) return;

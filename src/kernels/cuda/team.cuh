@@ -25,8 +25,18 @@ DOPPIO_DEVICE State ShuffleXor(State state, int lane_mask) {
   uint32 words[kWords];
   memcpy(words, &state, sizeof(State));
 #pragma unroll
-  for (int i = 0; i < kWords; ++i) words[i] = __shfl_xor_sync(0xffffffff, words[i], lane_mask);
+  for (int i = 0; i < kWords; ++i) words[i] = __shfl_xor_sync(kAllLanes, words[i], lane_mask);
   memcpy(&state, words, sizeof(State));
+  return state;
+}
+
+/// Merges each run of lanes, as long as the least power of two that is `count` or more.
+template <class Reducer, class State>
+DOPPIO_DEVICE State ReduceLanes(State state, uint32 count) {
+#pragma unroll
+  for (int mask = 1; mask < kWarp; mask *= 2) {
+    if (mask < count) state = Reducer::Merge(state, ShuffleXor(state, mask));
+  }
   return state;
 }
 
@@ -34,10 +44,7 @@ DOPPIO_DEVICE State ShuffleXor(State state, int lane_mask) {
 /// blockDim.x is a power of two up to a warp, or else whole warps with a blockDim.y of 1.
 template <class Reducer, class State>
 DOPPIO_DEVICE State ReduceTeam(State state) {
-#pragma unroll
-  for (int mask = 1; mask < kWarp; mask *= 2) {
-    if (mask < blockDim.x) state = Reducer::Merge(state, ShuffleXor(state, mask));
-  }
+  state = ReduceLanes<Reducer>(state, blockDim.x);
   if (blockDim.x <= kWarp) return state;
 
   constexpr int kMaxWarps = kMaxTeam / kWarp;
@@ -47,64 +54,70 @@ DOPPIO_DEVICE State ReduceTeam(State state) {
   const uint32 warp = threadIdx.x % kMaxWarps;
   state = warp < blockDim.x / kWarp ? warp_totals[warp] : Reducer::Identity();
   __syncthreads();
-#pragma unroll
-  for (int mask = 1; mask < kMaxWarps; mask *= 2) {
-    state = Reducer::Merge(state, ShuffleXor(state, mask));
-  }
-  return state;
+  return ReduceLanes<Reducer>(state, kMaxWarps);
 }
 
-/// The threads that share a row, if they lie within a block.
+/// A row's threads, if they lie within a block.
 struct Team {
   template <class Reducer, class State>
-  static DOPPIO_DEVICE State Reduce(State state) {
-    return ReduceTeam<Reducer>(state);
+  static DOPPIO_DEVICE State Join(State whole) {
+    return whole;
   }
 };
 
-/// The same for adjacent blocks, of a grid that runs together. A block has at least as many threads
-/// as the crew has members.
+/// The same for adjacent blocks of kMaxTeam, in a grid that runs together.
 class Crew {
  public:
   DOPPIO_DEVICE Crew(gpu::Workspace* workspace, uint32 members)
-      : workspace_(workspace), members_(members), member_(blockIdx.x % members) {}
+      : workspace_(workspace), members_(members) {}
 
   DOPPIO_DEVICE uint32 Index() const { return blockIdx.x / members_; }
-  DOPPIO_DEVICE uint32 Member() const { return member_; }
+  DOPPIO_DEVICE uint32 Member() const { return blockIdx.x % members_; }
 
+  /// Gives every thread the total of the blocks' parts.
   template <class Reducer, class State>
-  DOPPIO_DEVICE State Reduce(State state) {
-    static_assert(sizeof(State) <= gpu::Workspace::kPostBytes);
-    state = ReduceTeam<Reducer>(state);
+  DOPPIO_DEVICE State Join(State part) {
+    constexpr int kMaxWarps = kMaxTeam / kWarp;
+    __shared__ State warp_totals[kMaxWarps];
+    __shared__ State total;
     // A block may post again while a slower one still reads, so the two sets take turns.
-    side_ ^= 1;
-    const uint32 first = blockIdx.x - member_;
-    const auto post = [&](uint32 member) {
-      return reinterpret_cast<State*>(workspace_->posts[side_][first + member]);
-    };
-    if (threadIdx.x == 0) {
-      *post(member_) = state;
-      Meet(&workspace_->gates[first]);
+    gpu::Post* posts = workspace_->posts[++ticket_ % 2];
+    if (threadIdx.x == 0) posts[blockIdx.x].Send(part, ticket_);
+    const uint32 warps = (members_ + kWarp - 1) / kWarp;
+    if (threadIdx.x / kWarp < warps) {
+      State state = Reducer::Identity();
+      const gpu::Post& post = posts[blockIdx.x - Member() + threadIdx.x];
+      while (threadIdx.x < members_ && !post.Read(ticket_, &state)) {
+      }
+      state = ReduceLanes<Reducer>(state, Smaller<uint32>(members_, kWarp));
+      if (threadIdx.x % kWarp == 0) warp_totals[threadIdx.x / kWarp] = state;
     }
     __syncthreads();
-    return ReduceTeam<Reducer>(threadIdx.x < members_ ? *post(threadIdx.x) : Reducer::Identity());
+    if (threadIdx.x < kWarp) {
+      const State state = threadIdx.x < warps ? warp_totals[threadIdx.x] : Reducer::Identity();
+      const State merged = ReduceLanes<Reducer>(state, warps);
+      if (threadIdx.x == 0) total = merged;
+    }
+    __syncthreads();
+    return total;
+  }
+
+  /// The last block of the grid to leave clears the posts.
+  DOPPIO_DEVICE void Leave() const {
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+      is_last = atomicInc(&workspace_->departures, gridDim.x - 1) == gridDim.x - 1;  // Wraps to 0.
+    }
+    if (__syncthreads_or(is_last) == 0) return;
+    for (uint32 block = threadIdx.x; block < gridDim.x; block += kMaxTeam) {
+      for (auto& posts : workspace_->posts) posts[block].Clear();
+    }
   }
 
  private:
-  /// The members' shares add up to the top bit, which flips when the last has come.
-  DOPPIO_DEVICE void Meet(uint32* gate) const {
-    constexpr uint32 kTop = 1U << 31;
-    __threadfence();
-    const uint32 before = atomicAdd(gate, member_ == 0 ? kTop - (members_ - 1) : 1);
-    while (((*static_cast<volatile uint32*>(gate) ^ before) & kTop) == 0) {
-    }
-    __threadfence();
-  }
-
   gpu::Workspace* workspace_;
   uint32 members_;
-  uint32 member_;
-  uint32 side_ = 0;
+  uint32 ticket_ = 0;
 };
 
 }  // namespace doppio::detail::kernels::cuda

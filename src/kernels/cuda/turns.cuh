@@ -15,59 +15,125 @@ auto PlanFor(Shape shape, int32 width, int32 packs_per_thread) {
   }
 }
 
-/// This thread's spots in the given run, kBlockThreads packs apart.
-template <int N, int kCount>
-DOPPIO_DEVICE Array<Spot, kCount> FlatSpots(const FlatPlan& plan, int64 run) {
+/// Calls visit(spots) with this thread's spots in the given run, kBlockThreads packs apart.
+/// kShortcut compiles it a second time, without checks, for runs that lie within one row.
+template <int N, int kCount, bool kShortcut, class Visit>
+DOPPIO_DEVICE void VisitRun(const FlatPlan& plan, int64 run, Visit visit) {
   const int64 first = run * plan.run;
-  const Divider::Result corner = plan.packs_per_row.Divide(first);
-  const auto length = static_cast<uint32>(Smaller<int64>(plan.packs - first, plan.run));
+  const auto [row, pack] = plan.packs_per_row.Divide(first);
   Array<Spot, kCount> spots;
+  if (kShortcut && kCount * kBlockThreads <= plan.shape.cols / N - pack) {
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      spots.at[k] = {row, (pack + static_cast<int32>(threadIdx.x) + k * kBlockThreads) * N, N};
+    }
+    return visit(spots);
+  }
+  const auto length = static_cast<uint32>(Smaller<int64>(plan.packs - first, plan.run));
 #pragma unroll
   for (int k = 0; k < kCount; ++k) {
-    const uint32 pack = threadIdx.x + k * kBlockThreads;
-    const bool exists = pack < length;
-    const Divider::Result at = plan.packs_per_row.Divide(corner.remainder + (exists ? pack : 0));
-    spots.at[k] = SpotAt(corner.quotient + at.quotient, at.remainder * N, plan.shape.cols, exists);
+    const uint32 step = threadIdx.x + k * kBlockThreads;
+    const Divider::Result at = plan.packs_per_row.Divide(pack + (step < length ? step : 0));
+    spots.at[k] = SpotAt(row + at.quotient, at.remainder * N, plan.shape.cols, step < length);
   }
-  return spots;
+  visit(spots);
 }
 
 /// Calls visit(spots) for each turn that this thread has.
-template <int N, int kCount, class Visit>
+template <int N, int kCount, bool kShortcut = false, class Visit>
 DOPPIO_DEVICE void ForEachTurn(const FlatPlan& plan, Visit visit) {
   for (int64 run = blockIdx.x; run < plan.blocks; run += gridDim.x) {
-    visit(FlatSpots<N, kCount>(plan, run));
+    VisitRun<N, kCount, kShortcut>(plan, run, visit);
   }
 }
 
-/// The first column of this thread in a strip; it may lie beyond the matrix.
-template <int N>
-DOPPIO_DEVICE int64 TileCol(const TilePlan& plan, int32 strip) {
-  return (int64{strip} * plan.threads_x + (threadIdx.x & (plan.threads_x - 1))) * N;
+/// A thread's spots in one turn of a TilePlan. They lie below each other, from a multiple of
+/// kTileRows on.
+struct TileSpots : Array<Spot, kTileRows> {
+  Position corner;    ///< of the block's tile
+  uint32 threads_x;
+  uint32 x;
+  uint32 y;
+};
+
+/// Loads squares of N by N along the source's rows, and turns them in registers.
+template <int N, class T>
+  requires(N > 1)
+DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
+  Array<Pack<T, N>, kTileRows> packs;
+  const Spot top = spots.at[0];
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    const T* column = operand.source.Row(top.col + (i < top.valid ? i : 0));
+#pragma unroll
+    for (int k = 0; k < kTileRows; k += N) {
+      const Pack<T, N> run = LoadPack<N>(column + spots.at[k].row);
+#pragma unroll
+      for (int j = 0; j < N; ++j) packs.at[k + j].at[i] = run.at[j];
+    }
+  }
+  return packs;
 }
 
-/// Calls visit(spots) for each turn that this thread has in one block of a TilePlan. The spots lie
-/// below each other, from a multiple of kTileRows on.
+/// Single elements would be scattered that way, so the whole block turns its tile in shared memory.
+template <int N, class T>
+  requires(N == 1)
+DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
+  __shared__ T tile[kBlockThreads * kTileRows + kWarp];
+  const int log_height = __ffs(kBlockThreads * kTileRows) - __ffs(spots.threads_x);
+  const uint32 pitch = (1U << log_height) + 1;
+  const Shape source = operand.source.shape;
+  T values[kTileRows];
+  uint32 places[kTileRows];
+#pragma unroll
+  for (int k = 0; k < kTileRows; ++k) {
+    const uint32 across = (threadIdx.x + k * kBlockThreads) >> log_height;
+    const uint32 down = (threadIdx.x + k * kBlockThreads) & (pitch - 2);
+    const T* row = operand.source.Row(Smaller<uint32>(spots.corner.col + across, source.rows - 1));
+    values[k] = row[Smaller<uint32>(spots.corner.row + down, source.cols - 1)];
+    places[k] = across * pitch + down;
+  }
+  __syncthreads();  // The last tile has been read.
+#pragma unroll
+  for (int k = 0; k < kTileRows; ++k) tile[places[k]] = values[k];
+  __syncthreads();
+  Array<Pack<T, 1>, kTileRows> packs;
+#pragma unroll
+  for (int k = 0; k < kTileRows; ++k) {
+    packs.at[k].at[0] = tile[spots.x * pitch + spots.y * kTileRows + k];
+  }
+  return packs;
+}
+
+/// Calls visit(spots) for each turn in one block of a TilePlan. With N = 1 all threads make all
+/// calls, if only with spots beyond the matrix.
 template <int N, class Visit>
 DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band, Visit visit) {
-  const int64 col = TileCol<N>(plan, strip);
-  if (col >= plan.shape.cols) return;
-  const uint32 top = band * plan.band_rows;
-  const uint32 end = Smaller<uint32>(top + plan.band_rows, plan.shape.rows);
-  const uint32 step = plan.threads_y * kTileRows;
-  for (uint32 row = top + (threadIdx.x >> (__ffs(plan.threads_x) - 1)) * kTileRows; row < end; row += step) {
-    Array<Spot, kTileRows> spots;
+  TileSpots spots;
+  spots.threads_x = plan.threads_x;
+  spots.x = threadIdx.x & (plan.threads_x - 1);
+  spots.y = threadIdx.x >> (__ffs(plan.threads_x) - 1);
+  const int32 left = strip * plan.threads_x * N;
+  const bool has_col = spots.x * N < static_cast<uint32>(plan.shape.cols - left);
+  if (N > 1 && !has_col) return;
+  const int32 col = has_col ? left + static_cast<int32>(spots.x) * N : left;
+  const uint32 begin = band * plan.band_rows;
+  const uint32 end = Smaller<uint32>(begin + plan.band_rows, plan.shape.rows);
+  for (uint32 top = begin; top < end; top += plan.threads_y * kTileRows) {
+    const uint32 row = top + spots.y * kTileRows;
+    if (N > 1 && row >= end) return;
+    spots.corner = {static_cast<int32>(top), left};
 #pragma unroll
     for (int k = 0; k < kTileRows; ++k) {
-      const bool exists = row + k < end;
-      spots.at[k] = SpotAt(static_cast<int32>(exists ? row + k : row), static_cast<int32>(col),
-                           plan.shape.cols, exists);
+      const bool has_row = row + k < end;
+      spots.at[k] = SpotAt(static_cast<int32>(has_row ? row + k : top), col, plan.shape.cols,
+                           has_row && has_col);
     }
     visit(spots);
   }
 }
 
-template <int N, int, class Visit>
+template <int N, int, bool = false, class Visit>
 DOPPIO_DEVICE void ForEachTurn(const TilePlan& plan, Visit visit) {
   for (int64 block = blockIdx.x; block < plan.blocks; block += gridDim.x) {
     const Divider::Result at = plan.strips.Divide(block);

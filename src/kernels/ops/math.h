@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "doppio/base/types.h"
+#include "doppio/kernels/ops/exp.h"
 
 // glibc has vector forms of these in libmvec, but tells the compiler only under -ffast-math.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__CUDACC__) && !defined(__clang__)
@@ -13,8 +14,6 @@
 extern "C" {
 DOPPIO_HAS_VECTOR_FORM float cosf(float) noexcept;
 DOPPIO_HAS_VECTOR_FORM double cos(double) noexcept;
-DOPPIO_HAS_VECTOR_FORM float expf(float) noexcept;
-DOPPIO_HAS_VECTOR_FORM double exp(double) noexcept;
 DOPPIO_HAS_VECTOR_FORM float logf(float) noexcept;
 DOPPIO_HAS_VECTOR_FORM double log(double) noexcept;
 DOPPIO_HAS_VECTOR_FORM float powf(float, float) noexcept;
@@ -40,12 +39,13 @@ inline constexpr T kHighest = std::is_integral_v<T> ? std::numeric_limits<T>::ma
 template <class T>
 inline constexpr T kLowest = std::is_integral_v<T> ? std::numeric_limits<T>::min() : -kInfinity<T>;
 
+template <class T>
+inline constexpr T kLowestFinite = std::numeric_limits<T>::lowest();
+
 DOPPIO_HD float Abs(float x) { return fabsf(x); }
 DOPPIO_HD double Abs(double x) { return fabs(x); }
 DOPPIO_HD float Cos(float x) { return cosf(x); }
 DOPPIO_HD double Cos(double x) { return cos(x); }
-DOPPIO_HD float Exp(float x) { return expf(x); }
-DOPPIO_HD double Exp(double x) { return exp(x); }
 DOPPIO_HD float Log(float x) { return logf(x); }
 DOPPIO_HD double Log(double x) { return log(x); }
 DOPPIO_HD float Log1p(float x) { return log1pf(x); }

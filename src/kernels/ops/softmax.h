@@ -45,15 +45,22 @@ struct PeakAndSum {
     T peak;
     T sum;
   };
-  static DOPPIO_HD State Identity() { return {-math::kInfinity<T>, T(0)}; }
+  static DOPPIO_HD State Identity() { return {math::kLowestFinite<T>, T(0)}; }
   static DOPPIO_HD State Merge(State a, State b) {
-    const T fall = math::Exp(a.peak == b.peak ? T(0) : -math::Abs(a.peak - b.peak));
+    const T fall = math::Exp(-math::Abs(a.peak - b.peak));
     const bool rises = b.peak > a.peak;
     return {rises ? b.peak : a.peak, (rises ? a.sum : b.sum) * fall + (rises ? b.sum : a.sum)};
   }
-  /// An infinite peak spoils the sum, as it does in two passes.
+  /// An infinite peak spoils the sum, as it does in two passes. Terms are only merged into totals,
+  /// whose peak is never -inf.
   DOPPIO_HD State operator()(T x) const { return {x, x < math::kInfinity<T> ? T(1) : x - x}; }
 };
+
+/// The largest x in this part of a row. It is finite, or a part that is all -inf would give NaN.
+template <class T, class Row>
+DOPPIO_HD T PeakOfPart(const Row& row) {
+  return Larger(row.ReducePart(Max<T>{}, Max<T>{}), math::kLowestFinite<T>);
+}
 
 /// e^x / sum e^x
 template <class T>
@@ -61,8 +68,10 @@ struct Softmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
     if constexpr (Row::kIsKept) {
-      const auto exps = row.Through(SumOfExps<T>{{}, row.Reduce(Max<T>{}, Max<T>{})});
-      exps.Store(Scale<T>{T(1) / exps.Reduce(Sum<T>{}, Sum<T>{})});
+      const T own = PeakOfPart<T>(row);
+      const auto exps = row.Through(SumOfExps<T>{{}, own});
+      const auto [peak, sum] = row.Join(PeakAndSum<T>{}, {own, exps.ReducePart(Sum<T>{}, Sum<T>{})});
+      exps.Store(Scale<T>{(own == peak ? T(1) : math::Exp(own - peak)) / sum});
     } else {
       const auto [peak, sum] = row.Reduce(PeakAndSum<T>{}, PeakAndSum<T>{});
       row.Store(ScaledExp<T>{peak, T(1) / sum});
@@ -75,14 +84,15 @@ template <class T>
 struct LogSoftmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
+    typename PeakAndSum<T>::State part;
     if constexpr (Row::kIsKept) {
-      const T peak = row.Reduce(Max<T>{}, Max<T>{});
-      const T sum = row.Reduce(Sum<T>{}, SumOfExps<T>{{}, peak});
-      row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+      part.peak = PeakOfPart<T>(row);
+      part.sum = row.ReducePart(Sum<T>{}, SumOfExps<T>{{}, part.peak});
     } else {
-      const auto [peak, sum] = row.Reduce(PeakAndSum<T>{}, PeakAndSum<T>{});
-      row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+      part = row.ReducePart(PeakAndSum<T>{}, PeakAndSum<T>{});
     }
+    const auto [peak, sum] = row.Join(PeakAndSum<T>{}, part);
+    row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
   }
 };
 

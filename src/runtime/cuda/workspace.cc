@@ -1,6 +1,5 @@
 #include "doppio/runtime/cuda/workspace.h"
 
-#include "doppio/base/timer.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/recording.h"
 
@@ -19,22 +18,15 @@ Workspace* Workspace::Current() {
 }
 
 Mailbox Mailbox::Open() {
-  thread_local const Buffer kMemory(kWords * sizeof(uint64), MemoryKind::kPinned);
-  const Mailbox box{kMemory.As<uint64>(), static_cast<uint32>(*kMemory.As<uint64>()) + 1};
-  box.words[1] = box.words[0];  // They may differ when the memory is new.
-  return box;
+  thread_local const Buffer kMemory(sizeof(Post), MemoryKind::kPinned);
+  kMemory.As<Post>()->Clear();
+  return {kMemory.As<Post>()};
 }
 
-uint64 Mailbox::Receive() const {
-  constexpr double kSpinSeconds = 0.001;
-  for (const Timer timer;;) {
-    const uint64 low = words[0];
-    const uint64 high = words[1];
-    if (static_cast<uint32>(low) == ticket && static_cast<uint32>(high) == ticket) {
-      return low >> 32 | high >> 32 << 32;
-    }
-    if (timer.Elapsed() > kSpinSeconds) Wait();  // Which also reports a fault.
-  }
+void Mailbox::Pause(int64 tries) {
+  // After a millisecond or so it waits in the usual way, which also reports a fault.
+  constexpr int64 kMaxSpins = 500'000;
+  if (tries > kMaxSpins) Wait();
 }
 
 }  // namespace doppio::detail::gpu

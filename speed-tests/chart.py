@@ -1,0 +1,30 @@
+"""A dot chart of shares of the copy rate."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+STYLES = (("#1b6ac9", "o"), ("#d9730d", "s"), ("#6b7280", "^"))
+
+
+def draw(
+    path: Path, title: str, names: Sequence[str], panels: Mapping[str, Mapping[str, Sequence[float]]]
+) -> None:
+    """Each panel gives, for each operation, a percentage for each of the names."""
+    figure = Figure(figsize=(10, 9), layout="constrained")
+    for axes, (panel, shares) in zip(figure.subplots(1, len(panels), sharey=True), panels.items()):
+        places = range(len(shares))
+        for name, values, (colour, marker) in zip(names, zip(*shares.values()), STYLES):
+            axes.plot(values, places, marker, color=colour, label=name, zorder=-len(axes.lines))
+        axes.axvline(100, color="black", linewidth=1, label="the limit: a plain copy", zorder=-5)
+        axes.set_yticks(places, list(shares))
+        axes.set(title=panel, xlabel="% of the copy rate", xlim=(-2, 115), ylim=(len(shares), -1))
+        axes.grid(color="#e5e7eb")
+        axes.xaxis.set_zorder(-9)
+        axes.yaxis.set_zorder(-9)
+    axes.legend(loc="center left")
+    figure.suptitle(title)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "doppio"}):
+        figure.savefig(path, metadata={"Date": None})

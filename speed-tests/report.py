@@ -1,0 +1,202 @@
+"""Turns the CSV files of run_all.py into Markdown tables and a chart."""
+
+import csv
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import chart
+
+KALDI_ON_GPUS = Path(__file__).resolve().parent / "peers" / "kaldi-gpu.csv"
+LARGE = "8192"
+SMALL = ["256", "1024", "512x3000"]
+AWKWARD = ["1000000x40", "64x1000000", "16384x4097", "8192+1"]
+PRECISIONS = ("float", "double")
+PRODUCTS = ["AddMatMat_NN", "AddMatMat_NT"]
+FACTORISATIONS = ["Cholesky", "SymInvertPosDef", "CuSpMatrix::Invert"]
+OTHER_GROUPS = [f"{op}_p2_g{g}" for op in ("GroupPnorm", "DiffGroupPnorm") for g in (2, 5, 10, 16)]
+
+Row = dict[str, str]
+Key = tuple[str, str, str]  # operation, precision, size
+
+
+def read(path: Path) -> list[Row]:
+    if not path.exists():
+        return []
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def memory_bound_ops() -> list[str]:
+    large = (row["op"] for row in read(KALDI_ON_GPUS) if row["rows"] == LARGE)
+    return sorted(set(large) - set(PRODUCTS))
+
+
+def shape_of(size: str) -> tuple[int, int]:
+    rows, _, cols = size.partition("+")[0].partition("x")
+    return int(rows), int(cols or rows)
+
+
+def by_key(rows: Iterable[Row]) -> dict[Key, Row]:
+    def size_of(row: Row) -> str:
+        for size in [LARGE, *SMALL, *AWKWARD]:
+            height, width = shape_of(size)
+            same_view = row.get("offset", "0") == (size.partition("+")[2] or "0")
+            # Widths are rounded up to whole groups.
+            if same_view and int(row["rows"]) == height and 0 <= int(row["cols"]) - width < 16:
+                return size
+        return ""
+
+    return {(row["op"], row["dtype"], size_of(row)): row for row in rows}
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(cells) + " |" for cells in [header, *rows]]
+    return "\n".join([f"## {title}\n", lines[0], "|---" * len(header) + "|", *lines[1:], ""])
+
+
+@dataclass
+class GpuResults:
+    card: str
+    doppio: dict[Key, Row]
+    kaldi: dict[Key, Row]
+    pytorch: dict[Key, Row]
+
+    def times(self, key: Key) -> list[float]:
+        """Of doppio, Kaldi and PyTorch; NaN where there is none."""
+        return [
+            float(results[key]["us"]) if key in results else math.nan
+            for results in (self.doppio, self.kaldi, self.pytorch)
+        ]
+
+    def share(self, key: Key) -> float:
+        """Percent of the copy rate. A long vector's softmax must read it twice."""
+        passes = 1.5 if key[0] == "CuVector::ApplySoftMax" else 1
+        return 100 * passes * float(self.doppio[key]["share_of_copy"])
+
+    def cell(self, key: Key, decimals: int) -> str:
+        if key not in self.doppio:
+            return ""
+        ours, *peers = self.times(key)
+        lost = any(ours > 1.03 * peer for peer in peers)
+        words = ["-" if math.isnan(us) else f"{us:,.{decimals}f}" for us in (ours, *peers)]
+        return " / ".join([f"**{words[0]}**" if lost else words[0], *words[1:]])
+
+    def large(self) -> str:
+        rows = []
+        for op in memory_bound_ops() + PRODUCTS:
+            row = [f"`{op}`"]
+            for key in ((op, precision, LARGE) for precision in PRECISIONS):
+                row += [self.cell(key, 0), "" if op in PRODUCTS else f"{self.share(key):.0f}"]
+            rows.append(row)
+        medians = [
+            statistics.median(self.share((op, precision, LARGE)) for op in memory_bound_ops())
+            for precision in PRECISIONS
+        ]
+        rows.append(["median", "", f"{medians[0]:.0f}", "", f"{medians[1]:.0f}"])
+        header = ["Operation", "float, µs", "% of copy", "double, µs", "% of copy"]
+        return table("8192 x 8192: doppio / Kaldi / PyTorch", header, rows)
+
+    def awkward(self) -> str:
+        def cell(op: str, size: str) -> str:
+            shares = (round(self.share((op, precision, size))) for precision in PRECISIONS)
+            return " / ".join(f"**{share}**" if share < 70 else str(share) for share in shares)
+
+        sizes = [LARGE, *AWKWARD]
+        ops = memory_bound_ops() + OTHER_GROUPS
+        rows = ([f"`{op}`", *(cell(op, size) for size in sizes)] for op in ops)
+        return table("Awkward shapes, % of copy: float / double", ["Operation", *sizes], rows)
+
+    def small(self, precision: str) -> str:
+        ops = memory_bound_ops() + PRODUCTS + FACTORISATIONS
+        rows = ([f"`{op}`", *(self.cell((op, precision, size), 1) for size in SMALL)] for op in ops)
+        title = f"Small sizes in {precision}, µs: doppio / Kaldi / PyTorch"
+        return table(title, ["Operation", *SMALL], rows)
+
+    def overheads(self) -> str:
+        def row(title: str, op: str, column: str) -> list[str]:
+            cells = ((self.doppio[op, p, size][column] for p in PRECISIONS) for size in SMALL)
+            return [title, *(" / ".join(cell) for cell in cells)]
+
+        rows = [
+            row("Each of twenty mixed calls, µs", "TwentyCalls", "us"),
+            row("The same in a `CuGraph`, µs", "TwentyCalls", "replayed_us"),
+            row("Making and dropping a `CuMatrix`, µs", "MakeAndDrop", "us"),
+            row("From the host, GB/s", "ToDevice", "gb_per_s"),
+            row("From a `PinnedMatrix`, GB/s", "ToDevice_pinned", "gb_per_s"),
+            row("To the host, GB/s", "ToHost", "gb_per_s"),
+            row("To a `PinnedMatrix`, GB/s", "ToHost_pinned", "gb_per_s"),
+        ]
+        timed = [row for row in self.doppio.values() if row["empty_launch_us"]]
+        empty = statistics.median(float(row["empty_launch_us"]) for row in timed)
+        ratios = sorted(
+            float(row["us"]) / max(float(row["empty_launch_us"]), float(row["replayed_us"]))
+            for row in timed
+            if row["op"] in memory_bound_ops()
+        )
+        return table("Overheads: float / double", ["", *SMALL], rows) + (
+            f"\nAn empty launch took {empty:.1f} µs. Against that or its kernel's time, whichever"
+            f" is longer, the\nmedian call took {statistics.median(ratios):.2f} times as long, and"
+            f" {sum(ratio > 1.2 for ratio in ratios)} of {len(ratios)} took over 1.2 times.\n"
+        )
+
+    def draw(self, path: Path) -> None:
+        def shares(key: Key) -> list[float]:
+            times = self.times(key)
+            return [self.share(key) * times[0] / us for us in times]
+
+        panels = {p: {op: shares((op, p, LARGE)) for op in memory_bound_ops()} for p in PRECISIONS}
+        chart.draw(path, f"8192 x 8192 on an {self.card}", ("doppio", "Kaldi", "PyTorch"), panels)
+
+
+def cpu_table(rows: list[Row]) -> str:
+    times: dict[Key, list[float]] = defaultdict(list)
+    digests: dict[tuple[str, str], float] = {}
+    for row in rows:
+        times[row["op"], row["dtype"], row["program"]].append(float(row["us"]))
+        digest = float(row["digest"])
+        # Kaldi sums a softmax in float, one term after another, and is 0.1% off.
+        if not math.isclose(digests.setdefault((row["op"], row["dtype"]), digest), digest, rel_tol=0.005):
+            raise ValueError(f"{row['program']} differs in the result of {row['op']}, {row['dtype']}")
+
+    def median(op: str, precision: str, program: str) -> float:
+        return statistics.median(times[op, precision, program] or [math.nan])
+
+    def gains(op: str, precision: str) -> list[float]:
+        ours = median(op, precision, "doppio")
+        return [median(op, precision, "kaldi") / ours, ours / median(op, precision, "doppio_threads")]
+
+    def cells(us: str, factors: Iterable[float]) -> list[str]:
+        words = ("" if math.isnan(x) else f"{x:.2f}" if x < 10 else f"{x:.0f}" for x in factors)
+        return [us, *(f"**{word}**" if word.startswith("0") else word for word in words)]
+
+    ops = memory_bound_ops()
+    lines = [[f"`{op}`"] for op in ops] + [["geometric mean"]]
+    for precision in PRECISIONS:
+        all_gains = [gains(op, precision) for op in ops]
+        for line, op, factors in zip(lines, ops, all_gains):
+            line += cells(f"{median(op, precision, 'doppio'):,.0f}", factors)
+        lines[-1] += cells("", (math.prod(x) ** (1 / len(x)) for x in zip(*all_gains)))
+    columns = [cell for p in PRECISIONS for cell in (f"{p}, µs", "times Kaldi", "gain from threads")]
+    title = f"One CPU thread at {rows[0]['rows']} x {rows[0]['cols']}"
+    return table(title, ["Operation", *columns], lines)
+
+
+def write(folder: Path) -> None:
+    """Writes tables.md and chart.svg, from whichever files the folder has."""
+    sections = []
+    compared = read(folder / "compared.csv")
+    if any(row["empty_launch_us"] for row in compared) and any(row["rows"] == LARGE for row in compared):
+        card = compared[0]["device"]
+        kaldi = (row for row in read(KALDI_ON_GPUS) if row["card"] in card)
+        pytorch = read(folder / "pytorch.csv")
+        results = GpuResults(card, by_key(compared), by_key(kaldi), by_key(pytorch))
+        sections += [results.large(), results.awkward(), *map(results.small, PRECISIONS)]
+        sections.append(results.overheads())
+        results.draw(folder / "chart.svg")
+    if cpu := read(folder / "cpu.csv"):
+        sections.append(cpu_table(cpu))
+    (folder / "tables.md").write_text("\n".join(sections))
