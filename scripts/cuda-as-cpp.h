@@ -9,7 +9,9 @@
 #define __launch_bounds__(...)
 
 void __syncthreads();
-void __threadfence();
+int __syncthreads_or(int condition);
+int __all_sync(unsigned lanes, int condition);
+int __ffs(int bits);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
 

@@ -7,10 +7,12 @@ foreach(family device matrix rand sp-matrix sparse-matrix vector)
   set(name cu-${family}-speed-test)
   add_executable(${name} ${name}.cc)
   target_link_libraries(${name} PRIVATE doppio-speed)
-  # Only that they run and that their results are right: no test judges a time.
-  add_test(NAME ${name} COMMAND ${name} --sizes=24x40,9+1 --csv)
 endforeach()
 
 add_executable(kaldi-api-speed-test peers/kaldi-api-speed-test.cc)
 target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)
-add_test(NAME kaldi-api-speed-test COMMAND kaldi-api-speed-test --rows=24 --cols=40)
+
+# Only that they run and that their results are right: no test judges a time.
+add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
+  --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
+set_tests_properties(speed-tests PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

@@ -102,12 +102,12 @@ std::optional<Timing> Sequence(Shape shape) {
 
 int main(int argc, char** argv) {
   using namespace doppio::test;  // NOLINT(google-build-using-namespace)
-  return RunSpeedTest(argc, argv,
-                      {FromTable(MatrixCases()),
-                       FromTable(ListCases()),
-                       {OWN_CASE("ComputeLstmNonlinearity", LstmForward),
-                        OWN_CASE("BackpropLstmNonlinearity", LstmBackward),
-                        OWN_CASE("CuBlockMatrix::AddMatBlock", AddMatBlock, /*square=*/true),
-                        OWN_CASE("CuCompressedMatrix", Compress),
-                        OWN_CASE("CuArray::Sequence", Sequence)}});
+  return RunSpeedTest(
+      argc, argv,
+      {FromTable(MatrixCases()),
+       FromTable(ListCases()),
+       {OWN_CASE("ComputeLstmNonlinearity", LstmForward),
+        OWN_CASE("BackpropLstmNonlinearity", LstmBackward),
+        OWN_CASE("CuBlockMatrix::AddMatBlock", AddMatBlock, /*square=*/true),
+        OWN_CASE("CuCompressedMatrix", Compress), OWN_CASE("CuArray::Sequence", Sequence)}});
 }

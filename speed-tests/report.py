@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import chart
-
 KALDI_ON_GPUS = Path(__file__).resolve().parent / "peers" / "kaldi-gpu.csv"
 LARGE = "8192"
 SMALL = ["256", "1024", "512x3000"]
@@ -144,6 +142,8 @@ class GpuResults:
         )
 
     def draw(self, path: Path) -> None:
+        import chart  # Only here, so that the rest needs no Matplotlib.
+
         def shares(key: Key) -> list[float]:
             times = self.times(key)
             return [self.share(key) * times[0] / us for us in times]

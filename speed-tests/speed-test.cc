@@ -79,7 +79,7 @@ class Report {
   explicit Report(bool csv) : csv_(csv), copy_rate_(MeasureCopyRate()) {
     const bool on_gpu = CuDevice::Instantiate().Enabled();
     device_ = on_gpu ? detail::gpu::GetProperties().name
-                      : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
+                     : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
     std::FILE* notes = csv ? stderr : stdout;
     fmt::print(notes, "{}: a copy moves {:.1f} GB/s", device_, copy_rate_ / 1e9);
     if (on_gpu) {

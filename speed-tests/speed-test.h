@@ -15,8 +15,8 @@ struct Layout {
 };
 
 struct SpeedCase {
-  /// Checks the result, throwing if it is wrong, and times the call. Returns nothing if the case has
-  /// no such layout.
+  /// Checks the result, throwing if it is wrong, and times the call. Returns nothing if the case
+  /// has no such layout.
   using Function = std::function<std::optional<Timing>(const Layout&)>;
 
   std::string name;
@@ -53,6 +53,7 @@ int RunSpeedTest(int argc, char** argv, const std::vector<std::vector<SpeedCase>
 }  // namespace doppio::test
 
 /// An OwnCase whose `function` is a template on the precision.
-#define OWN_CASE(name, function, ...) \
-  ::doppio::test::OwnCase(            \
-      name, [](auto zero, Shape shape) { return function<decltype(zero)>(shape); } __VA_OPT__(, ) __VA_ARGS__)
+#define OWN_CASE(name, function, ...)                        \
+  ::doppio::test::OwnCase(name, [](auto zero, Shape shape) { \
+    return function<decltype(zero)>(shape);                  \
+  } __VA_OPT__(, ) __VA_ARGS__)

@@ -20,7 +20,8 @@ void SeedRandom(uint64 seed) {
 
 detail::RandomStream detail::NextRandomStream(uint64 count) {
   const std::lock_guard lock(mutex);
-  if (next_stream) return {next_stream->seed, std::exchange(next_stream->id, next_stream->id + count)};
+  if (next_stream)
+    return {next_stream->seed, std::exchange(next_stream->id, next_stream->id + count)};
   return {static_cast<uint64>(std::rand()), static_cast<uint64>(std::rand())};
 }
 

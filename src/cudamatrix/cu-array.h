@@ -32,15 +32,18 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   /// The sizes must match.
   void CopyFromVec(const std::vector<T>& values) {
     CheckDim("CopyFromVec", values.size());
-    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), this->data_, values.data(), Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), this->data_,
+                      values.data(), Bytes());
   }
   void CopyFromArray(const CuArrayBase& other) {
     CheckDim("CopyFromArray", other.Dim());
-    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), this->data_, other.data_, Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), this->data_,
+                      other.data_, Bytes());
   }
 
   void CopyToHost(T* values) const {
-    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Host{}), values, this->data_, Bytes());
+    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Host{}), values, this->data_,
+                      Bytes());
   }
   /// Resizes `values`.
   void CopyToVec(std::vector<T>* values) const {

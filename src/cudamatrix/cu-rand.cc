@@ -14,8 +14,8 @@ void CuRand<Real>::BinarizeProbs(const CuMatrixBase<Real>& p, CuMatrixBase<Real>
 
 template <class Real>
 void CuRand<Real>::AddGaussNoise(CuMatrixBase<Real>* x, Real scale) {
-  kernels::Map(Device{}, ops::AddNoise<Real>{{NextRandomSource(Device{})}, scale}, x->View(), x->View(),
-               Positions{});
+  kernels::Map(Device{}, ops::AddNoise<Real>{{NextRandomSource(Device{})}, scale}, x->View(),
+               x->View(), Positions{});
 }
 
 template class CuRand<float>;

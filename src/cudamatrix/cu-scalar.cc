@@ -103,7 +103,8 @@ void CuScalar<Real>::SetTraceMatMat(const Mat& a, const Mat& b, MatrixTransposeT
 }
 
 template <class Real>
-void CuScalar<Real>::SetTraceMatSmat(const Mat& a, const CuSparseMatrix<Real>& b, MatrixTransposeType t) {
+void CuScalar<Real>::SetTraceMatSmat(const Mat& a, const CuSparseMatrix<Real>& b,
+                                     MatrixTransposeType t) {
   Into(this).TraceMatSmat(a, b.View(), t);
 }
 

@@ -40,7 +40,8 @@ class CuScalar : public CuVectorBase<Real> {
   void SetTrace(const Mat& a, bool check_square = true);
   void SetTrace(const PackedOps<Real, detail::Device>& a);
   void SetTraceMatMat(const Mat& a, const Mat& b, MatrixTransposeType t = kNoTrans);
-  void SetTraceMatSmat(const Mat& a, const CuSparseMatrix<Real>& b, MatrixTransposeType t = kNoTrans);
+  void SetTraceMatSmat(const Mat& a, const CuSparseMatrix<Real>& b,
+                       MatrixTransposeType t = kNoTrans);
   void SetTraceSpSp(const SpOps<Real, detail::Device>& a, const SpOps<Real, detail::Device>& b);
   void SetVecVec(const Vec& u, const Vec& v);
   void SetVecMatVec(const Vec& u, const Mat& a, const Vec& v);

@@ -11,7 +11,8 @@ namespace gpu = detail::gpu;
 
 CUstream_st* GetCudaStream() { return OnGpu(detail::Device{}) ? gpu::CurrentStream() : nullptr; }
 
-CuStreamScope::CuStreamScope(CUstream_st* stream) : stream_(stream), switched_(OnGpu(detail::Device{})) {
+CuStreamScope::CuStreamScope(CUstream_st* stream)
+    : stream_(stream), switched_(OnGpu(detail::Device{})) {
   DOPPIO_CHECK(detail::Recording::Current() == nullptr,
                "a CuGraph cannot record a change of stream; replay it within the scope instead");
   if (!switched_) return;

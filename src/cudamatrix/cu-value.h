@@ -16,19 +16,22 @@ class CuValue {
 
   operator Real() const {  // NOLINT(google-explicit-constructor)
     Real value = 0;
-    detail::CopyBytes(detail::RouteBetween(detail::Device("reading an element"), detail::Host{}), &value, data_, sizeof(Real));
+    detail::CopyBytes(detail::RouteBetween(detail::Device("reading an element"), detail::Host{}),
+                      &value, data_, sizeof(Real));
     return value;
   }
 
   /// Copies the element, not the reference.
   CuValue operator=(const CuValue& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), data_, other.data_, sizeof(Real));
+    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), data_, other.data_,
+                      sizeof(Real));
     return *this;
   }
 
   /// These return the new value.
   Real operator=(Real value) {
-    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), data_, &value, sizeof(Real));
+    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), data_, &value,
+                      sizeof(Real));
     return value;
   }
   Real operator+=(Real value) { return *this = static_cast<Real>(*this) + value; }

@@ -27,7 +27,8 @@ template <class Real>
 PinnedMatrix<Real>::PinnedMatrix(MatrixIndexT rows, MatrixIndexT cols, MatrixResizeType resize) {
   CheckShape(__func__, {rows, cols});
   const MatrixIndexT stride = DefaultStride(cols, sizeof(Real), Host{});
-  storage_ = std::make_shared<PinnedStorage>(ArrayBytes(int64{rows} * stride, sizeof(Real)), OnGpu(Device{}));
+  storage_ = std::make_shared<PinnedStorage>(ArrayBytes(int64{rows} * stride, sizeof(Real)),
+                                             OnGpu(Device{}));
   this->view_ = {storage_->buffer.As<Real>(), {rows, cols}, stride};
   if (resize != kUndefined) this->SetZero();
 }

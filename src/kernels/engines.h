@@ -60,10 +60,10 @@ void Map(Space space, Op op, Out out, In... in) {
 /// inputs' values at one column, op may call
 ///     row.Reduce(reducer, f)     any number of times, for the reduction of f over the row
 ///     row.Store(f, add = false)  once, last, to write or add f to the row of `out`
-///     row.Through(f)             if Row::kIsKept, for a row of the values of f. It takes the place
-///                                of this one, and may not be added to `out`.
-/// Unless Row::kIsKept, each of these reads the inputs from memory again. A long row may be cut into
-/// parts, and Reduce is then row.Join(reducer, row.ReducePart(reducer, f)); joining is slow.
+///     row.Through(f)             with one input, for a row of the values of f, computed once if
+///                                they can be kept. It replaces this row, and cannot be added.
+/// A long row may be cut into parts. Reduce is then row.Join(reducer, row.ReducePart(reducer, f)),
+/// and joining is slow.
 template <class Space, class Op, class T, class... In>
 void MapRows(Space space, Op op, View<T> out, In... in) {
   if (out.shape.Size() > 0) Dispatch(space, MapRowsEngine{}, op, out, in...);

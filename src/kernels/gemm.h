@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "doppio/runtime/hand-over.h"
 #include "doppio/kernels/view.h"
+#include "doppio/runtime/hand-over.h"
 
 namespace doppio::detail::kernels {
 

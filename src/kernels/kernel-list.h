@@ -94,6 +94,8 @@
   X(MapEngine, ops::ScaleBySlope, View<T>, View<T>, View<T>, View<T>, View<T>) \
   X(MapEngine, ops::IsEqual, View<T>, View<T>, View<T>) \
   X(MapEngine, ops::ScaledExp<T>, View<T>, View<T>) \
+  X(MapEngine, ops::Apply, View<T>, View<T>, PerRow<ops::ScaledExp<T>>) \
+  X(MapEngine, ops::Apply, View<T>, View<T>, PerRow<ops::SubtractLogSum<T>>) \
   X(MapEngine, ops::SubtractLogSum<T>, View<T>, View<T>) \
   X(MapEngine, ops::IsEqual, View<T>, View<T>, PerGroup<T>) \
   X(MapEngine, ops::DiffPnorm<ops::OneNormSlope>, View<T>, View<T>, PerGroup<T>) \
@@ -148,6 +150,7 @@
   X(ReduceAllEngine, ops::SumOfProducts<T>, Total<T>, Shape, View<T>, View<U>) \
   X(ReduceAllEngine, ops::SumOfProducts<T>, Total<T>, Shape, View<T>, Transposed<T>) \
   X(ReduceAllEngine, ops::SumOfSquaredDifferences<T>, Total<T>, Shape, View<T>, View<T>) \
+  X(ReduceAllEngine, ops::PeakAndSum<T>, Total<ops::PeakAndSum<T>::State>, Shape, View<T>) \
   X(ReduceAllEngine, ops::SumOfExps<T>, Total<T>, Shape, View<T>) \
   X(ReduceAllEngine, ops::SumOfLargeExps<T>, Total<T>, Shape, View<T>) \
   X(ReduceAllEngine, ops::Sum<T>, Total<T>, Shape, ops::PackedDiagonal<T>) \
@@ -162,6 +165,8 @@
   X(ForEachEngine, ops::Finishing<ops::Blend<T>, T>, Shape) \
   X(ForEachEngine, ops::Finishing<ops::AssignSqrt, T>, Shape) \
   X(ForEachEngine, ops::Finishing<ops::ScaleByRoot<T>, T>, Shape) \
+  X(ForEachEngine, ops::PrepareEnding<T, ops::ScaledExp<T>>, Shape) \
+  X(ForEachEngine, ops::PrepareEnding<T, ops::SubtractLogSum<T>>, Shape) \
   X(ForEachEngine, ops::PackLower<T>, Shape) \
   X(ForEachEngine, ops::AddPackedOuter<T>, Shape) \
   X(ForEachEngine, ops::FillTriangle<T>, Shape) \

@@ -2,8 +2,8 @@
 /// libraries see as the lower: the form they are fastest in. No view is empty.
 #pragma once
 
-#include "doppio/runtime/hand-over.h"
 #include "doppio/kernels/view.h"
+#include "doppio/runtime/hand-over.h"
 
 namespace doppio::detail::kernels {
 

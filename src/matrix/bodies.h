@@ -83,8 +83,12 @@ View<T> AsRow(const T* data, int32 count) {
 /// The bytes to move for a plain copy between two views of one shape.
 template <class T>
 Transfer RowsOf(const View<T>& to, const View<T>& from) {
-  return {to.data, to.stride * sizeof(T), from.data, from.stride * sizeof(T),
-          to.shape.cols * sizeof(T), static_cast<size_t>(to.shape.rows)};
+  return {to.data,
+          to.stride * sizeof(T),
+          from.data,
+          from.stride * sizeof(T),
+          to.shape.cols * sizeof(T),
+          static_cast<size_t>(to.shape.rows)};
 }
 
 /// Temporaries, and views, that have the public methods.

@@ -43,10 +43,11 @@ const int32* Ranges(const char* call, const List<Int32Pair, Space>& ranges, int3
                     int32 bound) {
   CheckSameDim(call, "ranges", ranges.Dim(), count);
   const auto check = [=, data = ranges.Data()] {
-  for (int32 i = 0; i < count; ++i) {
-    const auto [first, end] = data[i];
-    if (first < end) CheckRange(call, "indexes", first, int64{end} - first, bound);
-  }};
+    for (int32 i = 0; i < count; ++i) {
+      const auto [first, end] = data[i];
+      if (first < end) CheckRange(call, "indexes", first, int64{end} - first, bound);
+    }
+  };
   if (!OnGpu(Space{})) RunOnCpu(Space{}, check);
   return PairList(ranges.Data(), count).data;
 }

@@ -15,11 +15,12 @@ template <class Space>
 PairList CheckedPairs(const char* call, Space space, const Int32Pair* data, int32 count, Shape s) {
   if (count < 0) Fail("{}: the pairs must be a std::vector, whose length is known", call);
   const auto check = [=] {
-  for (int32 i = 0; i < count; ++i) {
-    const auto [r, c] = data[i];
-    if (r >= 0 && r < s.rows && c >= 0 && c < s.cols) continue;
-    Fail("{}: element number {} is ({}, {}), outside {}x{}", call, i, r, c, s.rows, s.cols);
-  }};
+    for (int32 i = 0; i < count; ++i) {
+      const auto [r, c] = data[i];
+      if (r >= 0 && r < s.rows && c >= 0 && c < s.cols) continue;
+      Fail("{}: element number {} is ({}, {}), outside {}x{}", call, i, r, c, s.rows, s.cols);
+    }
+  };
   if (!OnGpu(space)) RunOnCpu(space, check);
   return {data, count};
 }
@@ -48,7 +49,9 @@ void AddToListed(Space space, View<Real> s, Real alpha, PairList pairs, const Re
                  bool distinct) {
   ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
   if (!OnGpu(space)) {  // One thread needs no sort.
-    return RunOnCpu(space, [=] { for (int32 i = 0; i < pairs.count; ++i) add(0, i); });
+    return RunOnCpu(space, [=] {
+      for (int32 i = 0; i < pairs.count; ++i) add(0, i);
+    });
   }
   const Buffer order = distinct || pairs.count < 2
                            ? Buffer()

@@ -19,10 +19,11 @@ void CheckIndexes(const char* call, Space space, const int32* indexes, int32 cou
                   Gaps gaps) {
   if (OnGpu(space)) return;
   RunOnCpu(space, [=] {
-  for (int32 i = 0; i < count; ++i) {
-    if (indexes[i] < bound && (indexes[i] >= 0 || gaps == kGapsAllowed)) continue;
-    Fail("{}: index number {} is {}, which is not from 0 to {}", call, i, indexes[i], bound - 1);
-  }});
+    for (int32 i = 0; i < count; ++i) {
+      if (indexes[i] < bound && (indexes[i] >= 0 || gaps == kGapsAllowed)) continue;
+      Fail("{}: index number {} is {}, which is not from 0 to {}", call, i, indexes[i], bound - 1);
+    }
+  });
 }
 
 /// Pairs as the engines take them, and their number.

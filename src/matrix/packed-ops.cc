@@ -34,7 +34,8 @@ void PackedOps<Real, Space>::Resize(MatrixIndexT rows, MatrixResizeType resize) 
     rows_ = rows;
     if (resize == kCopyData) {
       SetZero();
-      CopyBytes(RouteBetween(Host{}, Host{}), Data(), old.Data(), Smaller(SizeInBytes(), old.SizeInBytes()));
+      CopyBytes(RouteBetween(Host{}, Host{}), Data(), old.Data(),
+                Smaller(SizeInBytes(), old.SizeInBytes()));
     }
   }
   if (resize == kSetZero) SetZero();

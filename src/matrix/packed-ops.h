@@ -60,8 +60,8 @@ class PackedOps {
   Real operator()(MatrixIndexT r, MatrixIndexT c) const {
     if constexpr (detail::kIsHost<Space>) return *Address(r, c);
     Real value = 0;
-    detail::CopyBytes(detail::RouteBetween(Space("reading an element"), detail::Host{}), &value, Address(r, c),
-                      sizeof(Real));
+    detail::CopyBytes(detail::RouteBetween(Space("reading an element"), detail::Host{}), &value,
+                      Address(r, c), sizeof(Real));
     return value;
   }
   std::conditional_t<detail::kIsHost<Space>, Real&, Real> operator()(MatrixIndexT r,

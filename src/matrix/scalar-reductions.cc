@@ -87,8 +87,8 @@ Real VecVec(const VectorOps<Real, Space>& u, const VectorOps<Other, Space>& v) {
 template <class Real, class Space>
 Real MatrixOps<Real, Space>::SquaredDistanceFromUnit() const {
   CheckSquare("IsUnit", View().shape);
-  return kernels::ReduceAll(Space("IsUnit"), ops::SumOfSquaresFromUnit<Real>{}, View().shape, View(),
-                            Positions{});
+  return kernels::ReduceAll(Space("IsUnit"), ops::SumOfSquaresFromUnit<Real>{}, View().shape,
+                            View(), Positions{});
 }
 
 template <class Real, class Space>

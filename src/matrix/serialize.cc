@@ -236,8 +236,7 @@ void PackedOps<Real, Space>::Read(std::istream& in, bool binary, bool add) {
   int32 rows = 0;
   const std::vector<Real> elements = ReadTriangle<Real>(in, binary, &rows);
   PackedOps stored(rows, kUndefined);
-  CopyBytes(RouteBetween(Host{}, Space{}), stored.Data(), elements.data(),
-            stored.SizeInBytes());
+  CopyBytes(RouteBetween(Host{}, Space{}), stored.Data(), elements.data(), stored.SizeInBytes());
   if (!add || rows_ == 0) return Swap(&stored);
   if (rows > 0) AddPacked(1, stored);
 }

@@ -5,6 +5,20 @@
 #include "doppio/matrix/bodies.h"
 
 namespace doppio {
+namespace {
+
+/// Reads the vector twice. As one row it would be read three times, once it outgrows the chip.
+template <class Ending, class Space, class Real>
+void SoftMaxOfLongVector(Space space, const View<Real>& v) {
+  const Scratch<typename ops::PeakAndSum<Real>::State> total(space, {1, 1});
+  const Scratch<Ending> ending(space, {1, 1});
+  kernels::ReduceAllInto(space, ops::PeakAndSum<Real>{}, total.View().data, v.shape, v);
+  kernels::ForEach(space, ops::PrepareEnding<Real, Ending>{total.View().data, ending.View().data},
+                   {1, 1});
+  kernels::Map(space, ops::Apply{}, v, v, PerRow<Ending>{ending.View().data, 0});
+}
+
+}  // namespace
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::SoftMaxPerRow(const Mat& x) {
@@ -36,6 +50,11 @@ template <class Real, class Space>
 void VectorOps<Real, Space>::SoftMaxInPlace(bool take_log, Real* log_sum) {
   if (log_sum == nullptr) {
     const Space space(take_log ? "ApplyLogSoftMax" : "ApplySoftMax");
+    constexpr MatrixIndexT kMaxAsOneRow = 1 << 20;
+    if (OnGpu(space) && Dim() > kMaxAsOneRow) {
+      if (take_log) return SoftMaxOfLongVector<ops::SubtractLogSum<Real>>(space, View());
+      return SoftMaxOfLongVector<ops::ScaledExp<Real>>(space, View());
+    }
     if (take_log) return kernels::MapRows(space, ops::LogSoftmax<Real>{}, View(), View());
     return kernels::MapRows(space, ops::Softmax<Real>{}, View(), View());
   }

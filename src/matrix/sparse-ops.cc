@@ -70,8 +70,9 @@ void SparseOps<Real, Space>::SelectRows(const Indexes& ix, const SparseOps& a) {
 template <class Real, class Space>
 void SparseOps<Real, Space>::SetRandn(double zero_probability) {
   CheckMayWait(Space{});
-  Build(view_.shape, ops::RandomRows<Real>{
-                         NumCols(), zero_probability, {{NextRandomStream()}}, {{NextRandomStream()}}});
+  Build(view_.shape,
+        ops::RandomRows<Real>{
+            NumCols(), zero_probability, {{NextRandomStream()}}, {{NextRandomStream()}}});
 }
 
 template <class Real, class Space>

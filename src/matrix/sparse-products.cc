@@ -5,8 +5,8 @@
 #include "doppio/kernels/ops/reductions.h"
 #include "doppio/kernels/ops/scatter.h"
 #include "doppio/kernels/ops/sparse.h"
-#include "doppio/matrix/totals.h"
 #include "doppio/matrix/sparse-matrix.h"
+#include "doppio/matrix/totals.h"
 
 namespace doppio {
 namespace {

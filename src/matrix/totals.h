@@ -38,12 +38,9 @@ class Totals {
 
  public:
   /// Each method waits, and returns the number.
-  explicit Totals(const char* call) : call_(call), space_(call) {
-    CheckMayWait(space_);
-  }
+  explicit Totals(const char* call) : call_(call), space_(call) { CheckMayWait(space_); }
   /// Each writes it to `out`, in the space, and returns 0.
-  explicit Totals(Real* out, const char* call)
-      : call_(call), space_(call), out_(out) {}
+  explicit Totals(Real* out, const char* call) : call_(call), space_(call), out_(out) {}
 
   Real Sum(const View<Real>& a) {
     if (OnGpu(space_)) return Reduce(ops::Sum<Real>{}, ops::Assign{}, a.shape, a);

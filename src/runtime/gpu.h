@@ -67,7 +67,8 @@ inline std::atomic<bool> stream_per_thread{false};
 /// Where the calling thread queues its work.
 CUstream_st* CurrentStream();
 
-/// From now on that is the given stream, or with none the thread's usual one. Returns the old choice.
+/// From now on that is the given stream, or with none the thread's usual one. Returns the old
+/// choice.
 std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
 
 /// Puts what is queued on `later` from now on after all that `earlier` holds.

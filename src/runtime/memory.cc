@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
-#include "doppio/runtime/tune.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -58,7 +57,7 @@ void* Allocate(size_t bytes, MemoryKind kind) {
   }
   // Huge pages spare a large matrix most of its page faults and address translations.
   constexpr size_t kHugePage = size_t{2} << 20;
-  const bool huge = TUNE(HUGE, 1) && bytes >= 2 * kHugePage;
+  const bool huge = bytes >= 2 * kHugePage;
   void* data = nullptr;
   if (posix_memalign(&data, huge ? kHugePage : kCacheLine, bytes) != 0) {
     Fail<OutOfMemoryError>("out of host memory: asked for {} bytes, but {} are free", bytes,
@@ -93,7 +92,8 @@ Buffer::~Buffer() {
   if (data_ == nullptr) return;
   Recording* recording = RecordingFor(kind_);
   if (lender_ != nullptr) {
-    if (recording != nullptr && !recording->HasLent(bytes_, lender_.get())) recording->Keep(lender_);
+    if (recording != nullptr && !recording->HasLent(bytes_, lender_.get()))
+      recording->Keep(lender_);
   } else if (recording != nullptr) {
     Release(data_, kind_);
   } else {

@@ -51,7 +51,8 @@ void Recording::AddStep(std::function<void()> step) { steps_.push_back(std::move
 
 std::shared_ptr<const Buffer> Recording::Lend(size_t bytes) {
   const auto [first, end] = lent_.equal_range(bytes);
-  const auto idle = std::find_if(first, end, [](const auto& e) { return e.second.use_count() == 1; });
+  const auto idle =
+      std::find_if(first, end, [](const auto& e) { return e.second.use_count() == 1; });
   return (idle != end ? idle : lent_.emplace(bytes, NewBlock(bytes)))->second;
 }
 

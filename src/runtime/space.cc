@@ -21,7 +21,7 @@ void CheckMayWait(Device space) {
   std::string_view call = space.call;
   if (call.ends_with('>')) call = call.substr(0, call.find('<'));  // GCC adds template arguments.
   Fail<MustWaitError>("{}: a CuGraph cannot record this call, since the host must wait for it",
-       call);
+                      call);
 }
 
 void SetDeviceOnGpu(bool on_gpu) { device_on_gpu = on_gpu; }

@@ -174,7 +174,8 @@ TEST_P(Graphs, DrawFreshNumbersAsTheDirectCallsWould) {
     run();
     const std::vector<double> second = Elements(a);
     EXPECT_EQ(std::inner_product(first.begin(), first.end(), second.begin(), 0, std::plus(),
-                                 std::equal_to()), 0);
+                                 std::equal_to()),
+              0);
     return std::pair(first, second);
   };
   SeedRandom(7);

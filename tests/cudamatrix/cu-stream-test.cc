@@ -173,7 +173,8 @@ TEST_F(GpuStreams, AGraphRecordsTheCallersOwnWork) {
 TEST(Ranges, ReachAProfiler) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, in which NVTX has not started.
   const auto run = [] {
-    const fs::path printer = fs::read_symlink("/proc/self/exe").replace_filename(DOPPIO_RANGE_PRINTER);
+    const fs::path printer =
+        fs::read_symlink("/proc/self/exe").replace_filename(DOPPIO_RANGE_PRINTER);
     setenv("NVTX_INJECTION64_PATH", printer.c_str(), 1);
     CuMatrix<float> a(2, 2, kUndefined);
     {

@@ -18,7 +18,8 @@ int PopInDomain(nvtxDomainHandle_t /*domain*/) { return Pop(); }
 }  // namespace
 
 extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
-  const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
+  const auto* callbacks =
+      static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
   const auto set = [&](NvtxCallbackModule module, int id, auto* function) {
     NvtxFunctionTable table = nullptr;
     unsigned int size = 0;

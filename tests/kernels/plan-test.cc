@@ -84,7 +84,8 @@ TEST(Plan, RunsAndRowsHoldWholeGroups) {
 void CheckTiles(const TilePlan& plan, int32 width) {
   ASSERT_EQ(plan.threads_x * plan.threads_y, kBlockThreads);
   ASSERT_LE(plan.threads_x, kWarp);
-  ASSERT_TRUE(JustCovers(plan.strips.Divisor(), int64{plan.threads_x} * width, plan.shape.cols));
+  ASSERT_TRUE(JustCovers(plan.strips.Divisor(), int64{plan.threads_x} * width,
+                         int64{plan.shape.cols} + plan.lead));
   ASSERT_TRUE(JustCovers(plan.bands, plan.band_rows, plan.shape.rows));
   ASSERT_EQ(plan.blocks, int64{plan.strips.Divisor()} * plan.bands);
   // A transposed operand is loaded in aligned packs down the rows.
@@ -93,7 +94,12 @@ void CheckTiles(const TilePlan& plan, int32 width) {
 
 TEST(Plan, TilesCoverTheMatrixInAtMostTwoPasses) {
   ForManyShapes([](Shape shape, int32 width) {
-    CheckTiles(PlanTransposed(shape, width), width);
+    const TilePlan tiles = PlanTransposed(shape, width, shape.rows % kWarp);
+    CheckTiles(tiles, width);
+    ASSERT_TRUE(width == 1 || tiles.lead == 0);
+    const TilePlan fewer = InFewerBands(tiles, 1000);
+    CheckTiles(fewer, width);
+    ASSERT_TRUE(fewer.blocks <= 1000 || fewer.bands == 1);
     for (const bool transposed : {false, true}) {
       const TilePlan plan = PlanReduceCols(shape, width, transposed);
       CheckTiles(plan, width);

@@ -40,6 +40,12 @@ TEST_EACH_PRECISION(LongRows, SoftmaxAndItsDerivative) {
       EXPECT_CLOSE(out, logs);
       out.SoftMaxPerRow(in);
       EXPECT_CLOSE(out, y);
+      for (const bool take_log : {true, false}) {
+        CuSubVector<Real> first = out.Row(0);
+        first.CopyFromVec(in.Row(0));
+        take_log ? first.ApplyLogSoftMax() : first.ApplySoftMax();
+        EXPECT_CLOSE(out.RowRange(0, 1), (take_log ? logs : y).RowRange(0, 1));
+      }
       in.DiffSoftmaxPerRow(out, in);
       EXPECT_CLOSE(in, slope);
     }
@@ -52,11 +58,15 @@ TEST_EACH_PRECISION(LongRows, SoftmaxOfExtremeValues) {
     v.Set(most);
     v(0) = first;
     v(kBeyondTheChip - 1) = last;
+    CuMatrix<Real> row(1, kBeyondTheChip, kUndefined);
+    row.CopyRowsFromVec(v);
+    row.ApplySoftMaxPerRow();
     v.ApplySoftMax();
-    return std::vector<Real>{v(0), v(1), v(kBeyondTheChip - 1)};
+    constexpr int32 kLast = kBeyondTheChip - 1;
+    return std::vector<Real>{v(0), v(1), v(kLast), row(0, 0), row(0, 1), row(0, kLast)};
   };
-  EXPECT_THAT(softmax_with(-INFINITY, 1e30, 1e30), testing::ElementsAre(0.5, 0, 0.5));
-  EXPECT_THAT(softmax_with(0, -1e30, 1e30), testing::ElementsAre(0, 0, 1));
+  EXPECT_THAT(softmax_with(-INFINITY, 1e30, 1e30), testing::ElementsAre(0.5, 0, 0.5, 0.5, 0, 0.5));
+  EXPECT_THAT(softmax_with(0, -1e30, 1e30), testing::ElementsAre(0, 0, 1, 0, 0, 1));
   EXPECT_THAT(softmax_with(0, 0, INFINITY), testing::Each(testing::IsNan()));
   EXPECT_THAT(softmax_with(0, NAN, 0), testing::Each(testing::IsNan()));
   EXPECT_THAT(softmax_with(-INFINITY, -INFINITY, -INFINITY), testing::Each(testing::IsNan()));

@@ -69,8 +69,8 @@ HostLists MakeLists(const Size& size, bool gaps);
 
 inline constexpr double kAlpha = -0.75;
 
-/// Operands that a call builds for itself, such as a sparse matrix. They are kept for the next call,
-/// so that building them is neither timed nor recorded.
+/// Operands that a call builds for itself, such as a sparse matrix. They are kept for the next
+/// call, so that building them is neither timed nor recorded.
 class Made {
  public:
   struct Any {
@@ -257,10 +257,11 @@ Matrix<double> ResultRows(const OpCase& op, const Operands<Real, Space>& operand
 }  // namespace doppio::test
 
 /// The call of a case, written with the names in Operands.
-#define CALL(...)                                                                             \
-  ::doppio::test::Call([](auto& operands) -> void {                                           \
-    [[maybe_unused]] auto& [S, A, B, C, s, a, b, alpha, beta, p, ix, result, ids, made] = operands; \
-    __VA_ARGS__;                                                                              \
+#define CALL(...)                                                                         \
+  ::doppio::test::Call([](auto& operands) -> void {                                       \
+    [[maybe_unused]] auto& [S, A, B, C, s, a, b, alpha, beta, p, ix, result, ids, made] = \
+        operands;                                                                         \
+    __VA_ARGS__;                                                                          \
   })
 
 /// Within a CALL, the value of an expression, which only the first call computes.

@@ -84,7 +84,9 @@ Exact AddedRepeats(Inputs& x, int64 r, int64 c) {
 }
 
 #define REAL std::remove_reference_t<decltype(alpha)>
-#define PACKED(...) CALL(auto& P = ONCE(Sp(S)); if (!made.timing) P.CopyFromMat(S, kTakeLower); __VA_ARGS__; if (!made.timing) S.CopyFromSp(P))
+#define PACKED(...)                                                                        \
+  CALL(auto& P = ONCE(Sp(S)); if (!made.timing) P.CopyFromMat(S, kTakeLower); __VA_ARGS__; \
+       if (!made.timing) S.CopyFromSp(P))
 
 constexpr Traits kSquare{.square = true};
 constexpr Traits kFiniteSquare{.square = true, .finite = true};

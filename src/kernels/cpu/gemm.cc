@@ -2,10 +2,10 @@
 
 #include "doppio/kernels/gemm.h"
 
+#include "doppio/kernels/by-precision.h"
 #include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
-#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

@@ -4,11 +4,11 @@
 #include "doppio/kernels/cpu/lapack.h"
 
 #include "doppio/base/check.h"
+#include "doppio/kernels/by-precision.h"
 #include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/kernels/triangular.h"
 #include "doppio/runtime/threads.h"
-#include "doppio/kernels/by-precision.h"
 
 // OpenBLAS has these Fortran routines, but no header for them. The last arguments are the lengths
 // of the strings.

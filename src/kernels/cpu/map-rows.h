@@ -7,19 +7,19 @@ namespace doppio::detail::kernels::cpu {
 namespace {
 
 /// The row that a MapRows functor works on. Every pass after the first finds it in the cache.
-/// `with_readers(f)` calls f(readers...). A long row is cut into tasks.
+/// `with_readers(rows_down, f)` calls f(readers...). A long row is cut into tasks.
 template <class T, class WithReaders>
 struct Row {
-  static constexpr bool kIsKept = true;
-
   int32 r;
   const View<T>& out;
   WithReaders with_readers;
+  mutable int32 passes = 0;
 
   template <class Reducer, class Term>
   typename Reducer::State Reduce(Reducer /*reducer*/, Term term) const {
+    const int32 rows_down = StartPass();
     const auto reduce = [&](const Tile& tile) {
-      return with_readers([&](auto&&... readers) {
+      return with_readers(rows_down, [&](auto&&... readers) {
         return ReduceSpan<Reducer>(term, r, tile.col, tile.shape.cols, readers...);
       });
     };
@@ -40,16 +40,17 @@ struct Row {
   template <class Op>
   auto Through(Op op) const {
     Store(op);
-    const auto from_out = [this](auto f) { return f(Reader<View<T>>(out)); };
+    const auto from_out = [this](int32 /*rows_down*/, auto f) { return f(Reader<View<T>>(out)); };
     return Row<T, decltype(from_out)>{r, out, from_out};
   }
 
   template <class Op>
   void Store(Op op, bool add = false) const {
     const auto sum = [op](T s, auto... values) { return s + op(values...); };
-    const InMemory<T> row{out.Row(r), BytesAhead(out, /*in_tile=*/false)};
+    const InMemory<T> row{out.Row(r), BytesAhead(out, /*rows_down=*/0)};
+    const int32 rows_down = StartPass();
     ForEachTile(Tasks(), [&](const Tile& tile) {
-      with_readers([&](auto&&... readers) {
+      with_readers(rows_down, [&](auto&&... readers) {
         if (!add) return MapSpan(op, row, r, tile.col, tile.shape.cols, readers...);
         Reader<View<T>> old(out);
         MapSpan(sum, row, r, tile.col, tile.shape.cols, old, readers...);
@@ -58,12 +59,15 @@ struct Row {
   }
 
  private:
+  /// Later passes leave the memory idle, so they fetch the next row, if the cache has room for it.
+  int32 StartPass() const { return passes++ > 0 && out.shape.cols <= kTaskSize / 2 ? 1 : 0; }
+
   Tiling Tasks() const { return {{1, out.shape.cols}, {1, kTaskSize}}; }
 };
 
 template <class Op, class T, class... In>
 void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
-  const auto with_readers = [&](auto f) { return f(Reader<In>(in)...); };
+  const auto with_readers = [&](int32 rows_down, auto f) { return f(ReaderOf(in, rows_down)...); };
   ForEachTile(CutIntoTiles(out.shape, out.shape.cols), [&](const Tile& tile) {
     for (int32 r = tile.row; r < tile.row + tile.shape.rows; ++r) {
       op(Row<T, decltype(with_readers)>{r, out, with_readers});

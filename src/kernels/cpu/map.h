@@ -25,7 +25,10 @@ template <class Op, class T, class... Values>
 template <class Op, class T, class... Readers>
 void MapSpan(const Op& op, InMemory<T> row, int32 r, int32 col, int32 cols, Readers&... readers) {
   ForEachPiece(
-      r, col, cols, [&](int32 c, int32 n, auto... values) { MapPiece(op, InMemory<T>{row.data + c, row.ahead}, n, values...); },
+      r, col, cols,
+      [&](int32 c, int32 n, auto... values) {
+        MapPiece(op, InMemory<T>{row.data + c, row.ahead}, n, values...);
+      },
       readers...);
 }
 
@@ -37,7 +40,7 @@ void Execute(MapEngine /*engine*/, const Op& op, const Out& out, const In&... in
   ParallelFor(tiles.Count(), [&](int64 index) {
     const Tile tile = tiles[index];
     const auto map_row = [&](int32 r, auto&... readers) {
-      const InMemory<typename Out::Value> row{out.Row(r), BytesAhead(out, kAnyTransposed<In...>)};
+      const InMemory<typename Out::Value> row{out.Row(r), BytesAhead(out, kRowsDown<In...>)};
       if (row.data != nullptr) MapSpan(op, row, r, tile.col, tile.shape.cols, readers...);
     };
     ForEachRow(tile, map_row, in...);

@@ -23,26 +23,26 @@ struct InMemory {
   T& operator[](int64 j) const { return data[j]; }
 };
 
-/// Asks for what follows kCount values from j on: the processor's own prefetcher stops at the end of
-/// each page. The address need not exist.
+/// Asks for what follows kCount values from j on: the processor's own prefetcher stops at the end
+/// of each page. The address need not exist.
 template <int32 kCount, class T>
 DOPPIO_HD void FetchAhead(InMemory<T> values, int32 j) {
   const auto address = reinterpret_cast<std::uintptr_t>(values.data + j) + values.ahead;
   for (size_t offset = 0; offset < kCount * sizeof(T); offset += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
   }
 }
 
 template <int32 kCount, class Buffered>
 DOPPIO_HD void FetchAhead(Buffered /*values*/, int32 /*j*/) {}
 
-/// How far on that is: along the row, or in a narrow tile of a wide matrix two rows down.
+/// How far on that is: that many rows down, or for 0 a little further along the row.
 template <class Operand>
-int64 BytesAhead(const Operand& operand, bool in_tile) {
+int64 BytesAhead(const Operand& operand, int32 rows_down) {
   constexpr int64 kAlongTheRow = 2048;
   if constexpr (requires { operand.stride; }) {
-    const int64 two_rows = 2 * operand.stride * int64{sizeof(typename Operand::Value)};
-    if (in_tile) return Larger(two_rows, kAlongTheRow);
+    return Larger<int64>(rows_down * operand.stride * sizeof(*operand.data), kAlongTheRow);
   }
   return kAlongTheRow;
 }
@@ -84,8 +84,8 @@ template <RowOperand Operand>
 class Reader<Operand> {
  public:
   using Value = typename Operand::Value;
-  explicit Reader(const Operand& operand, bool in_tile = false)
-      : operand_(operand), ahead_(BytesAhead(operand, in_tile)) {}
+  explicit Reader(const Operand& operand, int32 rows_down = 0)
+      : operand_(operand), ahead_(BytesAhead(operand, rows_down)) {}
 
   InMemory<const Value> Read(int32 r, int32 c, int32 /*n*/) const {
     const Value* row = operand_.Row(r);
@@ -227,7 +227,8 @@ class Reader<Transposed<T>> {
         for (int32 i = 0; i < kBand; i += kSquare) {
           Square<T>::Turn(corner + j * stride + i, stride, &band_[i][j], kPitch);
         }
-        for (int32 i = 0; i < kSquare; ++i) __builtin_prefetch(corner + (j + i) * stride + kBand, /*write=*/0, /*to L2*/ 2);
+        for (int32 i = 0; i < kSquare; ++i)
+          __builtin_prefetch(corner + (j + i) * stride + kBand, /*write=*/0, /*to L2*/ 2);
       }
       for (; j < n; ++j) {
         for (int32 i = 0; i < rows; ++i) band_[i][j] = corner[j * stride + i];
@@ -251,6 +252,10 @@ class Reader<Transposed<T>> {
 template <class... In>
 constexpr bool kAnyTransposed = (kIsTransposed<In> || ...);
 
+/// In a narrow tile, what comes next lies below.
+template <class... In>
+constexpr int32 kRowsDown = kAnyTransposed<In...> ? 2 : 0;
+
 /// The widest tile that these operands allow, given what the engine would like.
 template <class... In>
 constexpr int32 MaxTileCols(int32 wanted) {
@@ -270,9 +275,9 @@ DOPPIO_HD void ForEachPiece([[maybe_unused]] int32 r, int32 col, int32 cols, Vis
 }
 
 template <class Operand>
-Reader<Operand> ReaderOf(const Operand& operand, [[maybe_unused]] bool in_tile) {
+Reader<Operand> ReaderOf(const Operand& operand, [[maybe_unused]] int32 rows_down) {
   if constexpr (RowOperand<Operand>) {
-    return Reader<Operand>(operand, in_tile);
+    return Reader<Operand>(operand, rows_down);
   } else {
     return Reader<Operand>(operand);
   }
@@ -283,7 +288,7 @@ template <class Visit, class... In>
 DOPPIO_HD void ForEachRow(const Tile& tile, Visit visit, const In&... in) {
   [&](Reader<In>&&... readers) {
     for (int32 r = tile.row; r < tile.row + tile.shape.rows; ++r) visit(r, readers...);
-  }(ReaderOf(in, kAnyTransposed<In...>)...);
+  }(ReaderOf(in, kRowsDown<In...>)...);
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ template <class Reducer, class Term, class State, class... Values>
 [[gnu::flatten]] void MergePairs(Term term, State* to, int32 count, Values... values) {
 #pragma omp simd
   for (int32 j = 0; j < count; ++j) {
-    to[j] = Reducer::Merge(Reducer::Merge(Reducer::Identity(), term(values[2 * j]...)), term(values[2 * j + 1]...));
+    to[j] = Reducer::Merge(Reducer::Merge(Reducer::Identity(), term(values[2 * j]...)),
+                           term(values[2 * j + 1]...));
   }
 }
 
@@ -29,7 +30,8 @@ template <class Op, class Finish, class T, class... Values>
     MergePairs<Op>(op, terms, count * group, values...);
   } else {
 #pragma omp simd
-    for (int32 j = 0; j < count * group; ++j) terms[j] = Op::Merge(Op::Identity(), op(values[j]...));
+    for (int32 j = 0; j < count * group; ++j)
+      terms[j] = Op::Merge(Op::Identity(), op(values[j]...));
   }
   for (; group % 2 == 0; std::swap(terms, spare)) {
     group /= 2;

@@ -44,10 +44,13 @@ template <class Reducer, class Term, class... Values>
 
 /// Lanes of a value and a place are not vectorised; so this finds the maximum, and then its place.
 template <class Reducer, class T, class Values, class Places>
-typename Reducer::State ReducePiece(ops::ArgMax<T> /*term*/, int32 n, Values values, Places places) {
+typename Reducer::State ReducePiece(ops::ArgMax<T> /*term*/, int32 n, Values values,
+                                    Places places) {
   const T peak = ReducePiece<ops::Max<T>>(ops::Max<T>{}, n, values);
   if (peak == -math::kInfinity<T>) return Reducer::Identity();
-  const auto if_peak = [peak](T x, Position at) { return x == peak ? at.col : math::kHighest<int32>; };
+  const auto if_peak = [peak](T x, Position at) {
+    return x == peak ? at.col : math::kHighest<int32>;
+  };
   return {peak, ReducePiece<ops::Min<int32>>(if_peak, n, values, places)};
 }
 
@@ -100,7 +103,8 @@ void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T*
 }
 
 template <class Op, class State, class... In>
-void Execute(ReduceAllEngine /*engine*/, const Op& op, Total<State> out, Shape shape, const In&... in) {
+void Execute(ReduceAllEngine /*engine*/, const Op& op, Total<State> out, Shape shape,
+             const In&... in) {
   Tiling tiles = CutIntoTiles(shape, MaxTileCols<In...>(kTaskSize));
   tiles.tile.rows = Smaller(tiles.tile.rows, 1024);  // Bounds the length of a running sum.
   *out.data = ReduceTiles<Op>(tiles, [&](const Tile& tile) {
@@ -148,11 +152,13 @@ void Execute(ReduceColsEngine /*engine*/, const Op& op, const Finish& finish, T*
     };
     Tile rest = tile;
     if constexpr (sizeof...(In) == 1 && (std::is_same_v<In, View<typename In::Value>> && ...)) {
-      // With one operand the totals cost as much as the reading, unless they take four rows at once.
+      // With one operand the totals cost as much as the reading, unless they take four rows at
+      // once.
       const auto four = [op](auto a, auto b, auto c, auto d) {
-        return Op::Merge(Op::Merge(Op::Merge(Op::Merge(Op::Identity(), op(a)), op(b)), op(c)), op(d));
+        return Op::Merge(Op::Merge(Op::Merge(Op::Merge(Op::Identity(), op(a)), op(b)), op(c)),
+                         op(d));
       };
-      const auto reader = ReaderOf(in..., /*in_tile=*/false);
+      const auto reader = ReaderOf(in..., /*rows_down=*/0);
       for (; rest.shape.rows >= 4; rest.row += 4, rest.shape.rows -= 4) {
         const auto read = [&](int32 k) { return reader.Read(rest.row + k, tile.col, n); };
         MergePiece<Op>(four, totals, n, read(0), read(1), read(2), read(3));

@@ -44,8 +44,10 @@ class Square {
       if ((i & kBlock) != 0) continue;
       const Vector a = rows[i];
       const Vector b = rows[i + kBlock];
-      rows[i] = __builtin_shufflevector(a, b, ((kLanes & kBlock) != 0 ? kLanes - kBlock + kSide : kLanes)...);
-      rows[i + kBlock] = __builtin_shufflevector(a, b, ((kLanes & kBlock) != 0 ? kLanes + kSide : kLanes + kBlock)...);
+      rows[i] = __builtin_shufflevector(
+          a, b, ((kLanes & kBlock) != 0 ? kLanes - kBlock + kSide : kLanes)...);
+      rows[i + kBlock] = __builtin_shufflevector(
+          a, b, ((kLanes & kBlock) != 0 ? kLanes + kSide : kLanes + kBlock)...);
     }
     if constexpr (kBlock > 1) Exchange<kBlock / 2>(rows, lanes);
   }

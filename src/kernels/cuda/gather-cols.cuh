@@ -23,9 +23,10 @@ __global__ void __launch_bounds__(kMaxTeam)
   const View<T> staged{reinterpret_cast<T*>(shared_row), source.matrix.shape, 0};
   const auto row = static_cast<int32>(blockIdx.x);
   const Span whole{row, 0, static_cast<uint32>(staged.shape.cols)};
-  if (ahead > 0) whole.Fetch(source.matrix, ahead);
-  whole.Stream<N>([&](Spot spot, const auto& pack) { StoreMapped<N>(ops::Copy{}, staged, spot, pack); },
-                  source.matrix);
+  whole.FetchAhead(source.matrix, ahead);
+  whole.Stream<N>(
+      [&](Spot spot, const auto& pack) { StoreMapped<N>(ops::Copy{}, staged, spot, pack); },
+      source.matrix);
   __syncthreads();
   Span{row, 0, static_cast<uint32>(out.shape.cols)}.Stream<1>(
       [&](Spot spot, const auto&... packs) { StoreMapped<1>(op, out, spot, packs...); }, before...,
@@ -36,16 +37,19 @@ __global__ void __launch_bounds__(kMaxTeam)
 template <class Op, class T, class... Before>
 bool GatherInSharedMemory(const Op& op, const View<T>& out, const IndexedCols<T>& source,
                           const Before&... before) {
+  constexpr size_t kMinBytes = 2048;  // Below that a warp's reads fall into a few cache lines.
+  constexpr int32 kColsPerThread = 16;
   const Shape shape = source.matrix.shape;
   const size_t bytes = RoundUp(shape.cols * sizeof(T), sizeof(Pack<uint32, 4>));
-  if (bytes < size_t(TUNE(GATHER, 2048)) || out.shape.cols < shape.cols / 4) return false;
+  if (bytes < kMinBytes || out.shape.cols < shape.cols / 4) return false;
   bool fits = false;
   const auto launch = [&](auto width) {
     const auto kernel = GatherColsKernel<width(), Op, T, Before...>;
     static const size_t kMaxBytes = gpu::AllowAllSharedMemory(kernel);
     fits = bytes <= kMaxBytes;
     if (!fits) return;
-    const int32 team = PlanRows(shape.rows, Larger(shape.cols, out.shape.cols), 1, TUNE(GPER, 16)).team;
+    const int32 team =
+        PlanRows(shape.rows, Larger(shape.cols, out.shape.cols), 1, kColsPerThread).team;
     gpu::Launch(kernel, {shape.rows, dim3(team), bytes}, RowsToLookAhead(shape, sizeof(T)), op, out,
                 source, before...);
   };

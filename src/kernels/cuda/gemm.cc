@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
+#include "doppio/kernels/by-precision.h"
 #include "doppio/kernels/cuda/plan.h"
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
-#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

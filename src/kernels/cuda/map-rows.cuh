@@ -16,14 +16,11 @@ inline constexpr int kKeptPacks = (sizeof...(In) <= 2 ? 2 : 1) * kStreamedPacks<
 template <class... In>
 inline constexpr int kTeamsAtOnce = sizeof...(In) == 1 ? 2 : 1;
 
-/// The row that a functor works on. `each(visit, more...)` calls visit(spot, more packs...,
-/// packs...) for this thread's share of it. kCount is 0 if that loads them anew.
-template <int N, int kCount, class T, class Team, class Each>
+/// The row that a functor works on. `each(visit)` calls visit(spot, packs...) for this thread's
+/// share of it, and unless kKept loads them anew.
+template <int N, bool kKept, class T, class Team, class Each>
 struct Row {
-  static constexpr bool kIsKept = kCount > 0;
-
   const View<T>& out;
-  const Span& span;
   Team& team;
   Each each;
 
@@ -47,7 +44,24 @@ struct Row {
   }
 
   template <class Op>
-  DOPPIO_DEVICE auto Through(Op op) const;
+  DOPPIO_DEVICE auto Through(Op op) const {
+    const auto apply = [op](Spot /*spot*/, Pack<T, N>& pack) {
+#pragma unroll
+      for (T& value : pack.at) value = op(value);
+    };
+    if constexpr (kKept) {
+      each(apply);
+      return *this;
+    } else {
+      const auto again = [apply, each = each](auto visit) {
+        each([&](Spot spot, Pack<T, N> pack) {
+          apply(spot, pack);
+          visit(spot, pack);
+        });
+      };
+      return Row<N, false, T, Team, decltype(again)>{out, team, again};
+    }
+  }
 
   template <class Op>
   DOPPIO_DEVICE void Store(Op op, bool add = false) const {
@@ -59,39 +73,22 @@ struct Row {
   }
 };
 
-template <int N, int kCount, class T, class Team, class... Loaded>
-DOPPIO_DEVICE auto KeptRow(const View<T>& out, const Span& span, Team& team,
-                           const Loaded&... loaded) {
-  const auto each = [&span, loaded...](auto visit, auto&... more) {
-    span.VisitStretch<N, kCount, /*kInStep=*/true>(span.begin, visit, more..., loaded...);
-  };
-  return Row<N, kCount, T, Team, decltype(each)>{out, span, team, each};
-}
-
-template <int N, int kCount, class T, class Team, class Each>
-template <class Op>
-DOPPIO_DEVICE auto Row<N, kCount, T, Team, Each>::Through(Op op) const {
-  Array<Pack<T, N>, kCount> results;
-  const auto apply = [&](Spot /*spot*/, Pack<T, N>& result, const auto&... packs) {
-#pragma unroll
-    for (int i = 0; i < N; ++i) result.at[i] = op(packs.at[i]...);
-  };
-  each(apply, results);
-  return KeptRow<N, kCount>(out, span, team, results);
-}
-
 template <int N, class Op, class T, class Team, class... In>
 DOPPIO_DEVICE void RunOnKeptRow(const Op& op, const View<T>& out, const Span& span, Team& team,
                                 int32 ahead, const In&... in) {
   constexpr int kCount = kKeptPacks<N, In...>;
-  const auto row = KeptRow<N, kCount>(out, span, team, span.LoadStretch<N, kCount>(in, span.begin)...);
-  if (ahead > 0) (span.Fetch(in, ahead), ...);
-  op(row);
+  [&](auto... loaded) {
+    (span.FetchAhead(in, ahead), ...);
+    const auto each = [&](auto visit) {
+      span.VisitStretch<N, kCount, /*kInStep=*/true>(span.begin, visit, loaded...);
+    };
+    op(Row<N, true, T, Team, decltype(each)>{out, team, each});
+  }(span.LoadStretch<N, kCount>(in, span.begin)...);
 }
 
 /// There are fewer than 2^31 rows, so the grid always covers them, and needs no loop.
-template <int N, int O, class Op, class T, class... In>
-__global__ void __launch_bounds__(kMaxTeam, O)
+template <int N, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
     MapRowsKernel(const gpu::Turn turn, const int32 ahead, const Op op, const View<T> out,
                   In... in) {
   turn.Await();
@@ -103,58 +100,57 @@ __global__ void __launch_bounds__(kMaxTeam, O)
   RunOnKeptRow<N>(op, out, span, team, ahead, in...);
 }
 
-template <int N, int O, bool kKept, class Op, class T, class... In>
-__global__ void __launch_bounds__(kMaxTeam, O)
-    MapLongRowsKernel(const gpu::Turn turn, const CrewPlan plan, gpu::Workspace* workspace, int ahead, int stagger,
+template <int N, bool kKept, class Op, class T, class... In>
+__global__ void __launch_bounds__(kMaxTeam, kTeamsAtOnce<In...>)
+    MapLongRowsKernel(const gpu::Turn turn, const CrewPlan plan, gpu::Workspace* workspace,
                       const Op op, const View<T> out, In... in) {
   turn.Await();
   Crew crew(workspace, plan.members);
-  for (long t = clock64(); clock64() - t < stagger * crew.Index() / plan.crews;) {}
   for (uint32 row = crew.Index(); row < static_cast<uint32>(out.shape.rows); row += plan.crews) {
     Span span = SpanOfRow(static_cast<int32>(row), out.shape.cols, crew.Member(), plan.span);
     // Or the compiler would hold every spot's column in a register from row to row.
     asm volatile("" : "+r"(span.begin));
     if constexpr (kKept) {
-      RunOnKeptRow<N>(op, out, span, crew, ahead, in...);
+      RunOnKeptRow<N>(op, out, span, crew, /*ahead=*/0, in...);
     } else {
-      const auto each = [&](auto visit) { span.Stream<N, /*kLong=*/true>(visit, in...); };
-      op(Row<N, 0, T, Crew, decltype(each)>{out, span, crew, each});
+      const auto each = [&](auto visit) { span.Stream<N>(visit, in...); };
+      op(Row<N, false, T, Crew, decltype(each)>{out, crew, each});
     }
   }
   crew.Leave();
 }
 
 /// Returns false, and does nothing, if the rows are to be kept but cannot be.
-template <int N, int O, bool kKept, class Op, class T, class... In>
+template <int N, bool kKept, class Op, class T, class... In>
 bool LaunchMapLongRows(const Op& op, const View<T>& out, const In&... in) {
   constexpr int32 kMaxKeptSpan = kMaxTeam * kKeptPacks<N, In...> * N;
-  const auto kernel = MapLongRowsKernel<N, O, kKept, Op, T, In...>;
+  const auto kernel = MapLongRowsKernel<N, kKept, Op, T, In...>;
   static const int32 kResident =
       Smaller(gpu::ResidentBlocks(kernel, kMaxTeam), gpu::Workspace::kMaxBlocks);
   const CrewPlan plan = PlanCrews(out.shape, kMaxKeptSpan, kResident);
   if (kKept && plan.span > kMaxKeptSpan) return false;
   gpu::Launch(kernel, {.blocks = plan.crews * plan.members, .threads = kMaxTeam, .together = true},
-              plan, gpu::Workspace::Current(), int(TUNE(CREWAHEAD, 1) * plan.crews), int(TUNE(STAGGER, 0)), op, out, in...);
+              plan, gpu::Workspace::Current(), op, out, in...);
   return true;
 }
 
-template <int N, int O, class Op, class T, class... In>
+template <int N, class Op, class T, class... In>
 void LaunchMapRows(const Op& op, const View<T>& out, const In&... in) {
   constexpr int kKept = kKeptPacks<N, In...>;
   const RowPlan plan = PlanRows(out.shape.rows, out.shape.cols, N, kKept);
   if (plan.packs_per_thread <= kKept) {
     const int32 ahead =
-        plan.team < TUNE(MINTEAM, 32) ? 0 : RowsToLookAhead(out.shape, sizeof...(In) * sizeof(T));
-    gpu::Launch(MapRowsKernel<N, O, Op, T, In...>, {plan.blocks, dim3(plan.team, plan.rows_per_block)},
+        plan.team < kWarp ? 0 : RowsToLookAhead(out.shape, sizeof...(In) * sizeof(T));
+    gpu::Launch(MapRowsKernel<N, Op, T, In...>, {plan.blocks, dim3(plan.team, plan.rows_per_block)},
                 ahead, op, out, in...);
-  } else if (!LaunchMapLongRows<N, O, true>(op, out, in...)) {
-    LaunchMapLongRows<N, O, false>(op, out, in...);
+  } else if (!LaunchMapLongRows<N, true>(op, out, in...)) {
+    LaunchMapLongRows<N, false>(op, out, in...);
   }
 }
 
 template <class Op, class T, class... In>
 void Execute(MapRowsEngine /*engine*/, const Op& op, const View<T>& out, const In&... in) {
-  WithWidth([&](auto width) { if (TUNE(OCC, 2) == 1) LaunchMapRows<width(), 1>(op, out, in...); else LaunchMapRows<width(), kTeamsAtOnce<In...>>(op, out, in...); }, out, in...);
+  WithWidth([&](auto width) { LaunchMapRows<width()>(op, out, in...); }, out, in...);
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -22,7 +22,11 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 template <int N, class Op, class Out, class... In>
 void LaunchMap(const Op& op, const Out& out, const In&... in) {
-  auto plan = PlanFor<In...>(out.shape, N, kMapPacks<N>);
+  int32 lead = 0;
+  if constexpr ((kIsTransposed<In> || ...)) {
+    lead = reinterpret_cast<std::uintptr_t>(out.data) / sizeof(*out.data) % kWarp;
+  }
+  auto plan = PlanFor<In...>(out.shape, N, kMapPacks<N>, lead);
   gpu::Launch(MapKernel<N, decltype(plan), Op, Out, In...>, {plan.blocks, kBlockThreads}, plan, op,
               out, in...);
 }

@@ -109,8 +109,8 @@ DOPPIO_DEVICE Pack<T, N> Load(const PerGroup<T>& operand, Spot spot) {
 }
 
 template <int N, class Operand, int kCount>
-  requires(!kIsTransposed<Operand>)
-DOPPIO_DEVICE auto Load(const Operand& operand, const Array<Spot, kCount>& spots) {
+requires(!kIsTransposed<Operand>) DOPPIO_DEVICE
+    auto Load(const Operand& operand, const Array<Spot, kCount>& spots) {
   Array<Pack<typename Operand::Value, N>, kCount> packs;
 #pragma unroll
   for (int k = 0; k < kCount; ++k) packs.at[k] = Load<N>(operand, spots.at[k]);

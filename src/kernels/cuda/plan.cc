@@ -4,8 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "doppio/runtime/tune.h"
-
 namespace doppio::detail::kernels::cuda {
 namespace {
 
@@ -31,9 +29,13 @@ TilePlan Tiles(Shape shape, int32 width, int32 max_threads_x) {
   return {shape, threads_x, kBlockThreads / threads_x, Divider(strips), 1, shape.rows, strips};
 }
 
+/// Across a tile that has a transposed operand.
+int32 TransposedThreads(int32 width) { return width == 1 ? kWarp : width == 2 ? 8 : 16; }
+
 /// Bands of at least `rows` rows, in whole steps of the block.
 TilePlan InBands(TilePlan plan, int64 rows) {
-  plan.band_rows = static_cast<int32>(std::min<int64>(RoundUp(rows, int64{plan.threads_y} * kTileRows), plan.shape.rows));
+  plan.band_rows = static_cast<int32>(
+      std::min<int64>(RoundUp(rows, int64{plan.threads_y} * kTileRows), plan.shape.rows));
   plan.bands = static_cast<int32>(CeilDiv(plan.shape.rows, plan.band_rows));
   plan.blocks = int64{plan.strips.Divisor()} * plan.bands;
   return plan;
@@ -62,8 +64,14 @@ GroupPlan PlanShortGroups(Shape wide, int32 group, int32 width) {
           Divider(static_cast<int32>(cols / group)), run / group};
 }
 
-TilePlan PlanTransposed(Shape shape, int32 width) {
-  return InBands(Tiles(shape, width, width == 1 ? TUNE(TX1, 32) : TUNE(TX, 16)), width == 1 ? TUNE(DEPTH, 128) : 1);
+TilePlan PlanTransposed(Shape shape, int32 width, int32 lead) {
+  TilePlan plan = Tiles(shape, width, TransposedThreads(width));
+  if (width == 1 && plan.strips.Divisor() > 1) {
+    plan.lead = lead;
+    plan.strips = Divider(static_cast<int32>(CeilDiv(int64{shape.cols} + lead, plan.threads_x)));
+  }
+  constexpr int32 kMinRows = 64;
+  return InBands(plan, kMinRows);
 }
 
 TilePlan InFewerBands(TilePlan plan, int32 blocks) {
@@ -71,14 +79,15 @@ TilePlan InFewerBands(TilePlan plan, int32 blocks) {
 }
 
 TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed) {
-  const int32 kBlocksToFillGpu = TUNE(FILL, 4096);
+  constexpr int32 kBlocksToFillGpu = 4096;
   constexpr int32 kMinSteps = 4;
-  const TilePlan plan = Tiles(shape, width, transposed && width > 1 ? TUNE(TX, 16) : kWarp);
+  const TilePlan plan = Tiles(shape, width, transposed ? TransposedThreads(width) : kWarp);
   const int32 strips = plan.strips.Divisor();
   if (shape.rows <= kMaxOnePassRows) {
     // Narrower strips make more blocks, which costs less than a second launch.
+    constexpr int32 kEnoughBlocks = 128;
     int32 threads_x = plan.threads_x;
-    while (threads_x > TUNE(MINX, 2) && Tiles(shape, width, threads_x).blocks < TUNE(ENOUGH, 128)) threads_x /= 2;
+    while (threads_x > 2 && Tiles(shape, width, threads_x).blocks < kEnoughBlocks) threads_x /= 2;
     return Tiles(shape, width, threads_x);
   }
   const int32 bands = std::clamp(kBlocksToFillGpu / strips, 1, kMaxOnePassRows);
@@ -90,9 +99,9 @@ RowPlan PlanRows(int64 rows, int32 cols, int32 width, int32 max_packs_per_thread
   const int32 packs = PacksPerRow(cols, width);
   const int64 needed = std::min<int64>(CeilDiv(packs, max_packs_per_thread), kMaxTeam);
   // Four loads a thread hide the latency. Past 128 threads, barriers cost more than further loads.
-  const auto team = static_cast<int32>(std::max<int64>(
-      PowerOfTwo(CeilDiv(packs, width == 1 ? TUNE(PER1, 4) : TUNE(PER, 4)), TUNE(TEAM, 128)),
-      needed <= kWarp ? PowerOfTwo(needed, kWarp) : RoundUp(needed, kWarp)));
+  const auto team = static_cast<int32>(
+      std::max<int64>(PowerOfTwo(CeilDiv(packs, 4), 128),
+                      needed <= kWarp ? PowerOfTwo(needed, kWarp) : RoundUp(needed, kWarp)));
   const int32 rows_per_block = team <= kWarp ? 128 / team : 1;
   return {team, rows_per_block, static_cast<int32>(CeilDiv(packs, team)),
           CeilDiv(rows, rows_per_block)};
@@ -111,7 +120,7 @@ CrewPlan PlanCrews(Shape shape, int32 max_span, int32 resident) {
 }
 
 int32 RowsToLookAhead(Shape shape, int32 bytes_per_column) {
-  const int64 kDistance = TUNE(AHEAD, 4) << 20;
+  constexpr int64 kDistance = 4 << 20;
   constexpr int64 kStaysInCache = 32 << 20;
   const int64 row_bytes = int64{shape.cols} * bytes_per_column;
   if (shape.rows <= kStaysInCache / row_bytes) return 0;

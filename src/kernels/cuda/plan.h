@@ -51,10 +51,12 @@ struct TilePlan {
   int32 bands;
   int32 band_rows;
   int64 blocks;
+  int32 lead = 0;  ///< the first strip starts this far before column 0
 };
 
-/// For a transposed operand: nearly square tiles, so both sides use whole sectors.
-TilePlan PlanTransposed(Shape shape, int32 width);
+/// For a transposed operand: nearly square tiles, so both sides use whole sectors. With single
+/// elements, strips start on cache lines if column 0 lies `lead` elements into one.
+TilePlan PlanTransposed(Shape shape, int32 width, int32 lead = 0);
 
 /// With bands so deep that there are at most that many blocks, or else one band.
 TilePlan InFewerBands(TilePlan plan, int32 blocks);

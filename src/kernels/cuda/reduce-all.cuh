@@ -9,8 +9,8 @@ namespace doppio::detail::kernels::cuda {
 template <int N>
 inline constexpr int kReduceAllPacks = N == 1 ? 8 : 4;
 
-/// Hands in this block's total. The last block waits for them all and merges them, and alone returns
-/// true. That saves a second launch.
+/// Hands in this block's total. The last block waits for them all and merges them, and alone
+/// returns true. That saves a second launch.
 template <class Reducer, class State>
 DOPPIO_DEVICE bool ReduceGrid(State* total, gpu::Post* posts) {
   constexpr uint32 kTicket = 1;
@@ -46,7 +46,7 @@ DOPPIO_DEVICE bool ReduceGrid(State* total, gpu::Post* posts) {
 
 /// The result goes to `out`, or if that is null to the mailbox.
 template <int N, class Plan, class Op, class... In>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kMinBlocks<Plan>)
     ReduceAllKernel(const gpu::Turn turn, const Plan plan, gpu::Workspace* workspace,
                     typename Op::State* out, const gpu::Mailbox mailbox, const Op op, In... in) {
   turn.Await();
@@ -70,11 +70,14 @@ void LaunchReduceAll(const Op& op, typename Op::State* out, gpu::Mailbox mailbox
                      const In&... in) {
   auto plan = PlanFor<In...>(shape, N, kReduceAllPacks<N>);
   const auto kernel = ReduceAllKernel<N, decltype(plan), Op, In...>;
-  // Handing in a total is slow, so there are only as many blocks as can run at once.
-  static const int32 kMaxBlocks =
-      Smaller<int32>(TUNE(WAVES, 1) * gpu::ResidentBlocks(kernel, kBlockThreads), gpu::Workspace::kMaxBlocks);
-  if constexpr ((kIsTransposed<In> || ...)) plan = InFewerBands(plan, kMaxBlocks);
-  gpu::Launch(kernel, {BlocksWithEqualTurns(plan.blocks, kMaxBlocks), kBlockThreads}, plan,
+  static const int32 kResident = gpu::ResidentBlocks(kernel, kBlockThreads);
+  // Runs do best with as many blocks as can run at once, and many tiles with several waves of them.
+  int32 blocks = Smaller(kResident, gpu::Workspace::kMaxBlocks);
+  if constexpr ((kIsTransposed<In> || ...)) {
+    if (plan.blocks > 2 * gpu::Workspace::kMaxBlocks) blocks = gpu::Workspace::kMaxBlocks;
+    plan = InFewerBands(plan, blocks);
+  }
+  gpu::Launch(kernel, {BlocksWithEqualTurns(plan.blocks, blocks), kBlockThreads}, plan,
               gpu::Workspace::Current(), out, mailbox, op, in...);
 }
 

@@ -37,7 +37,7 @@ DOPPIO_DEVICE State ReduceDown(const TilePlan& plan, Pack<State, N> totals) {
 /// Finishes each column into `out` if there is one band, and else leaves a row of `partials` for
 /// each band. There are fewer than 2^31 blocks, so it needs no loop over them.
 template <int N, class Op, class Finish, class T, class... In>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kMinBlocks<TilePlan>)
     ReduceColsKernel(const gpu::Turn turn, const TilePlan plan, const Op op, const Finish finish,
                      T* out, const View<typename Op::State> partials, In... in) {
   turn.Await();

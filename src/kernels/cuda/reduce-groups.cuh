@@ -82,7 +82,7 @@ void LaunchReduceGroups(const Op& op, const Finish& finish, const View<T>& out, 
     return LaunchReduceSpans<1>(op, finish, targets, in...);
   }
   if constexpr (N > 1) {
-    if (TUNE(PACKED, 1) && (group == N || group == 2 * N)) {
+    if (group == N || group == 2 * N) {
       const FlatPlan plan = PlanFlat(out.shape, 1, kGroupsPerThread);
       return gpu::Launch(ReducePackedGroupsKernel<N, Op, Finish, T, In...>,
                          {plan.blocks, kBlockThreads}, plan, op, finish, out, group, in...);

@@ -24,7 +24,8 @@ __global__ void __launch_bounds__(kMaxTeam)
     ReduceSpansKernel(const gpu::Turn turn, const SpanTargets<T, typename Op::State> targets,
                       const Op op, const Finish finish, In... in) {
   turn.Await();
-  const auto [row, index] = targets.spans_per_row.Divide(int64{blockIdx.x} * blockDim.y + threadIdx.y);
+  const auto [row, index] =
+      targets.spans_per_row.Divide(int64{blockIdx.x} * blockDim.y + threadIdx.y);
   const bool exists = static_cast<uint32>(row) < static_cast<uint32>(targets.wide.rows);
   const Span span = exists ? SpanOfRow(row, targets.wide.cols, index, targets.span) : Span{};
   auto total = Op::Identity();
@@ -60,7 +61,8 @@ void Execute(ReduceRowsEngine /*engine*/, const Op& op, const Finish& finish, T*
   WithWidth([&](auto width) { LaunchReduceSpans<width()>(op, finish, targets, in...); }, in...);
   if (spans == 1) return;
   LaunchReduceSpans<1>(typename Op::Reducer{}, finish,
-                       SpanTargets<T, State>{partials.shape, spans, Divider(1), column, {}}, partials);
+                       SpanTargets<T, State>{partials.shape, spans, Divider(1), column, {}},
+                       partials);
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -59,8 +59,8 @@ struct Factor {
 
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
-    SmallGemmKernel(const gpu::Turn turn, const T alpha, const Factor<T> a, const Factor<T> b, const int32 inner,
-                    const T beta, const View<T> c) {
+    SmallGemmKernel(const gpu::Turn turn, const T alpha, const Factor<T> a, const Factor<T> b,
+                    const int32 inner, const T beta, const View<T> c) {
   __shared__ union {
     Stage<T> stages[2];
     T partials[kSlices][kProductTile][kProductTile];

@@ -36,8 +36,8 @@ struct Span {
   }
 
   /// Calls visit(spot, packs...) for the spots of a stretch that has been loaded. With kInStep the
-  /// whole warp must call it, and takes the same branches, which lets it share constants in place of
-  /// a register each; so it visits some spots that have no elements.
+  /// whole warp must call it, and takes the same branches, which lets it share constants in place
+  /// of a register each; so it visits some spots that have no elements.
   template <int N, int kCount, bool kInStep, class Visit, class... Loaded>
   DOPPIO_DEVICE void VisitStretch(uint32 first, Visit visit, Loaded&&... loaded) const {
     const auto holds = [](bool condition) {
@@ -56,28 +56,23 @@ struct Span {
     }
   }
 
-  /// Calls visit(spot, packs...) for this thread's spots, loading as it goes. kLong is for a span
-  /// that a whole block has, and that is long enough to be fetched ahead.
-  template <int N, bool kLong = false, class Visit, class... In>
+  /// Calls visit(spot, packs...) for this thread's spots, loading as it goes.
+  template <int N, class Visit, class... In>
   DOPPIO_DEVICE void Stream(Visit visit, const In&... in) const {
     constexpr int kCount = kStreamedPacks<N>;
-    const uint32 step = kCount * blockDim.x * N;
-    for (uint32 first = begin; first < end; first += step) {
-      if constexpr (kLong) {
-        (Span{row, first + step, Smaller(first + 2 * step, end)}.Fetch(in), ...);
-      }
-      VisitStretch<N, kCount, kLong>(first, visit, LoadStretch<N, kCount>(in, first)...);
+    for (uint32 first = begin; first < end; first += kCount * blockDim.x * N) {
+      VisitStretch<N, kCount, false>(first, visit, LoadStretch<N, kCount>(in, first)...);
     }
   }
 
-  /// Has the L2 cache fetch the span, or the same columns some rows down, from Hopper on. That keeps
+  /// Has the L2 cache fetch the same columns some rows down, from Hopper on. That keeps
   /// the memory busy while blocks compute or wait at barriers.
   template <class Operand>
-  DOPPIO_DEVICE void Fetch([[maybe_unused]] const Operand& operand,
-                           [[maybe_unused]] int32 down = 0) const {
+  DOPPIO_DEVICE void FetchAhead([[maybe_unused]] const Operand& operand,
+                                [[maybe_unused]] int32 down) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     if constexpr (std::is_same_v<Operand, View<typename Operand::Value>>) {
-      if (threadIdx.x != 0 || down >= operand.shape.rows - row) return;
+      if (threadIdx.x != 0 || down == 0 || down >= operand.shape.rows - row) return;
       const auto* data = operand.Row(row + down);
       const uint64 from = (reinterpret_cast<uint64>(data + begin) + 15) / 16 * 16;
       const uint64 to = reinterpret_cast<uint64>(data + end) / 16 * 16;

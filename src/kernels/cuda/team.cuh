@@ -1,4 +1,5 @@
-/// Reducing within a thread, across the threads along blockDim.x, and across blocks. The order is fixed.
+/// Reducing within a thread, across the threads along blockDim.x, and across blocks. The order is
+/// fixed.
 #pragma once
 
 #include <cstring>

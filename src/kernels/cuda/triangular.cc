@@ -3,9 +3,9 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include "doppio/kernels/by-precision.h"
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
-#include "doppio/kernels/by-precision.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -7,13 +7,18 @@ namespace doppio::detail::kernels::cuda {
 
 /// The plan that suits these operands.
 template <class... In>
-auto PlanFor(Shape shape, int32 width, int32 packs_per_thread) {
+auto PlanFor(Shape shape, int32 width, int32 packs_per_thread, int32 lead = 0) {
   if constexpr ((kIsTransposed<In> || ...)) {
-    return PlanTransposed(shape, width);
+    return PlanTransposed(shape, width, lead);
   } else {
     return PlanFlat(shape, width, packs_per_thread);
   }
 }
+
+/// For a reduction's launch bounds. Left to itself, the compiler delays some of a tile's loads to
+/// save registers.
+template <class Plan>
+inline constexpr int kMinBlocks = std::is_same_v<Plan, TilePlan> ? 4 : 0;
 
 /// Calls visit(spots) with this thread's spots in the given run, kBlockThreads packs apart.
 /// kShortcut compiles it a second time, without checks, for runs that lie within one row.
@@ -50,7 +55,7 @@ DOPPIO_DEVICE void ForEachTurn(const FlatPlan& plan, Visit visit) {
 /// A thread's spots in one turn of a TilePlan. They lie below each other, from a multiple of
 /// kTileRows on.
 struct TileSpots : Array<Spot, kTileRows> {
-  Position corner;    ///< of the block's tile
+  Position corner;  ///< of the block's tile
   uint32 threads_x;
   uint32 x;
   uint32 y;
@@ -58,8 +63,7 @@ struct TileSpots : Array<Spot, kTileRows> {
 
 /// Loads squares of N by N along the source's rows, and turns them in registers.
 template <int N, class T>
-  requires(N > 1)
-DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
+requires(N > 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
   Array<Pack<T, N>, kTileRows> packs;
   const Spot top = spots.at[0];
 #pragma unroll
@@ -77,8 +81,7 @@ DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
 
 /// Single elements would be scattered that way, so the whole block turns its tile in shared memory.
 template <int N, class T>
-  requires(N == 1)
-DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
+requires(N == 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
   __shared__ T tile[kBlockThreads * kTileRows + kWarp];
   const int log_height = __ffs(kBlockThreads * kTileRows) - __ffs(spots.threads_x);
   const uint32 pitch = (1U << log_height) + 1;
@@ -113,16 +116,16 @@ DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band
   spots.threads_x = plan.threads_x;
   spots.x = threadIdx.x & (plan.threads_x - 1);
   spots.y = threadIdx.x >> (__ffs(plan.threads_x) - 1);
-  const int32 left = strip * plan.threads_x * N;
-  const bool has_col = spots.x * N < static_cast<uint32>(plan.shape.cols - left);
+  const uint32 left = static_cast<uint32>(strip) * plan.threads_x * N - plan.lead;
+  const bool has_col = left + spots.x * N < static_cast<uint32>(plan.shape.cols);
   if (N > 1 && !has_col) return;
-  const int32 col = has_col ? left + static_cast<int32>(spots.x) * N : left;
+  const auto col = static_cast<int32>(has_col ? left + spots.x * N : 0);
   const uint32 begin = band * plan.band_rows;
   const uint32 end = Smaller<uint32>(begin + plan.band_rows, plan.shape.rows);
   for (uint32 top = begin; top < end; top += plan.threads_y * kTileRows) {
     const uint32 row = top + spots.y * kTileRows;
     if (N > 1 && row >= end) return;
-    spots.corner = {static_cast<int32>(top), left};
+    spots.corner = {static_cast<int32>(top), static_cast<int32>(left)};
 #pragma unroll
     for (int k = 0; k < kTileRows; ++k) {
       const bool has_row = row + k < end;

@@ -1,5 +1,5 @@
-/// e^x, within 1.5 units in the last place. It is written out since it has no branch or call: the CPU
-/// loops vectorise it, and on the GPU it takes half the instructions of CUDA's own in double.
+/// e^x, within 1.5 units in the last place. It is written out since it has no branch or call: the
+/// CPU loops vectorise it, and on the GPU it takes half the instructions of CUDA's own in double.
 #pragma once
 
 #include <cmath>

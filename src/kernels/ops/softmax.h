@@ -67,15 +67,10 @@ template <class T>
 struct Softmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
-    if constexpr (Row::kIsKept) {
-      const T own = PeakOfPart<T>(row);
-      const auto exps = row.Through(SumOfExps<T>{{}, own});
-      const auto [peak, sum] = row.Join(PeakAndSum<T>{}, {own, exps.ReducePart(Sum<T>{}, Sum<T>{})});
-      exps.Store(Scale<T>{(own == peak ? T(1) : math::Exp(own - peak)) / sum});
-    } else {
-      const auto [peak, sum] = row.Reduce(PeakAndSum<T>{}, PeakAndSum<T>{});
-      row.Store(ScaledExp<T>{peak, T(1) / sum});
-    }
+    const T own = PeakOfPart<T>(row);
+    const auto exps = row.Through(SumOfExps<T>{{}, own});
+    const auto [peak, sum] = row.Join(PeakAndSum<T>{}, {own, exps.ReducePart(Sum<T>{}, Sum<T>{})});
+    exps.Store(Scale<T>{(own == peak ? T(1) : math::Exp(own - peak)) / sum});
   }
 };
 
@@ -84,15 +79,29 @@ template <class T>
 struct LogSoftmax {
   template <class Row>
   DOPPIO_HD void operator()(const Row& row) const {
-    typename PeakAndSum<T>::State part;
-    if constexpr (Row::kIsKept) {
-      part.peak = PeakOfPart<T>(row);
-      part.sum = row.ReducePart(Sum<T>{}, SumOfExps<T>{{}, part.peak});
-    } else {
-      part = row.ReducePart(PeakAndSum<T>{}, PeakAndSum<T>{});
-    }
-    const auto [peak, sum] = row.Join(PeakAndSum<T>{}, part);
+    const T own = PeakOfPart<T>(row);
+    const auto [peak, sum] =
+        row.Join(PeakAndSum<T>{}, {own, row.ReducePart(Sum<T>{}, SumOfExps<T>{{}, own})});
     row.Store(SubtractLogSum<T>{peak, math::Log(sum)});
+  }
+};
+
+/// For ForEach at one position: turns a PeakAndSum into the functor that ends a softmax.
+template <class T, class Ending>
+struct PrepareEnding {
+  const typename PeakAndSum<T>::State* total;
+  Ending* ending;
+  DOPPIO_HD void operator()(int32 /*r*/, int32 /*c*/) const {
+    const bool takes_log = std::is_same_v<Ending, SubtractLogSum<T>>;
+    *ending = {total->peak, takes_log ? math::Log(total->sum) : T(1) / total->sum};
+  }
+};
+
+/// For a functor that is itself an operand.
+struct Apply {
+  template <class T, class Op>
+  DOPPIO_HD T operator()(T x, Op op) const {
+    return op(x);
   }
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include "doppio/runtime/tune.h"
 
 namespace doppio::detail::gpu {
 

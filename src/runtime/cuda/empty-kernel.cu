@@ -23,7 +23,7 @@ bool KernelsOverlap() {
     Check(cudaFuncGetAttributes(&code, EmptyKernel), "planning a launch");
     int driver = 0;
     Check(cudaDriverGetVersion(&driver), "planning a launch");
-    return TUNE(PDL, 1) && code.ptxVersion >= kHopper && Smaller(driver, CUDART_VERSION) >= kFirstToRecordIt;
+    return code.ptxVersion >= kHopper && Smaller(driver, CUDART_VERSION) >= kFirstToRecordIt;
   }();
   return kOverlap;
 }

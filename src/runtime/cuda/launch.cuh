@@ -11,14 +11,12 @@
 
 namespace doppio::detail::gpu {
 
-/// Every kernel's first parameter. From Hopper on, a kernel is started while the one before it still
-/// runs, which hides the time that a launch takes; so it must Await() before it touches memory.
+/// Every kernel's first parameter. From Hopper on, a kernel is started while the one before it is
+/// ending, which hides the time that a launch takes; so it must Await() before it touches memory.
 struct Turn {
-  bool early;
   DOPPIO_DEVICE void Await() const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    if (early) asm volatile("griddepcontrol.launch_dependents;");
 #endif
   }
 };
@@ -47,13 +45,14 @@ void Launch(void (*kernel)(Turn, Params...), const Grid& grid, const Args&... ar
     attribute.val.programmaticStreamSerializationAllowed = 1;
   }
   cudaLaunchConfig_t config{};
-  config.gridDim = static_cast<uint32>(Smaller<int64>(grid.blocks, std::numeric_limits<int32>::max()));
+  config.gridDim =
+      static_cast<uint32>(Smaller<int64>(grid.blocks, std::numeric_limits<int32>::max()));
   config.blockDim = grid.threads;
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = Stream();
   config.attrs = &attribute;
   config.numAttrs = grid.together || KernelsOverlap() ? 1 : 0;
-  Check(cudaLaunchKernelEx(&config, kernel, Turn{TUNE(EARLY, 1) != 0}, args...), "launching a kernel");
+  Check(cudaLaunchKernelEx(&config, kernel, Turn{}, args...), "launching a kernel");
   AfterQueuing(__PRETTY_FUNCTION__);
 }
 

@@ -94,7 +94,9 @@ void QueueEvent(const Event& event) {
         "queuing an event");
 }
 
-void WaitFor(const Event& event) { Check(cudaEventSynchronize(event.get()), "running queued work"); }
+void WaitFor(const Event& event) {
+  Check(cudaEventSynchronize(event.get()), "running queued work");
+}
 
 CaptureScope::CaptureScope() {
   constexpr const char* kAction = "starting to record";

@@ -7,8 +7,8 @@
 
 namespace doppio::detail::gpu {
 
-/// Carries a value to another block, or to the host. Each word holds 4 of its bytes beside a ticket,
-/// so the reader knows a complete value by sight, and neither side needs a fence.
+/// Carries a value to another block, or to the host. Each word holds 4 of its bytes beside a
+/// ticket, so the reader knows a complete value by sight, and neither side needs a fence.
 struct Post {
   static constexpr int kWords = 4;
 
@@ -57,7 +57,8 @@ struct Workspace {
   uint32 departures;
 };
 
-/// A post in host memory. The host sees a value there sooner than CUDA would report the kernel done.
+/// A post in host memory. The host sees a value there sooner than CUDA would report the kernel
+/// done.
 struct Mailbox {
   /// The calling thread's, emptied.
   static Mailbox Open();
