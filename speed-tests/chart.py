@@ -10,13 +10,20 @@ STYLES = (("#1b6ac9", "o"), ("#d9730d", "s"), ("#6b7280", "^"))
 
 
 def draw(
-    path: Path, title: str, names: Sequence[str], panels: Mapping[str, Mapping[str, Sequence[float]]]
+    path: Path,
+    title: str,
+    names: Sequence[str],
+    panels: Mapping[str, Mapping[str, Sequence[float]]],
 ) -> None:
     """Each panel gives, for each operation, a percentage for each of the names."""
     figure = Figure(figsize=(10, 9), layout="constrained")
-    for axes, (panel, shares) in zip(figure.subplots(1, len(panels), sharey=True), panels.items()):
+    for axes, (panel, shares) in zip(
+        figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True
+    ):
         places = range(len(shares))
-        for name, values, (colour, marker) in zip(names, zip(*shares.values()), STYLES):
+        for name, values, (colour, marker) in zip(
+            names, zip(*shares.values(), strict=True), STYLES, strict=True
+        ):
             axes.plot(values, places, marker, color=colour, label=name, zorder=-len(axes.lines))
         axes.axvline(100, color="black", linewidth=1, label="the limit: a plain copy", zorder=-5)
         axes.set_yticks(places, list(shares))

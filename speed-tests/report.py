@@ -159,15 +159,22 @@ def cpu_table(rows: list[Row]) -> str:
         times[row["op"], row["dtype"], row["program"]].append(float(row["us"]))
         digest = float(row["digest"])
         # Kaldi sums a softmax in float, one term after another, and is 0.1% off.
-        if not math.isclose(digests.setdefault((row["op"], row["dtype"]), digest), digest, rel_tol=0.005):
-            raise ValueError(f"{row['program']} differs in the result of {row['op']}, {row['dtype']}")
+        if not math.isclose(
+            digests.setdefault((row["op"], row["dtype"]), digest), digest, rel_tol=0.005
+        ):
+            raise ValueError(
+                f"{row['program']} differs in the result of {row['op']}, {row['dtype']}"
+            )
 
     def median(op: str, precision: str, program: str) -> float:
         return statistics.median(times[op, precision, program] or [math.nan])
 
     def gains(op: str, precision: str) -> list[float]:
         ours = median(op, precision, "doppio")
-        return [median(op, precision, "kaldi") / ours, ours / median(op, precision, "doppio_threads")]
+        return [
+            median(op, precision, "kaldi") / ours,
+            ours / median(op, precision, "doppio_threads"),
+        ]
 
     def cells(us: str, factors: Iterable[float]) -> list[str]:
         words = ("" if math.isnan(x) else f"{x:.2f}" if x < 10 else f"{x:.0f}" for x in factors)
@@ -177,10 +184,12 @@ def cpu_table(rows: list[Row]) -> str:
     lines = [[f"`{op}`"] for op in ops] + [["geometric mean"]]
     for precision in PRECISIONS:
         all_gains = [gains(op, precision) for op in ops]
-        for line, op, factors in zip(lines, ops, all_gains):
+        for line, op, factors in zip(lines, ops, all_gains, strict=True):
             line += cells(f"{median(op, precision, 'doppio'):,.0f}", factors)
-        lines[-1] += cells("", (math.prod(x) ** (1 / len(x)) for x in zip(*all_gains)))
-    columns = [cell for p in PRECISIONS for cell in (f"{p}, µs", "times Kaldi", "gain from threads")]
+        lines[-1] += cells("", (math.prod(x) ** (1 / len(x)) for x in zip(*all_gains, strict=True)))
+    columns = [
+        cell for p in PRECISIONS for cell in (f"{p}, µs", "times Kaldi", "gain from threads")
+    ]
     title = f"One CPU thread at {rows[0]['rows']} x {rows[0]['cols']}"
     return table(title, ["Operation", *columns], lines)
 
@@ -189,7 +198,9 @@ def write(folder: Path) -> None:
     """Writes tables.md and chart.svg, from whichever files the folder has."""
     sections = []
     compared = read(folder / "compared.csv")
-    if any(row["empty_launch_us"] for row in compared) and any(row["rows"] == LARGE for row in compared):
+    if any(row["empty_launch_us"] for row in compared) and any(
+        row["rows"] == LARGE for row in compared
+    ):
         card = compared[0]["device"]
         kaldi = (row for row in read(KALDI_ON_GPUS) if row["card"] in card)
         pytorch = read(folder / "pytorch.csv")

@@ -79,7 +79,10 @@ def operations(rows: int, cols: int, dtype: torch.dtype, device: torch.device) -
     }
     if cols % 4 == 0:
         groups, out = a.view(rows, -1, 4), s.view(rows, -1, 4)
-        norms, narrow = torch.linalg.vector_norm(groups, dim=2, keepdim=True), draw(rows, cols // 4, 1)
+        norms, narrow = (
+            torch.linalg.vector_norm(groups, dim=2, keepdim=True),
+            draw(rows, cols // 4, 1),
+        )
         calls |= {
             "GroupPnorm_p2_g4": lambda: torch.linalg.vector_norm(groups, dim=2),
             "DiffGroupPnorm_p2_g4": lambda: torch.mul(groups, narrow / norms, out=out),
@@ -111,7 +114,9 @@ def main() -> None:
     for rows, cols in arguments.sizes:
         for name, dtype in (("float", torch.float32), ("double", torch.float64)):
             for op, call in operations(rows, cols, dtype, arguments.device).items():
-                print(f"{op},{name},{rows},{cols},{median_seconds(call, arguments.device) * 1e6:.2f}")
+                print(
+                    f"{op},{name},{rows},{cols},{median_seconds(call, arguments.device) * 1e6:.2f}"
+                )
 
 
 if __name__ == "__main__":
