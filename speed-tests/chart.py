@@ -31,7 +31,7 @@ def draw(
         axes.grid(color="#e5e7eb")
         axes.xaxis.set_zorder(-9)
         axes.yaxis.set_zorder(-9)
-    axes.legend(loc="center left")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.suptitle(title)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "doppio"}):
         figure.savefig(path, metadata={"Date": None})

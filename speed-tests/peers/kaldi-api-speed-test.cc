@@ -1,6 +1,6 @@
 // Times the 36 memory-bound operations of the comparison. It uses Kaldi's API alone, so that it
 // builds against Kaldi and against doppio. Each line has a digest of the result, by which
-// run-all checks that the two did the same work.
+// run_all.py checks that the two did the same work.
 
 #include <algorithm>
 #include <array>
