@@ -77,12 +77,11 @@ std::string Figure(double value, int decimals) {
 class Report {
  public:
   explicit Report(bool csv) : csv_(csv), copy_rate_(MeasureCopyRate()) {
-    const bool on_gpu = CuDevice::Instantiate().Enabled();
-    device_ = on_gpu ? detail::gpu::GetProperties().name
-                     : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
+    device_ = on_gpu_ ? detail::gpu::GetProperties().name
+                      : fmt::format("CPU {} x{}", IsaName(detail::ActiveIsa()), NumThreads());
     std::FILE* notes = csv ? stderr : stdout;
     fmt::print(notes, "{}: a copy moves {:.1f} GB/s", device_, copy_rate_ / 1e9);
-    if (on_gpu) {
+    if (on_gpu_) {
       fmt::print(notes, ", and an empty launch takes {:.2f} us", MeasureEmptyLaunch() * 1e6);
     }
     fmt::print(notes, ".\n{}\n\n", kCounting);
@@ -104,7 +103,7 @@ class Report {
     const std::string gigaflops = Figure(flops / timing.seconds / 1e9, 2);
     if (csv_) {
       // The host's speed drifts, so each call that could be bound by it has its own yardstick.
-      const double empty = timing.replayed_seconds ? MeasureEmptyLaunch() : 0;
+      const double empty = on_gpu_ && timing.replayed_seconds ? MeasureEmptyLaunch() : 0;
       fmt::print("{},{},{},{},{},{},{},{},{},{},{},{},{}\n", device_, name, type, shape.rows,
                  shape.cols, offset, Figure(static_cast<double>(bytes), 0), us, replayed, gigaflops,
                  Figure(rate / 1e9, 1), Figure(rate / copy_rate_, 3), Figure(empty * 1e6, 2));
@@ -123,6 +122,7 @@ class Report {
     fmt::print("{:<28}{:<7}{:>14}{:>12}{:>10}{:>12}{:>10}{:>11}\n", cells...);
   }
 
+  bool on_gpu_ = CuDevice::Instantiate().Enabled();
   bool csv_;
   double copy_rate_;
   std::string device_;
