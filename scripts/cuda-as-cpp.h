@@ -15,6 +15,11 @@ int __ffs(int bits);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
 
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel);
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);
+
 namespace cub {
 struct DeviceRadixSort {
   template <class... Args>

@@ -184,7 +184,7 @@ def cpu_table(rows: list[Row]) -> str:
     lines = [[f"`{op}`"] for op in ops] + [["geometric mean"]]
     for precision in PRECISIONS:
         all_gains = [gains(op, precision) for op in ops]
-        for line, op, factors in zip(lines, ops, all_gains, strict=True):
+        for line, op, factors in zip(lines[:-1], ops, all_gains, strict=True):
             line += cells(f"{median(op, precision, 'doppio'):,.0f}", factors)
         lines[-1] += cells("", (math.prod(x) ** (1 / len(x)) for x in zip(*all_gains, strict=True)))
     columns = [
