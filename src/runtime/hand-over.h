@@ -11,7 +11,7 @@ namespace doppio::detail {
 
 /// For a space that is not on the GPU. `work` may run later, so it must hold copies.
 template <class Work>
-void RunOnCpu(Host /*space*/, Work work) {
+void RunOnCpu(Host /*space*/, const Work& work) {
   work();
 }
 
@@ -22,7 +22,7 @@ void RunOnCpu(Device /*space*/, Work work) {
 }
 
 template <class OnGpuWork, class Work>
-void HandOver(Host /*space*/, OnGpuWork /*on_gpu*/, Work work) {
+void HandOver(Host /*space*/, OnGpuWork /*on_gpu*/, const Work& work) {
   work();
 }
 
