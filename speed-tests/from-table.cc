@@ -11,15 +11,19 @@ namespace {
 constexpr int32 kOperandShift = 1009;
 constexpr int64 kMaxValues = int64{3} << 29;
 
-/// Random values of either sign, or all positive, with a magnitude near 1. Calls that multiply in
-/// place can be repeated on them without reaching zeros or denormals, which run at other speeds.
+/// kSixteenths is for checks alone. BLAS adds one term after another, and over thousands of squares
+/// that rounds more than the formulas allow; with sixteenths such a sum is exact.
+enum class Kind : std::uint8_t { kEitherSign, kPositive, kSixteenths };
+
+/// Random values with a magnitude near 1. Calls that multiply in place can be repeated on them
+/// without reaching zeros or denormals, which run at other speeds.
 class RandomValues {
  public:
   /// They are made once, and again only if more are needed.
-  static const RandomValues& AtLeast(int32 count, bool positive) {
-    static std::array<RandomValues, 2> kinds;
-    RandomValues& values = kinds[positive ? 1 : 0];
-    if (values.exact.Dim() < count) values.Make(count, positive);
+  static const RandomValues& AtLeast(int32 count, Kind kind) {
+    static std::array<RandomValues, 3> kinds;
+    RandomValues& values = kinds[static_cast<size_t>(kind)];
+    if (values.exact.Dim() < count) values.Make(count, kind);
     return values;
   }
 
@@ -27,14 +31,15 @@ class RandomValues {
   CuVector<float> on_device;
 
  private:
-  void Make(int32 count, bool positive) {
+  void Make(int32 count, Kind kind) {
     constexpr int64 kBlock = 1 << 16;
     exact.Resize(count, kUndefined);
     detail::ParallelFor(detail::CeilDiv(count, kBlock), [&](int64 block) {
       for (int64 i = block * kBlock; i < std::min<int64>(count, (block + 1) * kBlock); ++i) {
         const detail::RandomBits bits = detail::RandomStream{0, 0}.At(i);
-        const auto magnitude = static_cast<float>(0.9 + 0.2 * std::ldexp(bits.low, -64));
-        exact.Data()[i] = positive || bits.high % 2 == 0 ? magnitude : -magnitude;
+        auto magnitude = static_cast<float>(0.9 + 0.2 * std::ldexp(bits.low, -64));
+        if (kind == Kind::kSixteenths) magnitude = std::round(16 * magnitude) / 16;
+        exact.Data()[i] = kind == Kind::kPositive || bits.high % 2 == 0 ? magnitude : -magnitude;
       }
     });
     on_device = CuVector<float>(exact);
@@ -76,11 +81,11 @@ std::optional<Timing> MeasureCase(const OpCase& op, const Layout& layout) {
   std::array<CuMatrix<Real>, 4> matrices;
   std::array<detail::View<Real>, 4> views;
   std::array<Input, 4> inputs;
-  const auto fill = [&](int k) {
+  const auto fill = [&](int k, Kind kind = Kind::kEitherSign) {
     const Shape shape = ShapeOf(op.roles[k], size);
     if (shape.Size() == 0) return;
-    const RandomValues& values =
-        RandomValues::AtLeast(static_cast<int32>(count), k > 0 && k == op.traits.positive);
+    if (k > 0 && k == op.traits.positive) kind = Kind::kPositive;
+    const RandomValues& values = RandomValues::AtLeast(static_cast<int32>(count), kind);
     const int32 shift = k * kOperandShift;
     matrices[k].Resize(shape.rows, layout.offset + shape.cols, kUndefined);
     CuSubMatrix<Real> view = matrices[k].ColRange(layout.offset, shape.cols);
@@ -89,6 +94,7 @@ std::optional<Timing> MeasureCase(const OpCase& op, const Layout& layout) {
     inputs[k].view = {values.exact.Data() + shift, shape, shape.cols};
   };
   for (int k = 0; k < 4; ++k) fill(k);
+  if (op.traits.gram) fill(1, Kind::kSixteenths);
   static std::optional<std::pair<Shape, HostLists>> last;  // They take long to make.
   if (!last || last->first.rows != size.rows || last->first.cols != size.cols) {
     last.emplace(Shape{size.rows, size.cols}, MakeLists(size, /*gaps=*/false));
@@ -97,6 +103,7 @@ std::optional<Timing> MeasureCase(const OpCase& op, const Layout& layout) {
   auto operands = MakeOperands<Real, Device>(op, views, /*beta=*/0, lists);
   op.call(operands);
   CheckSample(op, MakeInputs(op, size, inputs, /*beta=*/0, lists), operands, views[0].shape);
+  if (op.traits.gram) fill(1);
   operands.made.timing = true;
   return Measure(
       WorkOf(op, size, sizeof(Real)), [&] { op.call(operands); }, [&] { fill(0); });

@@ -178,6 +178,7 @@ struct Traits {
   bool sparse = false;  ///< it touches only some of the elements, so has no byte count
   bool square = false;  ///< rows, cols and inner are all the lesser side
   bool finite = false;  ///< its structural zeros would meet infinities differently in the formula
+  bool gram = false;    ///< BLAS sums squares for its diagonal
 };
 
 struct OpCase {

@@ -90,6 +90,7 @@ Exact AddedRepeats(Inputs& x, int64 r, int64 c) {
 
 constexpr Traits kSquare{.square = true};
 constexpr Traits kFiniteSquare{.square = true, .finite = true};
+constexpr Traits kGram{.square = true, .finite = true, .gram = true};
 constexpr Traits kFinite{.finite = true};
 constexpr std::array kTwo = {kMatrix, kMatrix, kAbsent, kAbsent};
 constexpr std::array kThree = {kMatrix, kMatrix, kMatrix, kAbsent};
@@ -110,9 +111,9 @@ std::vector<OpCase> PackedCases() {
     {"CopyLowerToUpper", kUpdates, {kMatrix}, 0, CALL(S.CopyLowerToUpper()), GIVES(Sym(x.S, r, c)), kSquare},
     {"CopyUpperToLower", kUpdates, {kMatrix}, 0, CALL(S.CopyUpperToLower()), GIVES(x.S(std::min(r, c), std::max(r, c))), kSquare},
     {"SymAddMat2_N", kUpdates, kTwo, 0, CALL(S.SymAddMat2(alpha, A, kNoTrans, beta)),
-     GIVES(c > r ? x.S(r, c) : Blend(x, r, c, SumOver(x.cols, TERM(x.A(r, i) * x.A(c, i))))), kFiniteSquare},
+     GIVES(c > r ? x.S(r, c) : Blend(x, r, c, SumOver(x.cols, TERM(x.A(r, i) * x.A(c, i))))), kGram},
     {"SymAddMat2_T", kUpdates, kTwo, 0, CALL(S.SymAddMat2(alpha, A, kTrans, beta)),
-     GIVES(c > r ? x.S(r, c) : Blend(x, r, c, SumOver(x.cols, TERM(x.A(i, r) * x.A(i, c))))), kFiniteSquare},
+     GIVES(c > r ? x.S(r, c) : Blend(x, r, c, SumOver(x.cols, TERM(x.A(i, r) * x.A(i, c))))), kGram},
     {"Sp_lower", kWrites, kTwo, 0, CALL(S.CopyFromSp(Sp(A))), GIVES(Sym(x.A, r, c)), kSquare},
     {"Sp_upper", kWrites, kTwo, 0, CALL(S.CopyFromSp(Sp(A, kTakeUpper))), GIVES(x.A(std::min(r, c), std::max(r, c))), kSquare},
     {"Sp_mean", kWrites, kTwo, 0, CALL(S.CopyFromSp(Sp(A, kTakeMean))), GIVES((x.A(r, c) + x.A(c, r)) / 2), kSquare},
@@ -128,7 +129,7 @@ std::vector<OpCase> PackedCases() {
     {"Sp::AddSp", kUpdates, kTwo, 0, PACKED(P.AddSp(alpha, ONCE(Sp(A)))), GIVES(Sym(x.S, r, c) + x.alpha * Sym(x.A, r, c)), kSquare},
     {"Sp::AddVec2", kUpdates, {kMatrix, kPerRow}, 0, PACKED(P.AddVec2(alpha, a)), GIVES(Sym(x.S, r, c) + x.alpha * x.A(r) * x.A(c)), kSquare},
     {"Sp::AddMat2", kBlends, kTwo, 0, PACKED(P.AddMat2(alpha, A, kTrans, beta)),
-     GIVES(x.beta * Sym(x.S, r, c) + x.alpha * SumOver(x.cols, TERM(x.A(i, r) * x.A(i, c)))), kFiniteSquare},
+     GIVES(x.beta * Sym(x.S, r, c) + x.alpha * SumOver(x.cols, TERM(x.A(i, r) * x.A(i, c)))), kGram},
     {"Sp::FrobeniusNorm", kWrites, {kScalar, kMatrix}, 0, CALL(result = ONCE(Sp(A)).FrobeniusNorm()),
      GIVES(PnormOver(x.rows * x.cols, 2, TERM(Sym(x.A, i / x.cols, i % x.cols)))), kSquare},
     {"TraceSpSp", kWrites, {kScalar, kMatrix, kMatrix}, 0, CALL(result = TraceSpSp(ONCE(Sp(A)), ONCE(Sp(B)))),
