@@ -2,6 +2,25 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/doppio SYMBOLIC)
 
+set(metrics_sources
+  metrics/alignment.cc
+  metrics/gammatone.cc
+  metrics/lattice.cc
+  metrics/mappers.cc
+  metrics/model-files.cc
+  metrics/nsim.cc
+  metrics/pair-lists.cc
+  metrics/patches.cc
+  metrics/pooling.cc
+  metrics/results-file.cc
+  metrics/summary.cc
+  metrics/svr.cc
+  metrics/visqol.cc
+  metrics/visqol-files.cc
+  metrics/visqol-group.cc
+  metrics/visqol-plot.cc
+  metrics/visqol-report.cc)
+
 add_library(doppio SHARED
   base/io-funcs.cc
   base/log-line.cc
@@ -17,6 +36,7 @@ add_library(doppio SHARED
   runtime/recording.cc
   runtime/space.cc
   runtime/threads.cc
+  runtime/uploader.cc
   kernels/cpu/gemm.cc
   kernels/cpu/lapack.cc
   kernels/cpu/sort.cc
@@ -60,16 +80,23 @@ add_library(doppio SHARED
   cudamatrix/cu-scalar.cc
   cudamatrix/cu-stream.cc
   cudamatrix/pinned-matrix.cc
+  io/appended-file.cc
   io/audio.cc
+  io/csv.cc
   io/data-dir.cc
+  io/download.cc
   io/files.cc
   io/parse-options.cc
+  io/picture.cc
+  io/resample.cc
   io/text-file.cc
+  io/tflite.cc
   feat/cmvn.cc
   feat/corpus.cc
   feat/framing.cc
   feat/mel-banks.cc
   feat/mfcc.cc
+  ${metrics_sources}
   nnet/affine-components.cc
   nnet/classifier.cc
   nnet/component.cc
@@ -102,8 +129,9 @@ set(DOPPIO_PUBLIC_HEADERS
   cudamatrix/cu-packed-matrix.h cudamatrix/cu-rand.h cudamatrix/cu-scalar.h
   cudamatrix/cu-sparse-matrix.h cudamatrix/cu-stream.h cudamatrix/cu-value.h cudamatrix/cu-vector.h
   cudamatrix/pinned-matrix.h
-  io/audio.h io/parse-options.h
+  io/audio.h io/parse-options.h io/resample.h
   feat/cmvn.h feat/framing.h feat/mel-banks.h feat/mfcc.h
+  metrics/gammatone.h metrics/nsim.h metrics/visqol.h metrics/visqol-files.h
   nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
   nnet/online-preconditioner.h nnet/trainer.h)
 
@@ -118,10 +146,14 @@ set(have_cuda DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}>)
 target_compile_definitions(doppio PRIVATE ${have_cuda} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 set_source_files_properties(base/version.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(matrix/compressed-matrix.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# These round one operation at a time, whatever the processor.
+set_source_files_properties(matrix/compressed-matrix.cc kernels/cpu/signal-engines.cc
+  ${metrics_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(kernels/cuda/signal-kernels.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::openblas PkgConfig::sndfile Threads::Threads)
+  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::openblas PkgConfig::sndfile PkgConfig::soxr PNG::PNG
+  Threads::Threads)
 # A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
 target_link_options(doppio PRIVATE LINKER:--no-undefined)
 
@@ -146,7 +178,7 @@ target_compile_definitions(doppio-internal INTERFACE ${have_cuda})
 # The CPU engines, once for each instruction set. They are always optimised: an inline function
 # left out of line could be linked into code meant for a lesser processor.
 function(doppio_add_engines name isa)
-  add_library(doppio-engines-${name} OBJECT kernels/cpu/engines.cc)
+  add_library(doppio-engines-${name} OBJECT kernels/cpu/engines.cc kernels/cpu/signal-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${have_cuda} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
@@ -180,6 +212,7 @@ if(DOPPIO_HAVE_CUDA)
     kernels/cuda/other-kernels.cu
     kernels/cuda/reduce-kernels.cu
     kernels/cuda/row-kernels.cu
+    kernels/cuda/signal-kernels.cu
     kernels/cuda/small-gemm.cu
     kernels/cuda/sort.cu
     kernels/cuda/triangular.cc)

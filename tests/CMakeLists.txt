@@ -58,5 +58,6 @@ add_test(NAME install
 set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 if(TARGET doppio-engines-avx2)
   add_test(NAME linkage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check-linkage ${CMAKE_NM}
-    $<TARGET_OBJECTS:doppio-engines-avx2> $<TARGET_OBJECTS:doppio-engines-avx512>)
+    $<TARGET_OBJECTS:doppio-engines-avx2> $<TARGET_OBJECTS:doppio-engines-avx512>
+    COMMAND_EXPAND_LISTS)
 endif()

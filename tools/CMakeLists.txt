@@ -1,4 +1,6 @@
-add_executable(doppio-command commands.cc eval.cc info.cc main.cc progress-bar.cc train.cc)
+add_executable(doppio-command
+  abseil-flags.cc commands.cc eval.cc fetch-models.cc info.cc main.cc progress-bar.cc train.cc
+  visqol.cc)
 set_target_properties(doppio-command PROPERTIES
   OUTPUT_NAME doppio
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")

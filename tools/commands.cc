@@ -17,6 +17,12 @@ void DeviceFlags::AddTo(CLI::App* command) {
       ->capture_default_str();
 }
 
+void DeviceFlags::PreferCpu() {
+  if (use_gpu_ == "optional") use_gpu_ = "no";
+}
+
+int32 DeviceFlags::Threads() const { return threads_ > 0 ? threads_ : NumThreads(); }
+
 std::string DeviceFlags::Apply() const {
   SetNumThreads(threads_);
   const std::string_view isa = detail::IsaName(detail::ActiveIsa());

@@ -10,12 +10,20 @@ namespace doppio::tools {
 
 void AddTrain(CLI::App* app);
 void AddEval(CLI::App* app);
+void AddVisqol(CLI::App* app);
+void AddFetchModels(CLI::App* app);
 void AddInfo(CLI::App* app);
 
 /// --use-gpu and --threads, which every subcommand that computes has.
 class DeviceFlags {
  public:
   void AddTo(CLI::App* command);
+
+  /// Makes "optional" mean the CPU, for work that would not repay a GPU's start.
+  void PreferCpu();
+  void SetUseGpu(const std::string& choice) { use_gpu_ = choice; }
+  /// As --threads asks.
+  int32 Threads() const;
 
   /// Selects the device, and returns its description.
   std::string Apply() const;

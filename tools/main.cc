@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <new>
 
+#include "abseil-flags.h"
 #include "commands.h"
 #include "doppio/base/check.h"
 #include "doppio/base/version.h"
@@ -17,14 +19,22 @@ int Run(int argc, char** argv) {
   app.footer(
       "Example:\n"
       "  doppio train --valid=data/test data/train exp/digits\n"
-      "  doppio eval exp/digits data/test\n\n"
+      "  doppio eval exp/digits data/test\n"
+      "  doppio visqol --reference_file=clean.wav --degraded_file=coded.wav\n\n"
       "Each subcommand has its own --help.");
   app.require_subcommand(0, 1);
   doppio::tools::AddTrain(&app);
   doppio::tools::AddEval(&app);
+  doppio::tools::AddVisqol(&app);
+  doppio::tools::AddFetchModels(&app);
   doppio::tools::AddInfo(&app);
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (!words.empty() && words[0] == "visqol") {
+    words = doppio::tools::FromAbseilSyntax(*app.get_subcommand("visqol"), words);
+  }
+  std::ranges::reverse(words);  // As CLI11 takes them.
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 1;
   }

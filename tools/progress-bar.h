@@ -21,9 +21,10 @@ class ProgressBar {
   /// Prints a line that stays, above the bar.
   void PrintLine(std::string_view line);
 
- private:
+  /// Takes the bar away until it is next shown.
   void Erase();
 
+ private:
   bool on_terminal_;
   bool drawn_ = false;
   double share_done_ = 0;

@@ -15,6 +15,12 @@ std::string_view Trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kWhitespace) + 1 - first);
 }
 
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   size_t first = text.find_first_not_of(separators);

@@ -12,6 +12,9 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view Trim(std::string_view text);
 
+/// Of the ASCII letters.
+std::string LowerCase(std::string_view text);
+
 /// The non-empty pieces between any of the separators.
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators = kWhitespace);

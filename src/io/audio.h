@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <vector>
 
 #include "doppio/matrix/matrix.h"
 
@@ -15,6 +17,26 @@ struct Audio {
 /// Reads any format that libsndfile does. Throws if decoding fails or there are no samples.
 /// A FLAC file shorter than its header claims is refused; such a WAV file gives what it holds.
 Audio ReadAudio(const std::filesystem::path& path);
+
+/// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does, and
+/// a WAV file that is cut short.
+class MonoReader {
+ public:
+  /// Reads the header.
+  explicit MonoReader(const std::filesystem::path& path);
+  ~MonoReader();
+
+  int32 SampleRate() const;
+  /// What the header claims; 0 if it is unknown.
+  int64 ExpectedSamples() const;
+
+  /// All the samples, once. Throws if there are too many.
+  std::vector<double> Read(int32 max_samples);
+
+ private:
+  struct Source;
+  std::unique_ptr<Source> source_;
+};
 
 /// From the header alone.
 int32 ReadSampleRate(const std::filesystem::path& path);

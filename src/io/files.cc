@@ -33,6 +33,21 @@ std::ifstream OpenInput(const fs::path& path) {
   return in;
 }
 
+std::string ReadWholeFile(const fs::path& path, size_t max_bytes) {
+  std::ifstream in = OpenInput(path);
+  std::error_code unknown;
+  const auto size = fs::file_size(path, unknown);
+  std::string bytes;
+  for (char block[1 << 16]; in; bytes.append(block, in.gcount())) {
+    in.read(block, sizeof(block));
+    if (bytes.size() + in.gcount() > max_bytes || (!unknown && size > max_bytes)) {
+      Fail("{}: is longer than the limit of {} bytes", path.string(), max_bytes);
+    }
+  }
+  if (in.bad()) Fail("{}: {}", path.string(), std::strerror(errno));
+  return bytes;
+}
+
 fs::path FindFile(const fs::path& path, const fs::path& folder) {
   std::error_code ignored;
   if (fs::exists(path, ignored)) return path;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <string>
 #include <string_view>
 
 #include "doppio/base/check.h"
@@ -11,6 +12,9 @@ namespace doppio::detail {
 
 /// Opens in binary mode, or throws the path and the cause.
 std::ifstream OpenInput(const std::filesystem::path& path);
+
+/// Throws if it is longer than `max_bytes`.
+std::string ReadWholeFile(const std::filesystem::path& path, size_t max_bytes);
 
 /// Finds a file that another names: under the working directory, then under `folder`.
 std::filesystem::path FindFile(const std::filesystem::path& path,

@@ -13,6 +13,7 @@ namespace doppio {
 namespace {
 
 std::atomic<int32> chosen_threads{0};
+thread_local bool works_alone = false;
 
 // When other programs hold the cores, a team waits a whole time slice for a member that is not
 // running, and small calls take many times as long as on one thread. So for a while after such a
@@ -33,7 +34,10 @@ void SetNumThreads(int32 count) {
   chosen_threads = count;
 }
 
+void detail::WorkAlone() { works_alone = true; }
+
 int32 NumThreads() {
+  if (works_alone) return 1;
   const int32 chosen = chosen_threads.load(std::memory_order_relaxed);
   return chosen > 0 ? chosen : omp_get_max_threads();
 }

@@ -13,6 +13,9 @@ int32 NumThreads();
 
 namespace detail {
 
+/// From now on the calling thread's calls use no other: for workers that already fill the cores.
+void WorkAlone();
+
 void ParallelFor(int64 count, void (*run)(const void* task, int64 index), const void* task);
 
 /// Calls task(0) to task(count - 1), on several threads if there are several tasks. If any throw,

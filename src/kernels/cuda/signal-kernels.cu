@@ -1,0 +1,16 @@
+#include "doppio/kernels/cuda/jobs.cuh"
+#include "doppio/kernels/engines.h"
+#include "doppio/kernels/gammatone/gpu.cuh"
+#include "doppio/kernels/signal-kernel-list.h"
+
+namespace doppio::detail::kernels::cuda {
+
+template <class Engine, class... Args>
+void Run(Engine engine, Args... args) {
+  Execute(engine, args...);
+}
+
+#define DOPPIO_INSTANTIATE(...) template void Run(__VA_ARGS__);
+DOPPIO_SIGNAL_KERNELS(DOPPIO_INSTANTIATE)
+
+}  // namespace doppio::detail::kernels::cuda

@@ -1,0 +1,30 @@
+#include "doppio/metrics/mappers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "doppio/metrics/model-files.h"
+
+namespace doppio::detail {
+namespace {
+
+Mapper ChooseMapper(const VisqolOptions& options) {
+  const std::filesystem::path& given = options.similarity_to_quality_model;
+  if (!options.use_speech_mode) return ReadSvr(FindModel(kSvrModel, given));
+  if (options.use_lattice_model) return ReadLattice(FindModel(kLatticeModel, given));
+  const double scale = options.use_unscaled_speech_mos_mapping ? 1 : 1.245063F;
+  return [scale](const VisqolResult& result) {
+    const double fit = -262.847869 + std::exp(0.0154302525 * (result.vnsim + 361.063949));
+    return std::clamp(scale * fit, 1.0, 5.0);
+  };
+}
+
+}  // namespace
+
+Mapper LoadMapper(const VisqolOptions& options) {
+  return [mapper = ChooseMapper(options)](const VisqolResult& result) {
+    return result.vnsim < 0.15 ? 1 : mapper(result);
+  };
+}
+
+}  // namespace doppio::detail

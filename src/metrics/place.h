@@ -1,0 +1,119 @@
+/// Memory and kernels on a space that is chosen at run time.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "doppio/base/check.h"
+#include "doppio/kernels/engines.h"
+#include "doppio/kernels/jobs.h"
+#include "doppio/runtime/memory.h"
+
+namespace doppio::detail {
+
+/// Uninitialised elements in a Place.
+template <class T>
+class Array {
+ public:
+  Array() = default;
+  Array(int64 size, MemoryKind kind) : buffer_(ArrayBytes(size, sizeof(T)), kind), size_(size) {}
+
+  T* Data() const { return buffer_.As<T>(); }
+  int64 Size() const { return size_; }
+
+ private:
+  Buffer buffer_;
+  int64 size_ = 0;
+};
+
+class Place {
+ public:
+  explicit Place(Host /*space*/) {}
+  explicit Place(Device space) : device_(space) {}
+
+  bool OnGpu() const { return device_ && detail::OnGpu(*device_); }
+
+  template <class T>
+  Array<T> Allocate(int64 size) const {
+    return {size, device_ ? MemoryOf(*device_) : MemoryKind::kHost};
+  }
+
+  template <class T>
+  Array<T> Upload(const std::vector<T>& values) const {
+    Array<T> array = Allocate<T>(values.size());
+    CopyBytes({false, device_.has_value(), device_.value_or(Device{})}, array.Data(), values.data(),
+              sizeof(T) * values.size());
+    return array;
+  }
+
+  void Download(const Transfer& transfer) const {
+    CopyBytes({device_.has_value(), false, device_.value_or(Device{})}, transfer);
+  }
+
+  template <class... Args>
+  void Dispatch(const Args&... args) const {
+    device_ ? kernels::Dispatch(*device_, args...) : kernels::Dispatch(Host{}, args...);
+  }
+
+  /// Runs the jobs on the Jobs engine, in one launch.
+  template <class Op>
+  void Run(const Op& op, const std::vector<typename Op::Job>& jobs) const {
+    std::vector<int32> ends;
+    int64 parts = 0;
+    for (const auto& job : jobs) ends.push_back(parts += op.Parts(job));
+    if (parts > std::numeric_limits<int32>::max()) Fail("the work has over 2^31 parts");
+    if (parts == 0) return;
+    const auto jobs_there = Upload(jobs);
+    const auto ends_there = Upload(ends);
+    Dispatch(kernels::JobsEngine{}, op,
+             kernels::JobList<typename Op::Job>{jobs_there.Data(), ends_there.Data(),
+                                                static_cast<int32>(jobs.size()), ends.back()});
+  }
+
+ private:
+  std::optional<Device> device_;
+};
+
+/// Matrices of the given shapes, with no gaps, one after another in one allocation.
+template <class T>
+class Blocks {
+ public:
+  Blocks() = default;
+  Blocks(const Place& place, const std::vector<Shape>& shapes) {
+    int64 size = 0;
+    for (const Shape& shape : shapes) size += shape.Size();
+    array_ = place.Allocate<T>(size);
+    T* next = array_.Data();
+    for (const Shape& shape : shapes) {
+      views_.push_back({next, shape, shape.cols});
+      next += shape.Size();
+    }
+  }
+
+  const View<T>& operator[](size_t i) const { return views_[i]; }
+  const std::vector<View<T>>& Views() const { return views_; }
+
+  /// The same blocks on the host, once the work that is queued has been done.
+  Blocks Download(const Place& place) && {
+    if (!place.OnGpu()) return std::move(*this);
+    std::vector<Shape> shapes;
+    shapes.reserve(views_.size());
+    for (const View<T>& view : views_) shapes.push_back(view.shape);
+    Blocks copy(Place(Host{}), shapes);
+    const size_t bytes = sizeof(T) * array_.Size();
+    place.Download(Transfer{copy.array_.Data(), bytes, array_.Data(), bytes, bytes, 1});
+    return copy;
+  }
+
+ private:
+  Array<T> array_;
+  std::vector<View<T>> views_;
+};
+
+template <class T>
+View<T> Columns(const View<T>& a, int32 first, int32 count) {
+  return {a.data + first, {a.shape.rows, count}, a.stride};
+}
+
+}  // namespace doppio::detail

@@ -1,0 +1,104 @@
+#include "doppio/metrics/results-file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "doppio/base/check.h"
+#include "doppio/base/log.h"
+#include "doppio/base/text.h"
+#include "doppio/io/csv.h"
+#include "doppio/io/files.h"
+#include "doppio/io/text-file.h"
+
+namespace doppio::detail {
+namespace {
+
+std::vector<std::string> ColumnsFor(int32 bands) {
+  std::vector<std::string> columns{"reference", "degraded", "moslqo"};
+  for (const char* family : {"fvnsim", "fvnsim10_", "fstdnsim", "fvdegenergy"}) {
+    for (int32 b = 0; b < bands; ++b) columns.push_back(family + std::to_string(b));
+  }
+  return columns;
+}
+
+/// With "./" in front if a spreadsheet could take it for a formula. It still names the same file.
+std::string Harmless(const std::string& path) {
+  return path.find_first_of("=+-@ \t\r\n") == 0 ? "./" + path : path;
+}
+
+}  // namespace
+
+ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands)
+    : path_(path), columns_(ColumnsFor(bands)), file_(path) {
+  const std::string header = fmt::format("{}\n", fmt::join(columns_, ","));
+  const AppendedFile::Lock lock(file_);
+  if (file_.Size(lock) == 0 || path == "/dev/stdout") {
+    file_.Append(lock, header);
+    return;
+  }
+  std::ifstream in = OpenInput(path);
+  CsvReader reader(&in, path.string());
+  CsvRow row;
+  if (!reader.Next(&row)) {
+    file_.Append(lock, header);
+    return;
+  }
+  std::ranges::transform(row.fields, row.fields.begin(), LowerCase);
+  if (row.fields != columns_) {
+    Fail(
+        "{}: is not the header of this mode's results, which has {} columns with commas between "
+        "them; name another file",
+        PlaceOf(path, row.line), columns_.size());
+  }
+  RepairEnd(lock);
+}
+
+void ResultsFile::RepairEnd(const AppendedFile::Lock& lock) const {
+  std::ifstream in = OpenInput(path_);
+  if (in.seekg(-1, std::ios::end).get() == '\n') return;
+  CsvReader reader(&in.seekg(0), path_.string());
+  CsvRow header, last;
+  reader.Next(&header);
+  for (CsvRow row; reader.Next(&row);) last = std::move(row);
+  if (last.fields.empty() || last.terminated) return file_.Append(lock, "\n");
+  file_.Truncate(lock, last.offset);
+  Warn(fmt::format("{}: removed a row that was cut short", PlaceOf(path_, last.line)));
+}
+
+std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) const {
+  std::multimap<std::pair<std::string, std::string>, double> rows;
+  if (const AppendedFile::Lock lock(file_); file_.Size(lock) > 0) {
+    std::ifstream in = OpenInput(path_);
+    CsvReader reader(&in, path_.string());
+    CsvRow row;
+    for (reader.Next(&row); reader.Next(&row);) {
+      if (row.fields.size() != columns_.size()) {
+        Warn(fmt::format("{}: has {} columns, not {}, and does not count", PlaceOf(path_, row.line),
+                         row.fields.size(), columns_.size()));
+      } else if (const std::optional<double> score = ParseNumber<double>(row.fields[2])) {
+        rows.emplace(std::pair(Harmless(row.fields[0]), Harmless(row.fields[1])), *score);
+      }
+    }
+  }
+  std::vector<double> scores;
+  std::erase_if(*pairs, [&](const FilePair& pair) {
+    const auto row = rows.find({Harmless(pair.reference), Harmless(pair.degraded)});
+    if (row == rows.end()) return false;
+    scores.push_back(row->second);
+    rows.erase(row);
+    return true;
+  });
+  return scores;
+}
+
+void ResultsFile::Add(const FilePair& pair, const VisqolResult& result) const {
+  file_.Append(fmt::format("{},{},{:.9g},{:.9g},{:.9g},{:.9g},{:.9g}\n",
+                           CsvField(Harmless(pair.reference)), CsvField(Harmless(pair.degraded)),
+                           result.moslqo, fmt::join(result.fvnsim, ","),
+                           fmt::join(result.fvnsim10, ","), fmt::join(result.fstdnsim, ","),
+                           fmt::join(result.fvdegenergy, ",")));
+}
+
+}  // namespace doppio::detail

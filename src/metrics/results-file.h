@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "doppio/io/appended-file.h"
+#include "doppio/metrics/visqol-files.h"
+
+namespace doppio::detail {
+
+/// Upstream's results CSV, which grows by a row for each pair.
+class ResultsFile {
+ public:
+  /// Gives a new file its header. Throws if the file has other columns.
+  ResultsFile(const std::filesystem::path& path, int32 bands);
+
+  /// Takes from the list one pair for each of its rows in the file, and returns their scores.
+  std::vector<double> RemoveFinished(std::vector<FilePair>* pairs) const;
+
+  void Add(const FilePair& pair, const VisqolResult& result) const;
+
+ private:
+  /// Removes the start of a row that a crash left.
+  void RepairEnd(const AppendedFile::Lock& lock) const;
+
+  std::filesystem::path path_;
+  std::vector<std::string> columns_;
+  AppendedFile file_;
+};
+
+}  // namespace doppio::detail

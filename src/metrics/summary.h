@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+namespace doppio::detail {
+
+struct MeanAndMargin {
+  double mean;
+  double margin;  ///< half the width of Student's 95% interval
+};
+
+/// Of two values or more.
+MeanAndMargin Summarise(const std::vector<double>& values);
+
+}  // namespace doppio::detail

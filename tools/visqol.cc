@@ -1,0 +1,224 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "commands.h"
+#include "doppio/base/check.h"
+#include "doppio/base/text.h"
+#include "doppio/metrics/results-file.h"
+#include "doppio/metrics/summary.h"
+#include "doppio/metrics/visqol-plot.h"
+#include "doppio/metrics/visqol-report.h"
+#include "progress-bar.h"
+
+namespace doppio::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::Fail;
+
+struct Flags {
+  std::string reference_file, degraded_file, batch_input_csv, reference_dir, degraded_dir;
+  std::string results_csv, output_debug, plot, model, shard;
+  bool verbose = false;
+  bool resume = false;
+  VisqolOptions visqol;
+  ScoreFilesOptions files;
+  DeviceFlags device;
+};
+
+std::vector<FilePair> ListPairs(const Flags& flags) {
+  const bool has_folders = !flags.reference_dir.empty() || !flags.degraded_dir.empty();
+  const bool has_files = !flags.reference_file.empty() || !flags.degraded_file.empty();
+  if (has_folders && (has_files || !flags.batch_input_csv.empty())) {
+    Fail("--reference_dir and --degraded_dir cannot go with a pair of files or a list");
+  }
+  if (!flags.batch_input_csv.empty()) return ReadPairList(flags.batch_input_csv);
+  if (!flags.reference_dir.empty() && !flags.degraded_dir.empty()) {
+    return PairFolders(flags.reference_dir, flags.degraded_dir);
+  }
+  if (!flags.reference_file.empty() && !flags.degraded_file.empty()) {
+    return {{flags.reference_file, flags.degraded_file}};
+  }
+  Fail(
+      "name what to score: --reference_file and --degraded_file, --batch_input_csv, or "
+      "--reference_dir and --degraded_dir");
+}
+
+std::vector<FilePair> TakeShard(std::vector<FilePair> pairs, std::string_view shard) {
+  if (shard.empty()) return pairs;
+  const size_t slash = shard.find('/');
+  const int32 index = detail::ParseNumber<int32>(shard.substr(0, slash)).value_or(-1);
+  const int32 count = detail::ParseNumber<int32>(shard.substr(slash + 1)).value_or(0);
+  if (slash == std::string_view::npos || index < 0 || index >= count) {
+    Fail("--shard is {}, but must be i/n with i from 0 to n - 1", detail::Quote(shard));
+  }
+  std::vector<FilePair> taken;
+  for (size_t i = index; i < pairs.size(); i += count) taken.push_back(std::move(pairs[i]));
+  return taken;
+}
+
+/// Starting a GPU takes about as long as a CPU thread needs for this many bytes of audio.
+bool RepaysGpu(const std::vector<FilePair>& pairs, int32 threads) {
+  constexpr uintmax_t kBytesForEachThread = 16 << 20;
+  uintmax_t bytes = 0;
+  for (const FilePair& pair : pairs) {
+    std::error_code unknown;
+    if (const uintmax_t size = fs::file_size(pair.reference, unknown); !unknown) bytes += 2 * size;
+    if (bytes > threads * kBytesForEachThread) return true;
+  }
+  return false;
+}
+
+/// Everything that is written for a pair, and at the end.
+class Outputs {
+ public:
+  Outputs(const Flags& flags, const Visqol& visqol) : flags_(flags), visqol_(visqol) {
+    if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands());
+    if (flags.output_debug.empty()) return;
+    for (const std::string& other :
+         {flags.results_csv, flags.batch_input_csv, flags.reference_file, flags.degraded_file}) {
+      std::error_code ignored;
+      if (fs::equivalent(flags.output_debug, other, ignored)) {
+        Fail("--output_debug names {}, which another flag names too", other);
+      }
+    }
+    debug_.emplace(flags.output_debug);
+  }
+
+  void RemoveFinished(std::vector<FilePair>* pairs) {
+    if (!results_) Fail("--resume needs --results_csv");
+    scores_ = results_->RemoveFinished(pairs);
+    bar_.PrintLine(fmt::format("{} has {} of the pairs; {} to go", flags_.results_csv,
+                               scores_.size(), pairs->size()));
+  }
+
+  void Score(const std::vector<FilePair>& pairs) {
+    bar_.Start();
+    ScoreFiles(visqol_, pairs, flags_.files, [&](size_t i, const VisqolResult& result) {
+      Report(pairs[i], result);
+      bar_.Show((i + 1.0) / pairs.size());
+    });
+    bar_.Erase();
+    if (scores_.size() > 1) {
+      const auto [mean, margin] = detail::Summarise(scores_);
+      fmt::print(stderr, "Mean MOS-LQO of {} pairs: {:.4f} (95% interval {:.4f} to {:.4f})\n",
+                 scores_.size(), mean, mean - margin, mean + margin);
+    }
+    if (failures_ > 0 && pairs.size() == 1) throw CLI::RuntimeError(1);
+    if (failures_ > 0) Fail("{} of {} pairs could not be scored", failures_, pairs.size());
+  }
+
+ private:
+  void Report(const FilePair& pair, const VisqolResult& result) {
+    const auto say = [&](const char* kind, const std::string& text) {
+      const bool is_whole = !pair.reference.empty() && !pair.degraded.empty();
+      const std::string names = is_whole ? pair.reference + " and " + pair.degraded + ": " : "";
+      bar_.PrintLine(fmt::format("doppio: {}: {}{}", kind, names, text));
+    };
+    if (!result.error.empty()) {
+      ++failures_;
+      return say("error", result.error);
+    }
+    for (const std::string& warning : result.warnings) say("warning", warning);
+    bar_.Erase();
+    const std::string text = detail::VisqolText(visqol_.Options(), pair, result, flags_.verbose);
+    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+      Fail("cannot write to standard output: {}", std::strerror(errno));
+    }
+    if (debug_) debug_->Append(detail::VisqolJson(pair, result));
+    if (!flags_.plot.empty()) detail::WritePicture(detail::PlotVisqol(result), flags_.plot);
+    if (results_) results_->Add(pair, result);  // Last, since it marks the pair as done.
+    scores_.push_back(result.moslqo);
+  }
+
+  const Flags& flags_;
+  const Visqol& visqol_;
+  std::optional<detail::ResultsFile> results_;
+  std::optional<detail::AppendedFile> debug_;
+  ProgressBar bar_;
+  std::vector<double> scores_;
+  size_t failures_ = 0;
+};
+
+void Run(Flags flags) {
+  std::vector<FilePair> pairs = TakeShard(ListPairs(flags), flags.shard);
+  if (!flags.plot.empty()) {
+    detail::CheckPictureName(flags.plot);
+    if (pairs.size() != 1) Fail("--plot draws one pair, but there are {}", pairs.size());
+    flags.visqol.keep_spectrograms = true;
+  }
+  flags.visqol.similarity_to_quality_model = flags.model;
+  const Visqol visqol(flags.visqol);
+  Outputs outputs(flags, visqol);
+  if (flags.resume) outputs.RemoveFinished(&pairs);
+  if (!RepaysGpu(pairs, flags.device.Threads())) flags.device.PreferCpu();
+  const std::string device = flags.device.Apply();
+  if (pairs.size() > 1) fmt::print(stderr, "Scoring {} pairs on {}\n", pairs.size(), device);
+  outputs.Score(pairs);
+}
+
+}  // namespace
+
+void AddVisqol(CLI::App* app) {
+  const auto flags = std::make_shared<Flags>();
+  CLI::App* command = app->add_subcommand(
+      "visqol", "Score degraded audio against its reference, as ViSQOL v3 does");
+  command->option_defaults()->take_last();
+  const auto text = [&](const char* name, std::string& value, const char* help) {
+    command->add_option(name, value, help);
+  };
+  text("--reference_file", flags->reference_file,
+       "The clean recording, in any format of libsndfile");
+  text("--degraded_file", flags->degraded_file, "The recording to score");
+  text("--batch_input_csv", flags->batch_input_csv,
+       "A list of pairs, under a header, in their place");
+  text("--reference_dir", flags->reference_dir, "A folder of references");
+  text("--degraded_dir", flags->degraded_dir,
+       "A folder of recordings with the same relative names");
+  text("--results_csv", flags->results_csv, "Append a row for each pair to this file");
+  text("--output_debug", flags->output_debug, "Append a JSON object for each pair to this file");
+  text("--plot", flags->plot, "Draw one pair's spectrograms and similarity in this .png or .svg");
+  text("--shard", flags->shard, "i/n scores every nth pair, from pair i; i is from 0 to n - 1");
+  text("--similarity_to_quality_model", flags->model, "The mapper's file, or a folder that has it");
+  VisqolOptions& options = flags->visqol;
+  command->add_flag("--verbose", flags->verbose, "Print the paths, the bands and the patches too");
+  command->add_flag("--resume", flags->resume, "Skip the pairs that --results_csv has already");
+  command->add_flag("--resample", flags->files.resample, "To 48 kHz, or in speech mode 16 kHz");
+  command->add_flag("--use_speech_mode", options.use_speech_mode, "For wideband speech");
+  command->add_flag("--use_lattice_model", options.use_lattice_model,
+                    "Speech mode's default mapper; false chooses the exponential");
+  command->add_flag("--use_unscaled_speech_mos_mapping", options.use_unscaled_speech_mos_mapping,
+                    "Do not stretch the exponential mapper's scores up to 5");
+  command->add_flag("--disable_global_alignment", options.disable_global_alignment,
+                    "Do not shift the whole degraded signal");
+  command->add_flag("--disable_realignment", options.disable_realignment,
+                    "Do not align each patch to the sample");
+  command->add_flag("--allow_silent_reference", options.allow_silent_reference,
+                    "Score against one as upstream does, which gives anything a top score");
+  command
+      ->add_option("--search_window_radius", options.search_window_radius,
+                   "How far from its place a patch may match, in patches")
+      ->check(CLI::Range(0, std::numeric_limits<int32>::max()))
+      ->capture_default_str();
+  flags->device.AddTo(command);
+  command
+      ->add_flag_function(
+          "--use_cuda", [flags](int64 on) { flags->device.SetUseGpu(on > 0 ? "yes" : "no"); },
+          "The same as --use-gpu=yes")
+      ->take_last();
+  command->footer(
+      "A switch is --flag, --noflag or --flag=false, and one dash serves as well as two.\n\n"
+      "Example:\n"
+      "  doppio fetch-models\n"
+      "  doppio visqol --reference_file=clean.wav --degraded_file=coded.wav\n"
+      "  doppio visqol --use_speech_mode --resample --batch_input_csv=pairs.csv "
+      "--results_csv=out.csv");
+  command->callback([flags] { Run(*flags); });
+}
+
+}  // namespace doppio::tools
