@@ -3,11 +3,14 @@ target_link_libraries(doppio-speed PUBLIC doppio-table PRIVATE CLI11::CLI11)
 # The library does the work that is timed, so these need little optimising.
 target_compile_options(doppio-speed PUBLIC -O1)
 
-foreach(family device matrix rand sp-matrix sparse-matrix vector)
+foreach(family device matrix metrics rand sp-matrix sparse-matrix vector)
   set(name cu-${family}-speed-test)
   add_executable(${name} ${name}.cc)
   target_link_libraries(${name} PRIVATE doppio-speed)
 endforeach()
+
+add_executable(visqol-speed-test visqol-speed-test.cc)
+target_link_libraries(visqol-speed-test PRIVATE doppio-internal)
 
 add_executable(kaldi-api-speed-test peers/kaldi-api-speed-test.cc)
 target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)

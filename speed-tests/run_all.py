@@ -16,7 +16,7 @@ import report
 
 HERE = Path(__file__).resolve().parent
 PARTS = ("compared", "pytorch", "others", "cpu")
-FAMILIES = ("matrix", "vector", "sp-matrix", "sparse-matrix", "rand", "device")
+FAMILIES = ("matrix", "vector", "sp-matrix", "sparse-matrix", "rand", "device", "metrics")
 
 
 def output_of(*command: str | Path, **variables: str) -> list[str]:

@@ -73,9 +73,8 @@ struct RowSums {
     double* sums = team.scratch;
     team.For(rows, kLanes, [=](int32 r, int32 lane) { sums[r * kLanes + lane] = 0; });
     for (int64 first = 0; first < cols; first += kLanes) {
-      team.For(rows, kLanes, [=](int32 r, int32 lane) {
-        if (lane < cols - first) sums[r * kLanes + lane] += term(r, first + lane);
-      });
+      team.For(rows, static_cast<int32>(Smaller<int64>(cols - first, kLanes)),
+               [=](int32 r, int32 lane) { sums[r * kLanes + lane] += term(r, first + lane); });
     }
     team.For(rows, [=](int32 r) {
       double sum = 0;

@@ -1,25 +1,17 @@
 // The doppio command, run as a user runs it.
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "support/testing.h"
+#include "tools/command-test.h"
 
 namespace doppio::test {
 namespace {
 
 using testing::HasSubstr;
 
-struct Outcome {
-  int status;
-  std::string out;
-  std::string err;
-};
-
-class Command : public Test {
+class Command : public CommandTest {
  protected:
   /// The folder "data" has 12 noisy tones, of three pitches.
   Command() {
@@ -39,17 +31,6 @@ class Command : public Test {
     WriteFile("data/wav.scp", lists[0]);
     WriteFile("data/utt2label", lists[1]);
     WriteFile("data/utt2spk", lists[2]);
-  }
-
-  Outcome Run(const std::string& arguments, const std::string& environment = "") const {
-    const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("doppio");
-    setenv("TEST_PROGRAM", program.c_str(), 1);
-    setenv("TEST_DIR", Dir().c_str(), 1);
-    // NOLINTNEXTLINE(bugprone-command-processor): the tests run it as users do, from a shell.
-    const int status = std::system(
-        fmt::format(R"(cd "$TEST_DIR" && {} "$TEST_PROGRAM" {} >out 2>err)", environment, arguments)
-            .c_str());
-    return {WEXITSTATUS(status), ReadFile(Dir() / "out"), ReadFile(Dir() / "err")};
   }
 
   void ExpectFailure(const std::string& arguments, const std::string& message,

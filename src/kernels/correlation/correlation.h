@@ -21,8 +21,8 @@ struct Envelope {
   double mean;
   double ripple;
 
-  DOPPIO_HD double At(int32 n) const {
-    const double value = fabs(2 * (signal.At(n) - mean) - (1 - 2 * (n & 1)) * ripple) + mean;
+  DOPPIO_HD double Of(double x, int32 n) const {
+    const double value = fabs(2 * (x - mean) - (1 - 2 * (n & 1)) * ripple) + mean;
     return n < signal.length ? value : 0;
   }
 };
@@ -121,7 +121,11 @@ struct SplitSweep {
     if (sweep == 0) {
       const Envelope envelope = second ? job.y : job.x;
       team.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
-        tile.Re(leaf * kLeaf + lane) = envelope.At(strip(leaf) + lane);
+        tile.Re(leaf * kLeaf + lane) = envelope.signal.At(int64{strip(leaf)} + lane);
+      });
+      team.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+        double& x = tile.Re(leaf * kLeaf + lane);
+        x = envelope.Of(x, strip(leaf) + lane);
         tile.Im(leaf * kLeaf + lane) = 0;
       });
     } else {

@@ -10,13 +10,13 @@ struct LaneTeam {
   double* scratch;
 
   template <class F>
-  void For(int32 count, F f) const {
+  [[gnu::flatten]] void For(int32 count, F f) const {
 #pragma omp simd
     for (int32 i = 0; i < count; ++i) f(i);
   }
 
   template <class F>
-  void For(int32 rows, int32 cols, F f) const {
+  [[gnu::flatten]] void For(int32 rows, int32 cols, F f) const {
     for (int32 r = 0; r < rows; ++r) {
 #pragma omp simd
       for (int32 c = 0; c < cols; ++c) f(r, c);

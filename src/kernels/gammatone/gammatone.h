@@ -70,7 +70,7 @@ class Cascade {
 };
 
 /// The windowed sample, and 0 past the end.
-DOPPIO_HD double Windowed(const GammatoneJob& job, const Excerpt& samples, int32 n) {
+DOPPIO_HD double Windowed(const GammatoneJob& job, const Excerpt& samples, int64 n) {
   double weight = 0;
   if (n < job.length) weight = job.window[n];
   return samples.At(n) * weight;

@@ -11,8 +11,8 @@ struct Excerpt {
   int32 zeros = 0;
   double gain = 1;
 
-  /// 0 past the end.
-  DOPPIO_HD double At(int32 n) const {
+  /// 0 past the end. With a narrower index, GCC would not vectorise a loop around it.
+  DOPPIO_HD double At(int64 n) const {
     double sample = 0;
     if (n >= zeros && n < length) sample = data[n - zeros];
     return sample * gain;

@@ -42,7 +42,7 @@ struct MeasureSpans {
         double sum = sums[i], square = squares[i], most = greatest[i];
         DOPPIO_UNROLL
         for (int32 k = 0; k < kDepth; ++k) {
-          const int32 n = first + k * kLanes + i;
+          const int64 n = int64{first} + k * kLanes + i;
           const double x = signal.At(n);
           sum += x;
           square = Fma(x, x, square);

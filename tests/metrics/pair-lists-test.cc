@@ -1,0 +1,97 @@
+// Lists of pairs, and the file of their results.
+
+#include "doppio/metrics/results-file.h"
+#include "doppio/metrics/visqol-files.h"
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<std::string> Described(const std::vector<FilePair>& pairs) {
+  std::vector<std::string> lines;
+  lines.reserve(pairs.size());
+  for (const FilePair& pair : pairs)
+    lines.push_back(pair.reference + '|' + pair.degraded + '|' + pair.error);
+  return lines;
+}
+
+class PairLists : public Test {
+ protected:
+  std::vector<std::string> Read(const std::string& text) const {
+    return Described(ReadPairList(WriteFile("list.csv", text)));
+  }
+};
+
+TEST_F(PairLists, AreReadAsPeopleSaveThem) {
+  for (const char* text : {
+           "reference,degraded\na.wav,b c.wav\nd.wav,e.wav\n",
+           "\xEF\xBB\xBF\"Reference\",\"DEGRADED\"\r\n\r\n\"a.wav\", \"b c.wav\" \r\n,\r\nd.wav , "
+           "e.wav",
+           "clean,coded,note\ra.wav,b c.wav,5\" disk\rd.wav,e.wav,\r",
+           "Run 7, May\n\nreference;degraded\na.wav;b c.wav\n# later.wav;x.wav\nd.wav;e.wav\n",
+           "id\tdegraded\treference\n1\tb c.wav\ta.wav\nid\tdegraded\treference\n2\te.wav\td.wav\n",
+           "a.wav,b c.wav\nd.wav,e.wav\n",
+       }) {
+    EXPECT_THAT(Read(text), ElementsAre("a.wav|b c.wav|", "d.wav|e.wav|")) << text;
+  }
+  EXPECT_THAT(Read("r,d\n\"a,\"\"1\"\".wav\",\"two\nlines.wav\"\n"),
+              ElementsAre("a,\"1\".wav|two\nlines.wav|"));
+}
+
+TEST_F(PairLists, FaultsHaveTheirLine) {
+  EXPECT_THAT(Read("reference,degraded\n\na.wav\nb.wav,c.wav\n"),
+              ElementsAre(HasSubstr("list.csv:3: needs two paths"), "b.wav|c.wav|"));
+  EXPECT_ERROR(Read("reference,degraded\na.wav,\"b.wav\nc.wav,d.wav\n"),
+               "list.csv:2: a quote is not closed");
+  EXPECT_ERROR(Read("reference,degraded\n"), "lists no pairs");
+  EXPECT_ERROR(Read(std::string("r\0e\0", 4)), "UTF-16");
+  EXPECT_ERROR(Read(std::string(2 << 20, 'x')), "list.csv:1: the row is longer");
+}
+
+TEST_F(PairLists, FoldersPairByRelativeName) {
+  for (const char* name :
+       {"r/a.wav", "d/a.wav", "r/s/b.flac", "d/s/b.MP3", "r/c.wav", "d/d.wav", "r/e.wav",
+        "r/e.flac", "d/e.ogg", "d/notes.txt", "d/._a.wav", "r/.old/a.wav"}) {
+    WriteFile(name, "");
+  }
+  const auto pair = [&](const char* reference, const char* degraded, const std::string& error) {
+    return HasSubstr((Dir() / reference).string() + '|' + (Dir() / degraded).string() + '|' +
+                     error);
+  };
+  EXPECT_THAT(
+      Described(PairFolders(Dir() / "r/", Dir() / "d")),
+      ElementsAre(pair("r/a.wav", "d/a.wav", ""),
+                  pair("r/d.wav", "d/d.wav", "there is no reference"),
+                  pair("r/e.ogg", "d/e.ogg", "several"), pair("r/s/b.flac", "d/s/b.MP3", ""),
+                  pair("r/c.wav", "d/c.wav", "there is no degraded"),
+                  pair("r/e.flac", "d/e.flac", "there"), pair("r/e.wav", "d/e.wav", "there")));
+  EXPECT_ERROR(PairFolders(Dir() / "none", Dir() / "d"), "none: No such file");
+}
+
+TEST_F(PairLists, ResultsKeepPathsAsTextAndResume) {
+  const fs::path path = Dir() / "results.csv";
+  VisqolResult result;
+  result.moslqo = 4.25;
+  result.fvnsim = result.fvnsim10 = result.fstdnsim = result.fvdegenergy = {1.0 / 3};
+  const FilePair odd{"=cmd|x.wav", "a,\"b\"\n.wav"}, plain{"p.wav", "-q.wav"};
+  for (const FilePair& pair : {odd, plain, plain}) detail::ResultsFile(path, 1).Add(pair, result);
+  const std::string numbers = ",4.25,0.333333333,0.333333333,0.333333333,0.333333333\n";
+  const std::string whole =
+      "reference,degraded,moslqo,fvnsim0,fvnsim10_0,fstdnsim0,fvdegenergy0\n"
+      "./=cmd|x.wav,\"a,\"\"b\"\"\n.wav\"" +
+      numbers + "p.wav,./-q.wav" + numbers;
+  EXPECT_EQ(ReadFile(path), whole + "p.wav,./-q.wav" + numbers);
+
+  fs::resize_file(path, fs::file_size(path) - 3);
+  std::vector<FilePair> pairs{plain, {"new.wav", "x.wav"}, odd, plain};
+  EXPECT_THAT(detail::ResultsFile(path, 1).RemoveFinished(&pairs), ElementsAre(4.25, 4.25));
+  EXPECT_THAT(Described(pairs), ElementsAre("new.wav|x.wav|", "p.wav|-q.wav|"));
+  EXPECT_ERROR(detail::ResultsFile(path, 2), "results.csv:1: is not the header");
+  EXPECT_EQ(ReadFile(path), whole);
+}
+
+}  // namespace
+}  // namespace doppio::test
