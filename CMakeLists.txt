@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(doppio VERSION 0.1.0 LANGUAGES CXX)
 
 option(DOPPIO_CUDA "Use CUDA if nvcc is found" ON)
+option(DOPPIO_VECTOR_ENGINES "Build the CPU engines for AVX2 and AVX-512 too" ON)
 option(DOPPIO_TESTS "Build the tests and the speed tests" ${PROJECT_IS_TOP_LEVEL})
 option(DOPPIO_WERROR "Make warnings in the library and the command errors" OFF)
 

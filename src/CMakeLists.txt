@@ -142,8 +142,13 @@ target_compile_features(doppio INTERFACE cxx_std_17)
 target_include_directories(doppio PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set(have_cuda DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}>)
-target_compile_definitions(doppio PRIVATE ${have_cuda} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
+  set(engine_flags -mno-mmx)
+  set(have_avx ${DOPPIO_VECTOR_ENGINES})
+endif()
+set(features DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}> DOPPIO_HAVE_AVX=$<BOOL:${have_avx}>)
+target_compile_definitions(doppio PRIVATE ${features} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 set_source_files_properties(base/version.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
 # These round one operation at a time, whatever the processor.
@@ -173,26 +178,25 @@ endif()
 # For our own programs, which may include any header.
 add_library(doppio-internal INTERFACE)
 target_link_libraries(doppio-internal INTERFACE doppio fmt::fmt)
-target_compile_definitions(doppio-internal INTERFACE ${have_cuda})
+target_compile_definitions(doppio-internal INTERFACE ${features})
 
-# The CPU engines, once for each instruction set. They are always optimised: an inline function
-# left out of line could be linked into code meant for a lesser processor.
+# The CPU engines, once for each instruction set. Where there are several they are always optimised:
+# an inline function left out of line could be linked into code meant for a lesser processor.
 function(doppio_add_engines name isa)
   add_library(doppio-engines-${name} OBJECT kernels/cpu/engines.cc kernels/cpu/signal-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
-  target_compile_definitions(doppio-engines-${name} PRIVATE ${have_cuda} DOPPIO_TARGET_ISA=${isa})
+  target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
-    -O3 -fopenmp-simd -fno-math-errno -fno-trapping-math ${ARGN})
+    -fopenmp-simd -fno-math-errno -fno-trapping-math ${engine_flags} ${ARGN})
   target_link_libraries(doppio-engines-${name} PRIVATE doppio-warnings)
   target_sources(doppio PRIVATE $<TARGET_OBJECTS:doppio-engines-${name}>)
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
-  doppio_add_engines(baseline kBaseline -mno-mmx)
-  doppio_add_engines(avx2 kAvx2 -mno-mmx -mavx2 -mfma)
+if(have_avx)
+  doppio_add_engines(baseline kBaseline -O3)
+  doppio_add_engines(avx2 kAvx2 -O3 -mavx2 -mfma)
   doppio_add_engines(avx512 kAvx512
-    -mno-mmx -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+    -O3 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
 else()
   doppio_add_engines(baseline kBaseline)
 endif()

@@ -21,10 +21,10 @@ void DeviceFlags::PreferCpu() {
   if (use_gpu_ == "optional") use_gpu_ = "no";
 }
 
-int32 DeviceFlags::Threads() const { return threads_ > 0 ? threads_ : NumThreads(); }
+void DeviceFlags::ApplyThreads() const { SetNumThreads(threads_); }
 
 std::string DeviceFlags::Apply() const {
-  SetNumThreads(threads_);
+  ApplyThreads();
   const std::string_view isa = detail::IsaName(detail::ActiveIsa());
   CuDevice::Instantiate().SelectGpuId(use_gpu_);
   if (CuDevice::Instantiate().Enabled())

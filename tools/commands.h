@@ -22,8 +22,8 @@ class DeviceFlags {
   /// Makes "optional" mean the CPU, for work that would not repay a GPU's start.
   void PreferCpu();
   void SetUseGpu(const std::string& choice) { use_gpu_ = choice; }
-  /// As --threads asks.
-  int32 Threads() const;
+  /// The part of Apply that takes no time.
+  void ApplyThreads() const;
 
   /// Selects the device, and returns its description.
   std::string Apply() const;

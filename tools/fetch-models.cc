@@ -8,12 +8,12 @@
 namespace doppio::tools {
 namespace {
 
-struct Flags {
+struct FetchFlags {
   std::string folder;
   std::string mirror{detail::kModelSource};
 };
 
-void FetchModels(const Flags& flags) {
+void FetchModels(const FetchFlags& flags) {
   namespace fs = std::filesystem;
   const fs::path folder = flags.folder.empty() ? detail::FolderForModels() : fs::path(flags.folder);
   for (const detail::ModelFile& model : {detail::kSvrModel, detail::kLatticeModel}) {
@@ -25,7 +25,7 @@ void FetchModels(const Flags& flags) {
 }  // namespace
 
 void AddFetchModels(CLI::App* app) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<FetchFlags>();
   CLI::App* command = app->add_subcommand(
       "fetch-models", "Download ViSQOL's two model files, and check their SHA-256");
   command->add_option(

@@ -13,6 +13,7 @@
 #include "doppio/metrics/summary.h"
 #include "doppio/metrics/visqol-plot.h"
 #include "doppio/metrics/visqol-report.h"
+#include "doppio/runtime/threads.h"
 #include "progress-bar.h"
 
 namespace doppio::tools {
@@ -21,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Fail;
 
-struct Flags {
+struct VisqolFlags {
   std::string reference_file, degraded_file, batch_input_csv, reference_dir, degraded_dir;
   std::string results_csv, output_debug, plot, model, shard;
   bool verbose = false;
@@ -31,7 +32,7 @@ struct Flags {
   DeviceFlags device;
 };
 
-std::vector<FilePair> ListPairs(const Flags& flags) {
+std::vector<FilePair> ListPairs(const VisqolFlags& flags) {
   const bool has_folders = !flags.reference_dir.empty() || !flags.degraded_dir.empty();
   const bool has_files = !flags.reference_file.empty() || !flags.degraded_file.empty();
   if (has_folders && (has_files || !flags.batch_input_csv.empty())) {
@@ -63,13 +64,13 @@ std::vector<FilePair> TakeShard(std::vector<FilePair> pairs, std::string_view sh
 }
 
 /// Starting a GPU takes about as long as a CPU thread needs for this many bytes of audio.
-bool RepaysGpu(const std::vector<FilePair>& pairs, int32 threads) {
-  constexpr uintmax_t kBytesForEachThread = 16 << 20;
+bool RepaysGpu(const std::vector<FilePair>& pairs) {
+  constexpr uintmax_t kBytesForEachThread = 5 << 20;
   uintmax_t bytes = 0;
   for (const FilePair& pair : pairs) {
     std::error_code unknown;
     if (const uintmax_t size = fs::file_size(pair.reference, unknown); !unknown) bytes += 2 * size;
-    if (bytes > threads * kBytesForEachThread) return true;
+    if (bytes > std::max(NumThreads(), 4) * kBytesForEachThread) return true;
   }
   return false;
 }
@@ -77,7 +78,7 @@ bool RepaysGpu(const std::vector<FilePair>& pairs, int32 threads) {
 /// Everything that is written for a pair, and at the end.
 class Outputs {
  public:
-  Outputs(const Flags& flags, const Visqol& visqol) : flags_(flags), visqol_(visqol) {
+  Outputs(const VisqolFlags& flags, const Visqol& visqol) : flags_(flags), visqol_(visqol) {
     if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands());
     if (flags.output_debug.empty()) return;
     for (const std::string& other :
@@ -99,6 +100,7 @@ class Outputs {
 
   void Score(const std::vector<FilePair>& pairs) {
     bar_.Start();
+    bar_.Erase();  // Until the device has been named.
     ScoreFiles(visqol_, pairs, flags_.files, [&](size_t i, const VisqolResult& result) {
       Report(pairs[i], result);
       bar_.Show((i + 1.0) / pairs.size());
@@ -136,7 +138,7 @@ class Outputs {
     scores_.push_back(result.moslqo);
   }
 
-  const Flags& flags_;
+  const VisqolFlags& flags_;
   const Visqol& visqol_;
   std::optional<detail::ResultsFile> results_;
   std::optional<detail::AppendedFile> debug_;
@@ -145,7 +147,7 @@ class Outputs {
   size_t failures_ = 0;
 };
 
-void Run(Flags flags) {
+void ScorePairs(VisqolFlags flags) {
   std::vector<FilePair> pairs = TakeShard(ListPairs(flags), flags.shard);
   if (!flags.plot.empty()) {
     detail::CheckPictureName(flags.plot);
@@ -156,16 +158,19 @@ void Run(Flags flags) {
   const Visqol visqol(flags.visqol);
   Outputs outputs(flags, visqol);
   if (flags.resume) outputs.RemoveFinished(&pairs);
-  if (!RepaysGpu(pairs, flags.device.Threads())) flags.device.PreferCpu();
-  const std::string device = flags.device.Apply();
-  if (pairs.size() > 1) fmt::print(stderr, "Scoring {} pairs on {}\n", pairs.size(), device);
+  flags.device.ApplyThreads();
+  if (!RepaysGpu(pairs)) flags.device.PreferCpu();
+  flags.files.select_device = [&] {
+    const std::string device = flags.device.Apply();
+    if (pairs.size() > 1) fmt::print(stderr, "Scoring {} pairs on {}\n", pairs.size(), device);
+  };
   outputs.Score(pairs);
 }
 
 }  // namespace
 
 void AddVisqol(CLI::App* app) {
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<VisqolFlags>();
   CLI::App* command = app->add_subcommand(
       "visqol", "Score degraded audio against its reference, as ViSQOL v3 does");
   command->option_defaults()->take_last();
@@ -218,7 +223,7 @@ void AddVisqol(CLI::App* app) {
       "  doppio visqol --reference_file=clean.wav --degraded_file=coded.wav\n"
       "  doppio visqol --use_speech_mode --resample --batch_input_csv=pairs.csv "
       "--results_csv=out.csv");
-  command->callback([flags] { Run(*flags); });
+  command->callback([flags] { ScorePairs(*flags); });
 }
 
 }  // namespace doppio::tools

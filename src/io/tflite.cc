@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <string_view>
 
 #include "doppio/base/check.h"
@@ -48,8 +47,8 @@ class Node {
 
   template <class T>
   T Read(int64 at) const {
-    T value;
-    std::memcpy(&value, Span(at, sizeof(T)).data(), sizeof(T));
+    T value{};
+    Span(at, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 
@@ -70,7 +69,7 @@ class Node {
 template <class T>
 std::vector<T> As(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
-  std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
 
@@ -90,7 +89,8 @@ TfliteGraph::TfliteGraph(std::string bytes) : bytes_(std::move(bytes)) {
   // Lists that overlap could otherwise make a small file take any amount of memory.
   size_t copied = 0;
   const auto take = [&](std::string_view part) {
-    if ((copied += part.size()) > bytes_.size()) Fail("is damaged: its lists overlap");
+    copied += part.size();
+    if (copied > bytes_.size()) Fail("is damaged: its lists overlap");
     return part;
   };
   const Node model = Node::Root(bytes_);

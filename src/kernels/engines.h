@@ -36,7 +36,7 @@ struct Total {
 namespace cpu {
 template <class Engine, class... Args>
 void Run(Engine engine, Args... args) {
-#ifdef __x86_64__
+#if DOPPIO_HAVE_AVX
   const Isa isa = ActiveIsa();
   if (isa == Isa::kAvx512) return RunWith<Isa::kAvx512>(engine, args...);
   if (isa == Isa::kAvx2) return RunWith<Isa::kAvx2>(engine, args...);

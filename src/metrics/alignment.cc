@@ -13,6 +13,8 @@ namespace {
 using kernels::Complex;
 using kernels::CorrelationJob;
 
+constexpr int64 kKeptWork = int64{1} << 24;
+
 /// The w[k] of butterflies.h. Each is a product of one exact root for each bit of k.
 std::vector<Complex> MakeRoots(int64 count) {
   std::vector<Complex> roots(count);
@@ -84,7 +86,7 @@ std::vector<int32> Aligner::Lags(const std::vector<Measured>& signals) {
   Blocks<kernels::Peak> peaks(place_, shapes);
 
   // Jobs go in turns: enough to fill a GPU, or as many as the CPU's caches hold.
-  const int64 room = place_.OnGpu() ? int64{1} << 25 : int64{NumThreads()} << 17;
+  const int64 room = place_.OnGpu() ? kKeptWork : int64{NumThreads()} << 17;
   for (size_t next = 0; next < jobs.size();) {
     std::vector<CorrelationJob> turn;
     for (int64 used = 0; next < jobs.size(); ++next) {
@@ -131,7 +133,7 @@ void Aligner::Correlate(std::vector<CorrelationJob> jobs) {
 }
 
 void Aligner::Shrink() {
-  if (work_.Size() > (place_.OnGpu() ? int64{1} << 25 : int64{1} << 24)) *this = Aligner(place_);
+  if (work_.Size() > kKeptWork) *this = Aligner(place_);
 }
 
 }  // namespace doppio::detail

@@ -60,6 +60,7 @@ class Place {
   template <class Op>
   void Run(const Op& op, const std::vector<typename Op::Job>& jobs) const {
     std::vector<int32> ends;
+    ends.reserve(jobs.size());
     int64 parts = 0;
     for (const auto& job : jobs) ends.push_back(parts += op.Parts(job));
     if (parts > std::numeric_limits<int32>::max()) Fail("the work has over 2^31 parts");

@@ -1,5 +1,6 @@
 #include "doppio/metrics/visqol-files.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -40,8 +41,7 @@ class Pipeline {
         pairs_(pairs),
         options_(options),
         threads_(NumThreads()),
-        on_gpu_(OnGpu(detail::Device{})),
-        room_(std::max(2 * detail::kVisqolGroupSamples, threads_ * detail::kVisqolShortSamples)) {}
+        room_(std::max(detail::kVisqolDecodedSamples, threads_ * detail::kVisqolShortSamples)) {}
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
@@ -52,8 +52,13 @@ class Pipeline {
   }
 
   void Run(const std::function<void(size_t, const VisqolResult&)>& report) {
+    if (!options_.select_device) DeviceIsKnown();
     while (workers_.size() < std::min<size_t>(threads_, pairs_.size())) {
       workers_.push_back(std::async(std::launch::async, [this] { Work(); }));
+    }
+    if (options_.select_device) {
+      options_.select_device();
+      DeviceIsKnown();
     }
     while (reported_ < pairs_.size()) {
       const std::vector<Slot*> batch = TakeReady();
@@ -73,13 +78,17 @@ class Pipeline {
   /// Results that wait for an earlier one are small, but not free.
   static constexpr size_t kMaxSlots = 4096;
 
+  void DeviceIsKnown() {
+    workers_score_ = !OnGpu(detail::Device{}) && 2 * std::ssize(pairs_) > threads_;
+  }
+
   std::vector<Slot*> TakeReady() {
     std::unique_lock lock(mutex_);
     filled_.wait(lock, [&] { return !slots_.empty() && slots_.front().ready; });
     std::vector<Slot*> batch;
     int64 samples = 0;
     for (Slot& slot : slots_) {
-      if (!slot.ready || samples > (on_gpu_ ? detail::kVisqolGroupSamples / 2 : 0)) break;
+      if (!slot.ready || samples > (OnGpu(detail::Device{}) ? room_ / 2 : 0)) break;
       batch.push_back(&slot);
       samples += std::ssize(slot.samples[0]) + std::ssize(slot.samples[1]);
     }
@@ -117,7 +126,7 @@ class Pipeline {
         Decode(index, &slot);
         const bool is_short = std::ssize(slot.samples[0]) + std::ssize(slot.samples[1]) <=
                               detail::kVisqolShortSamples;
-        if (!on_gpu_ && is_short && 2 * std::ssize(pairs_) > threads_) Score({&slot});
+        if (workers_score_ && is_short) Score({&slot});
       } catch (const std::exception& error) {
         slot.result.error = error.what();
         DropSamples(&slot);
@@ -170,7 +179,7 @@ class Pipeline {
   const std::vector<FilePair>& pairs_;
   ScoreFilesOptions options_;
   int32 threads_;
-  bool on_gpu_;
+  std::atomic<bool> workers_score_ = false;
   int64 room_;
 
   std::mutex mutex_;

@@ -27,6 +27,9 @@ std::vector<FilePair> PairFolders(const std::filesystem::path& references,
 
 struct ScoreFilesOptions {
   bool resample = false;  ///< to the mode's rate
+  /// If set, it is called once decoding has begun, which then hides the time that a GPU takes to
+  /// start.
+  std::function<void()> select_device;
 };
 
 /// Decodes on all threads while it scores, in bounded memory. It calls report(index, result) on the

@@ -1,4 +1,4 @@
-// Shares out a batch: among CPU threads a pair at a time, and on the GPU in groups.
+// Shares out a batch among threads: for the CPU a pair at a time, and for the GPU in groups.
 
 #include "doppio/metrics/visqol.h"
 
@@ -30,13 +30,40 @@ struct Item {
   int64 Samples() const { return int64{pair->reference.size} + pair->degraded.size; }
 };
 
+using Group = std::span<const Item>;
+
+int64 SamplesOf(Group group) {
+  int64 samples = 0;
+  for (const Item& item : group) samples += item.Samples();
+  return samples;
+}
+
+/// Runs of items of one rate, each a single item or within `max_samples`, largest first.
+std::vector<Group> MakeGroups(std::vector<Item>* items, int64 max_samples) {
+  std::ranges::stable_sort(*items, {}, [](const Item& item) { return item.pair->sample_rate; });
+  std::vector<Group> groups;
+  int64 samples = 0;
+  for (const Item& item : *items) {
+    samples += item.Samples();
+    if (groups.empty() || samples > max_samples ||
+        item.pair->sample_rate != groups.back()[0].pair->sample_rate) {
+      groups.emplace_back(&item, 1);
+      samples = item.Samples();
+    } else {
+      groups.back() = {groups.back().data(), groups.back().size() + 1};
+    }
+  }
+  std::ranges::stable_sort(groups, std::greater(), SamplesOf);
+  return groups;
+}
+
 /// What one thread needs for scoring, and is slow to make anew.
 struct Workspace {
   explicit Workspace(bool on_gpu)
       : on_gpu(on_gpu), place(on_gpu ? Place(Device("Visqol")) : Place(Host{})), aligner(place) {}
 
   /// The pairs with their samples in the Place. Those that had to move are in `copies`.
-  std::vector<detail::PairWork> Gather(std::span<const Item> items, detail::Array<double>* copies) {
+  std::vector<detail::PairWork> Gather(Group items, detail::Array<double>* copies) {
     std::vector<detail::PairWork> works;
     works.reserve(items.size());
     std::vector<detail::kernels::Excerpt*> moved;
@@ -79,45 +106,41 @@ class Visqol::Impl {
 
   const VisqolOptions& Options() const { return options_; }
 
-  void ScoreOnGpu(std::vector<Item> items) {
-    std::ranges::stable_sort(items, {}, [](const Item& item) { return item.pair->sample_rate; });
-    for (auto first = items.begin(), end = first; first != items.end(); first = end) {
-      int64 samples = (end++)->Samples();
-      while (end != items.end() && end->pair->sample_rate == first->pair->sample_rate &&
-             (samples += end->Samples()) <= detail::kVisqolGroupSamples) {
-        ++end;
-      }
-      ScoreGroup({first, end}, /*on_gpu=*/true);
+  /// Each worker takes a group at a time, longest first. On the GPU that overlaps one group's
+  /// kernels with another's upload and bookkeeping. A long pair is shared among all threads
+  /// instead, so that its memory is needed once; and so are those that would leave most workers
+  /// idle at the end.
+  void ScoreAll(std::vector<Item> items, bool on_gpu) {
+    const std::vector<Group> groups = MakeGroups(&items, on_gpu ? detail::kVisqolGroupSamples : 0);
+    const size_t threads = on_gpu ? std::min(NumThreads(), kGpuWorkers) : NumThreads();
+    const int64 short_limit = on_gpu ? detail::kVisqolGroupSamples : detail::kVisqolShortSamples;
+    size_t shared =
+        std::ranges::count_if(groups, [&](Group g) { return SamplesOf(g) > short_limit; });
+    const size_t rest = groups.size() - shared;
+    if (threads == 1 || rest == 1) {
+      shared += rest;
+    } else if (!on_gpu && 2 * (rest % threads) <= threads) {
+      shared += rest % threads;
     }
-  }
+    for (size_t i = 0; i < shared; ++i) ScoreGroup(groups[i], on_gpu);
 
-  /// Threads take short pairs, a whole one each, longest first. They share the others: a long
-  /// pair's memory is then needed once, and no thread waits for the last few.
-  void ScoreOnCpu(std::vector<Item> items) {
-    std::ranges::stable_sort(items, std::greater(), &Item::Samples);
-    const int32 threads = NumThreads();
-    const size_t long_ones = std::ranges::count_if(
-        items, [](const Item& item) { return item.Samples() > detail::kVisqolShortSamples; });
-    const size_t left_over = (items.size() - long_ones) % threads;
-    const size_t shared =
-        long_ones + (2 * left_over <= static_cast<size_t>(threads) ? left_over : 0);
-    std::atomic<size_t> next = threads == 1 ? items.size() : shared;
-    for (size_t i = 0; i < next; ++i) ScoreGroup({&items[i], 1}, /*on_gpu=*/false);
-
-    std::vector<std::future<void>> workers(std::min<size_t>(threads, items.size() - next));
+    if (on_gpu) detail::gpu::Wait();  // For the caller's samples, which other streams will read.
+    std::atomic<size_t> next = shared;
+    std::vector<std::future<void>> workers(std::min(threads, groups.size() - shared));
     for (auto& worker : workers) {
       worker = std::async(std::launch::async, [&] {
         detail::WorkAlone();
-        for (size_t i = next++; i < items.size(); i = next++) {
-          ScoreGroup({&items[i], 1}, /*on_gpu=*/false);
-        }
+        if (on_gpu) detail::gpu::UseOwnStream();
+        for (size_t i = next++; i < groups.size(); i = next++) ScoreGroup(groups[i], on_gpu);
       });
     }
     for (auto& worker : workers) worker.get();
   }
 
  private:
-  void ScoreGroup(std::span<const Item> items, bool on_gpu) {
+  static constexpr int32 kGpuWorkers = 8;
+
+  void ScoreGroup(Group items, bool on_gpu) {
     std::unique_ptr<Workspace> space = Borrow(on_gpu);
     const int32 rate = items[0].pair->sample_rate;
     detail::Array<double> copies;
@@ -194,7 +217,7 @@ std::vector<VisqolResult> Visqol::Score(const std::vector<VisqolPair>& pairs) co
     }
     items.push_back({&pairs[i], &results[i]});
   }
-  OnGpu(device) ? impl_->ScoreOnGpu(std::move(items)) : impl_->ScoreOnCpu(std::move(items));
+  impl_->ScoreAll(std::move(items), OnGpu(device));
   return results;
 }
 

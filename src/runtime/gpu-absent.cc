@@ -24,6 +24,7 @@ void Zero(void* /*data*/, size_t /*bytes*/) { Absent(); }
 bool IsReadLater(const void* /*source*/) { Absent(); }
 CUstream_st* CurrentStream() { Absent(); }
 std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> /*stream*/) { Absent(); }
+void UseOwnStream() { Absent(); }
 void OrderAfter(CUstream_st* /*later*/, CUstream_st* /*earlier*/) { Absent(); }
 void EventDeleter::operator()(CUevent_st* /*event*/) const {}
 Event NewEvent() { Absent(); }

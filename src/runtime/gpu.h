@@ -71,6 +71,9 @@ CUstream_st* CurrentStream();
 /// choice.
 std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
 
+/// SetStream, to one that is the calling thread's alone.
+void UseOwnStream();
+
 /// Puts what is queued on `later` from now on after all that `earlier` holds.
 void OrderAfter(CUstream_st* later, CUstream_st* earlier);
 

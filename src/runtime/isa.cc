@@ -16,7 +16,8 @@ constexpr std::array kNames = {"baseline", "avx2", "avx512"};
 
 Isa Supported(Isa isa) {
   if (isa > BestIsa()) {
-    Fail("this processor lacks {}; the best it has is {}", IsaName(isa), IsaName(BestIsa()));
+    Fail("this processor or this build lacks {}; the best it has is {}", IsaName(isa),
+         IsaName(BestIsa()));
   }
   return isa;
 }
@@ -42,7 +43,7 @@ std::atomic<Isa>& Active() {
 std::string_view IsaName(Isa isa) { return kNames.at(static_cast<size_t>(isa)); }
 
 Isa BestIsa() {
-#ifdef __x86_64__
+#if DOPPIO_HAVE_AVX
   // These match the compiler flags in src/CMakeLists.txt.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kBaseline;
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&

@@ -22,7 +22,7 @@ class Uploader {
   void Upload(const std::vector<Piece>& pieces, void* to);
 
  private:
-  static constexpr size_t kBufferBytes = size_t{8} << 20;
+  static constexpr size_t kBufferBytes = size_t{2} << 20;
   static constexpr size_t kTaskBytes = size_t{128} << 10;
 
   Buffer buffers_[2];

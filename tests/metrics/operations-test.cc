@@ -175,7 +175,7 @@ TEST_P(Operations, LagsAreThoseOfPlainCorrelation) {
   std::vector<Vector<double>> signals;
   for (const int32 size : {50, 70, 4096, 4096, 4097, 300, 300, 5001, 9000, 8191, 3333, 17000}) {
     signals.push_back(Noise(size));
-    signals.back().ApplyPowAbs(4, /*include_sign=*/true);  // Spikes, so a peak may lie anywhere.
+    signals.back().ApplyPowAbs(4, /*keep_sign=*/true);  // Spikes, so a peak may lie anywhere.
   }
   std::vector<int32> expected;
   for (size_t i = 0; i < signals.size(); i += 2)

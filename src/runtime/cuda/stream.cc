@@ -53,6 +53,8 @@ std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream) {
   return std::exchange(callers_stream, stream);
 }
 
+void UseOwnStream() { SetStream(cudaStreamPerThread); }
+
 void OrderAfter(CUstream_st* later, CUstream_st* earlier) {
   constexpr const char* kAction = "changing streams";
   const Event event = NewEvent();
