@@ -59,9 +59,9 @@ Timing TimeNsim(Shape shape) {
 }
 
 std::vector<SpeedCase> Cases() {
-  return {GammatoneCase("GammatoneSpectrogram[audio]", {}),
-          GammatoneCase("GammatoneSpectrogram[speech]", {16000, 21}),
-          OWN_CASE("NsimMap", TimeNsimMap), OWN_CASE("Nsim", TimeNsim)};
+  return {GammatoneCase("GammatoneSpectrogram[48k]", {}),
+          GammatoneCase("GammatoneSpectrogram[16k]", {16000, 21}), OWN_CASE("NsimMap", TimeNsimMap),
+          OWN_CASE("Nsim", TimeNsim)};
 }
 
 }  // namespace

@@ -28,8 +28,12 @@ struct JobList {
   int32 count;
   int32 parts;
 
-  template <class Op, class Team>
-  DOPPIO_HD void RunPart(const Op& op, const Team& team, int32 part) const {
+  struct Part {
+    Job job;
+    int32 index;  ///< within the job
+  };
+
+  DOPPIO_HD Part operator[](int32 part) const {
     int32 low = 0;
     for (int32 high = count - 1; low < high;) {
       const int32 middle = low + (high - low) / 2;
@@ -39,8 +43,7 @@ struct JobList {
         low = middle + 1;
       }
     }
-    const Job job = jobs[low];
-    op(team, job, part - (low > 0 ? ends[low - 1] : 0));
+    return {jobs[low], part - (low > 0 ? ends[low - 1] : 0)};
   }
 };
 

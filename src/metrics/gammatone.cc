@@ -84,20 +84,15 @@ Filterbank::Filterbank(const Place& place, const GammatoneOptions& options)
 
 void Filterbank::Run(const std::vector<kernels::Excerpt>& signals,
                      const std::vector<View<double>>& spectrograms) const {
-  const int32 size = options_.WindowSize();
-  const int32 shift = options_.WindowShift();
-  std::vector<kernels::GammatoneFrame> frames;
-  for (size_t i = 0; i < signals.size(); ++i) {
-    const View<double>& out = spectrograms[i];
-    for (int32 t = 0; t < out.shape.cols; ++t) {
-      frames.push_back({signals[i].Cut(t * shift, t * shift + size), out.data + t, out.stride});
-    }
-  }
-  if (frames.empty()) return;
-  const auto there = place_.Upload(frames);
-  place_.Dispatch(kernels::GammatoneEngine{},
-                  kernels::GammatoneJob{filters_.Data(), options_.num_bands, window_.Data(), size,
-                                        there.Data(), static_cast<int32>(frames.size())});
+  std::vector<kernels::GammatoneSignal> jobs(signals.size());
+  for (size_t i = 0; i < signals.size(); ++i) jobs[i] = {signals[i], spectrograms[i]};
+  place_.WithList(
+      jobs, [](const auto& job) { return job.out.shape.cols; },
+      [&](const auto& list) {
+        place_.Dispatch(kernels::GammatoneEngine{},
+                        kernels::GammatoneJob{filters_.Data(), options_.num_bands, window_.Data(),
+                                              options_.WindowSize(), options_.WindowShift(), list});
+      });
 }
 
 Blocks<double> Filterbank::Run(const std::vector<kernels::Excerpt>& signals) const {

@@ -1,6 +1,7 @@
 /// Memory and kernels on a space that is chosen at run time.
 #pragma once
 
+#include <cstring>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -56,20 +57,32 @@ class Place {
     device_ ? kernels::Dispatch(*device_, args...) : kernels::Dispatch(Host{}, args...);
   }
 
+  /// Calls use(list) with the jobs in this place, unless parts_of(job) is 0 for all.
+  template <class Job, class PartsOf, class Use>
+  void WithList(const std::vector<Job>& jobs, PartsOf parts_of, Use use) const {
+    const size_t job_bytes = sizeof(Job) * jobs.size();
+    std::vector<char> bytes(job_bytes + sizeof(int32) * jobs.size());
+    int64 parts = 0;
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      parts += parts_of(jobs[i]);
+      const auto end = static_cast<int32>(parts);
+      std::memcpy(&bytes[job_bytes + i * sizeof(end)], &end, sizeof(end));
+    }
+    if (parts > std::numeric_limits<int32>::max()) Fail("the work has over 2^31 parts");
+    if (parts == 0) return;
+    std::memcpy(bytes.data(), jobs.data(), job_bytes);
+    const Array<char> there = Upload(bytes);
+    use(kernels::JobList<Job>{reinterpret_cast<const Job*>(there.Data()),
+                              reinterpret_cast<const int32*>(there.Data() + job_bytes),
+                              static_cast<int32>(jobs.size()), static_cast<int32>(parts)});
+  }
+
   /// Runs the jobs on the Jobs engine, in one launch.
   template <class Op>
   void Run(const Op& op, const std::vector<typename Op::Job>& jobs) const {
-    std::vector<int32> ends;
-    ends.reserve(jobs.size());
-    int64 parts = 0;
-    for (const auto& job : jobs) ends.push_back(parts += op.Parts(job));
-    if (parts > std::numeric_limits<int32>::max()) Fail("the work has over 2^31 parts");
-    if (parts == 0) return;
-    const auto jobs_there = Upload(jobs);
-    const auto ends_there = Upload(ends);
-    Dispatch(kernels::JobsEngine{}, op,
-             kernels::JobList<typename Op::Job>{jobs_there.Data(), ends_there.Data(),
-                                                static_cast<int32>(jobs.size()), ends.back()});
+    WithList(
+        jobs, [&](const auto& job) { return op.Parts(job); },
+        [&](const auto& list) { Dispatch(kernels::JobsEngine{}, op, list); });
   }
 
  private:

@@ -10,7 +10,7 @@
 namespace doppio::detail {
 namespace {
 
-constexpr int32 kLeft = 70;
+constexpr int32 kLeft = 78;
 constexpr int32 kWidth = 900;
 constexpr int32 kHeight = 192;
 constexpr int32 kPitch = kHeight + 56;

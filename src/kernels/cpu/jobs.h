@@ -27,7 +27,8 @@ struct LaneTeam {
 template <class Op>
 [[gnu::flatten]] void RunPart(Op op, JobList<typename Op::Job> list, int32 part) {
   alignas(64) double scratch[Op::kScratch + 1];
-  list.RunPart(op, LaneTeam{scratch}, part);
+  const auto own = list[part];
+  op(LaneTeam{scratch}, own.job, own.index);
 }
 
 template <class Op>

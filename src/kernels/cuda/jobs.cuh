@@ -27,7 +27,8 @@ __global__ void __launch_bounds__(BlockTeam::kThreads, 3)
     JobsKernel(const gpu::Turn turn, const Op op, const JobList<typename Op::Job> list) {
   extern __shared__ double team_scratch[];
   turn.Await();
-  list.RunPart(op, BlockTeam{team_scratch}, blockIdx.x);
+  const auto own = list[blockIdx.x];
+  op(BlockTeam{team_scratch}, own.job, own.index);
 }
 
 template <class Op>

@@ -56,11 +56,11 @@ class FlushSubnormals {
 
 [[gnu::flatten]] inline void FilterFrames(GammatoneJob job, int32 first) {
   const int32 steps = job.length + Cascade<Bands>::kDelay;
-  const int32 frames = Smaller(job.count - first, kFramesAtOnce);
+  const int32 frames = Smaller(job.signals.parts - first, kFramesAtOnce);
   const Buffer buffer(sizeof(double) * kFramesAtOnce * steps, MemoryKind::kHost);
   double* windowed = buffer.As<double>();
   for (int32 f = 0; f < kFramesAtOnce; ++f) {
-    const Excerpt samples = job.frames[first + Smaller(f, frames - 1)].samples;
+    const Excerpt samples = job.Frame(first + Smaller(f, frames - 1)).samples;
 #pragma omp simd
     for (int32 n = 0; n < steps; ++n) windowed[f * steps + n] = Windowed(job, samples, n);
   }
@@ -85,16 +85,16 @@ class FlushSubnormals {
     DOPPIO_UNROLL
     for (int32 f = 0; f < kFramesAtOnce; ++f) energies[f] = cascades[f].Energy();
     for (int32 f = 0; f < frames; ++f) {
-      const GammatoneFrame& frame = job.frames[first + f];
+      const View<double> out = job.Frame(first + f).out;
       for (int32 b = 0; b < bands; ++b) {
-        frame.out[(band + b) * frame.stride] = RootMeanSquare(job, band + b, energies[f].values[b]);
+        *out.Row(band + b) = RootMeanSquare(job, band + b, energies[f].values[b]);
       }
     }
   }
 }
 
 inline void Execute(GammatoneEngine /*engine*/, const GammatoneJob& job) {
-  ParallelFor(CeilDiv(job.count, kFramesAtOnce),
+  ParallelFor(CeilDiv(job.signals.parts, kFramesAtOnce),
               [&](int64 task) { FilterFrames(job, static_cast<int32>(task * kFramesAtOnce)); });
 }
 

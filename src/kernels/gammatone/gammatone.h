@@ -3,6 +3,7 @@
 
 #include "doppio/kernels/jobs.h"
 #include "doppio/kernels/signal/excerpt.h"
+#include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels {
 
@@ -17,10 +18,9 @@ struct GammatoneFilter {
   double scale;  ///< of the whole cascade
 };
 
-struct GammatoneFrame {
+struct GammatoneSignal {
   Excerpt samples;
-  double* out;  ///< for the lowest band
-  int64 stride;
+  View<double> out;  ///< bands by frames
 };
 
 struct GammatoneJob {
@@ -28,8 +28,15 @@ struct GammatoneJob {
   int32 bands;
   const double* window;
   int32 length;
-  const GammatoneFrame* frames;
-  int32 count;
+  int32 shift;
+  JobList<GammatoneSignal> signals;  ///< whose parts are their frames
+
+  /// One frame of all those, as a signal with one column.
+  DOPPIO_HD GammatoneSignal Frame(int32 frame) const {
+    const auto [signal, t] = signals[frame];
+    return {signal.samples.Cut(t * shift, t * shift + length),
+            {signal.out.data + t, {bands, 1}, signal.out.stride}};
+  }
 };
 
 /// The state of a filter, or of a vector of them, in 13 multiply-adds a sample. Each section works

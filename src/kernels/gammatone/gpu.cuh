@@ -15,10 +15,13 @@ __global__ void __launch_bounds__(kGammatoneThreads)
     GammatoneKernel(const gpu::Turn turn, const GammatoneJob job, const int32 frames_each) {
   // The gap keeps two frames of one warp in different banks.
   __shared__ __align__(16) double windowed[kMostFrames][kGammatoneThreads + 2];
+  __shared__ double room[kMostFrames * sizeof(GammatoneSignal) / sizeof(double)];
+  auto* frames = reinterpret_cast<GammatoneSignal*>(room);
   turn.Await();
-  const GammatoneFrame* frames = job.frames + blockIdx.x * frames_each;
-  const int32 count = Smaller<int32>(frames_each, job.count - blockIdx.x * frames_each);
+  const int32 count = Smaller<int32>(frames_each, job.signals.parts - blockIdx.x * frames_each);
   const int32 thread = threadIdx.x;
+  if (thread < count) frames[thread] = job.Frame(blockIdx.x * frames_each + thread);
+  __syncthreads();
   const int32 frame = thread / job.bands;
   const int32 band = thread % job.bands;
   const GammatoneFilter own = job.filters[band];
@@ -40,13 +43,13 @@ __global__ void __launch_bounds__(kGammatoneThreads)
     __syncthreads();
   }
   if (frame < count) {
-    frames[frame].out[band * frames[frame].stride] = RootMeanSquare(job, band, cascade.Energy());
+    *frames[frame].out.Row(band) = RootMeanSquare(job, band, cascade.Energy());
   }
 }
 
 inline void Execute(GammatoneEngine /*engine*/, const GammatoneJob& job) {
   const int32 frames_each = Smaller(kGammatoneThreads / job.bands, kMostFrames);
-  gpu::Launch(GammatoneKernel, {CeilDiv(job.count, frames_each), kGammatoneThreads}, job,
+  gpu::Launch(GammatoneKernel, {CeilDiv(job.signals.parts, frames_each), kGammatoneThreads}, job,
               frames_each);
 }
 

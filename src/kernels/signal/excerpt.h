@@ -18,7 +18,7 @@ struct Excerpt {
     return sample * gain;
   }
 
-  Excerpt Cut(int32 begin, int32 end) const {
+  DOPPIO_HD Excerpt Cut(int32 begin, int32 end) const {
     const int32 count = end - begin;
     return {data + Larger(begin - zeros, 0), count, Smaller(Larger(zeros - begin, 0), count), gain};
   }
