@@ -65,8 +65,8 @@ void TimeList(const std::string& list, bool speech, const Flags& flags) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   fmt::print(
-      "{}: {} pairs in {:.4f} s, {:.3f} ms each; mean score {:.6f}; peak host memory {} MB\n", list,
-      pairs.size(), median, 1e3 * median / pairs.size(), total / pairs.size(),
+      "{}: {} pair(s) in {:.4f} s, {:.3f} ms each; mean score {:.6f}; peak host memory {} MB\n",
+      list, pairs.size(), median, 1e3 * median / pairs.size(), total / pairs.size(),
       usage.ru_maxrss * 1024 / 1000000);
 }
 

@@ -78,8 +78,9 @@ bool RepaysGpu(const std::vector<FilePair>& pairs) {
 /// Everything that is written for a pair, and at the end.
 class Outputs {
  public:
-  Outputs(const VisqolFlags& flags, const Visqol& visqol) : flags_(flags), visqol_(visqol) {
-    if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands());
+  Outputs(const VisqolFlags& flags, const Visqol& visqol, const std::vector<FilePair>& pairs)
+      : flags_(flags), visqol_(visqol) {
+    if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands(), pairs);
     if (flags.output_debug.empty()) return;
     for (const std::string& other :
          {flags.results_csv, flags.batch_input_csv, flags.reference_file, flags.degraded_file}) {
@@ -92,8 +93,7 @@ class Outputs {
   }
 
   void RemoveFinished(std::vector<FilePair>* pairs) {
-    if (!results_) Fail("--resume needs --results_csv");
-    scores_ = results_->RemoveFinished(pairs);
+    scores_ = results_.value().RemoveFinished(pairs);
     bar_.PrintLine(fmt::format("{} has {} of the pairs; {} to go", flags_.results_csv,
                                scores_.size(), pairs->size()));
   }
@@ -149,6 +149,7 @@ class Outputs {
 
 void ScorePairs(VisqolFlags flags) {
   std::vector<FilePair> pairs = TakeShard(ListPairs(flags), flags.shard);
+  if (flags.resume && flags.results_csv.empty()) Fail("--resume needs --results_csv");
   if (!flags.plot.empty()) {
     detail::CheckPictureName(flags.plot);
     if (pairs.size() != 1) Fail("--plot draws one pair, but there are {}", pairs.size());
@@ -156,7 +157,7 @@ void ScorePairs(VisqolFlags flags) {
   }
   flags.visqol.similarity_to_quality_model = flags.model;
   const Visqol visqol(flags.visqol);
-  Outputs outputs(flags, visqol);
+  Outputs outputs(flags, visqol, pairs);
   if (flags.resume) outputs.RemoveFinished(&pairs);
   flags.device.ApplyThreads();
   if (!RepaysGpu(pairs)) flags.device.PreferCpu();

@@ -12,9 +12,18 @@
 
 namespace doppio::detail {
 
+namespace {
+
+int OpenToAppend(const std::filesystem::path& path) {
+  // If that is a file, opening it again would write over what is printed.
+  if (path == "/dev/stdout") return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  return open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+}
+
+}  // namespace
+
 AppendedFile::AppendedFile(const std::filesystem::path& path)
-    : path_(path),
-      descriptor_(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) {
+    : path_(path), descriptor_(OpenToAppend(path)) {
   if (descriptor_ < 0) FailToWrite(errno);
 }
 

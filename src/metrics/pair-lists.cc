@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -105,19 +106,24 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
   std::vector<FilePair> pairs;
   Columns columns;
   bool past_header = false;
+  bool surely_pairs = false;
   for (CsvRow row; reader.Next(&row);) {
     const std::string place = detail::PlaceOf(path, row.line);
     if (row.open_quote) Fail("{}: a quote is not closed", place);
     std::error_code ignored;
     if (row.fields[0].starts_with('#') && !fs::exists(row.fields[0], ignored)) continue;
     if (const std::optional<Columns> named = NamedColumns(row)) {
+      if (!surely_pairs) pairs.clear();  // They were titles.
       columns = *named;
-      past_header = true;
+      past_header = surely_pairs = true;
       continue;
     }
-    // Titles, and a header in other words, come before the first row that names a file.
-    if (!past_header && std::ranges::none_of(row.fields, NamesAFile)) continue;
-    past_header = true;
+    surely_pairs = surely_pairs || std::ranges::any_of(row.fields, NamesAFile);
+    if (!surely_pairs &&
+        !past_header) {  // A title has one field, and a header in other words more.
+      past_header = std::ranges::count_if(row.fields, std::not_fn(&std::string::empty)) > 1;
+      continue;
+    }
     row.fields.resize(std::max({row.fields.size(), columns.reference + 1, columns.degraded + 1}));
     FilePair& pair =
         pairs.emplace_back(FilePair{row.fields[columns.reference], row.fields[columns.degraded]});

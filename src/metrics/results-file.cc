@@ -28,9 +28,15 @@ std::string Harmless(const std::string& path) {
   return path.find_first_of("=+-@ \t\r\n") == 0 ? "./" + path : path;
 }
 
+using Key = std::pair<std::string, std::string>;
+
+Key KeyOf(const FilePair& pair) { return {Harmless(pair.reference), Harmless(pair.degraded)}; }
+Key KeyOf(const CsvRow& row) { return {Harmless(row.fields[0]), Harmless(row.fields[1])}; }
+
 }  // namespace
 
-ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands)
+ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands,
+                         const std::vector<FilePair>& to_come)
     : path_(path), columns_(ColumnsFor(bands)), file_(path) {
   const std::string header = fmt::format("{}\n", fmt::join(columns_, ","));
   const AppendedFile::Lock lock(file_);
@@ -52,23 +58,28 @@ ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands)
         "them; name another file",
         PlaceOf(path, row.line), columns_.size());
   }
-  RepairEnd(lock);
+  RepairEnd(lock, to_come);
 }
 
-void ResultsFile::RepairEnd(const AppendedFile::Lock& lock) const {
+void ResultsFile::RepairEnd(const AppendedFile::Lock& lock,
+                            const std::vector<FilePair>& to_come) const {
   std::ifstream in = OpenInput(path_);
   if (in.seekg(-1, std::ios::end).get() == '\n') return;
   CsvReader reader(&in.seekg(0), path_.string());
   CsvRow header, last;
   reader.Next(&header);
   for (CsvRow row; reader.Next(&row);) last = std::move(row);
-  if (last.fields.empty() || last.terminated) return file_.Append(lock, "\n");
+  const auto is_last = [&](const FilePair& pair) { return KeyOf(pair) == KeyOf(last); };
+  if (last.fields.empty() || last.terminated ||
+      (last.fields.size() >= columns_.size() && std::ranges::none_of(to_come, is_last))) {
+    return file_.Append(lock, "\n");
+  }
   file_.Truncate(lock, last.offset);
   Warn(fmt::format("{}: removed a row that was cut short", PlaceOf(path_, last.line)));
 }
 
 std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) const {
-  std::multimap<std::pair<std::string, std::string>, double> rows;
+  std::multimap<Key, double> rows;
   if (const AppendedFile::Lock lock(file_); file_.Size(lock) > 0) {
     std::ifstream in = OpenInput(path_);
     CsvReader reader(&in, path_.string());
@@ -78,13 +89,13 @@ std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) co
         Warn(fmt::format("{}: has {} columns, not {}, and does not count", PlaceOf(path_, row.line),
                          row.fields.size(), columns_.size()));
       } else if (const std::optional<double> score = ParseNumber<double>(row.fields[2])) {
-        rows.emplace(std::pair(Harmless(row.fields[0]), Harmless(row.fields[1])), *score);
+        rows.emplace(KeyOf(row), *score);
       }
     }
   }
   std::vector<double> scores;
   std::erase_if(*pairs, [&](const FilePair& pair) {
-    const auto row = rows.find({Harmless(pair.reference), Harmless(pair.degraded)});
+    const auto row = rows.find(KeyOf(pair));
     if (row == rows.end()) return false;
     scores.push_back(row->second);
     rows.erase(row);

@@ -12,8 +12,9 @@ namespace doppio::detail {
 /// Upstream's results CSV, which grows by a row for each pair.
 class ResultsFile {
  public:
-  /// Gives a new file its header. Throws if the file has other columns.
-  ResultsFile(const std::filesystem::path& path, int32 bands);
+  /// Gives a new file its header. Throws if the file has other columns. A last row with no line end
+  /// is removed if it lacks columns, or if its pair is one of those to come.
+  ResultsFile(const std::filesystem::path& path, int32 bands, const std::vector<FilePair>& to_come);
 
   /// Takes from the list one pair for each of its rows in the file, and returns their scores.
   std::vector<double> RemoveFinished(std::vector<FilePair>* pairs) const;
@@ -21,8 +22,7 @@ class ResultsFile {
   void Add(const FilePair& pair, const VisqolResult& result) const;
 
  private:
-  /// Removes the start of a row that a crash left.
-  void RepairEnd(const AppendedFile::Lock& lock) const;
+  void RepairEnd(const AppendedFile::Lock& lock, const std::vector<FilePair>& to_come) const;
 
   std::filesystem::path path_;
   std::vector<std::string> columns_;

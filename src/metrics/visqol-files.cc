@@ -147,7 +147,7 @@ class Pipeline {
     if (!options_.resample && readers[1].SampleRate() != slot->rate) {
       Fail(
           "the sample rates differ: the reference has {} Hz, and the degraded signal {} Hz; "
-          "resample them",
+          "--resample converts them",
           slot->rate, readers[1].SampleRate());
     }
     const auto growth = [&](const MonoReader& reader) {

@@ -111,11 +111,10 @@ class Visqol::Impl {
   /// instead, so that its memory is needed once; and so are those that would leave most workers
   /// idle at the end.
   void ScoreAll(std::vector<Item> items, bool on_gpu) {
-    const std::vector<Group> groups = MakeGroups(&items, on_gpu ? detail::kVisqolGroupSamples : 0);
+    const std::vector<Group> groups = MakeGroups(&items, on_gpu ? detail::kVisqolShortSamples : 0);
     const size_t threads = on_gpu ? std::min(NumThreads(), kGpuWorkers) : NumThreads();
-    const int64 short_limit = on_gpu ? detail::kVisqolGroupSamples : detail::kVisqolShortSamples;
-    size_t shared =
-        std::ranges::count_if(groups, [&](Group g) { return SamplesOf(g) > short_limit; });
+    size_t shared = std::ranges::count_if(
+        groups, [](Group group) { return SamplesOf(group) > detail::kVisqolShortSamples; });
     const size_t rest = groups.size() - shared;
     if (threads == 1 || rest == 1) {
       shared += rest;

@@ -46,6 +46,7 @@ TEST_F(PairLists, FaultsHaveTheirLine) {
               ElementsAre(HasSubstr("list.csv:3: needs two paths"), "b.wav|c.wav|"));
   EXPECT_ERROR(Read("reference,degraded\na.wav,\"b.wav\nc.wav,d.wav\n"),
                "list.csv:2: a quote is not closed");
+  EXPECT_THAT(Read("Run 7,\nclean,coded\nlost,too\n"), ElementsAre("lost|too|"));
   EXPECT_ERROR(Read("reference,degraded\n"), "lists no pairs");
   EXPECT_ERROR(Read(std::string("r\0e\0", 4)), "UTF-16");
   EXPECT_ERROR(Read(std::string(2 << 20, 'x')), "list.csv:1: the row is longer");
@@ -77,7 +78,8 @@ TEST_F(PairLists, ResultsKeepPathsAsTextAndResume) {
   result.moslqo = 4.25;
   result.fvnsim = result.fvnsim10 = result.fstdnsim = result.fvdegenergy = {1.0 / 3};
   const FilePair odd{"=cmd|x.wav", "a,\"b\"\n.wav"}, plain{"p.wav", "-q.wav"};
-  for (const FilePair& pair : {odd, plain, plain}) detail::ResultsFile(path, 1).Add(pair, result);
+  for (const FilePair& pair : {odd, plain, plain})
+    detail::ResultsFile(path, 1, {}).Add(pair, result);
   const std::string numbers = ",4.25,0.333333333,0.333333333,0.333333333,0.333333333\n";
   const std::string whole =
       "reference,degraded,moslqo,fvnsim0,fvnsim10_0,fstdnsim0,fvdegenergy0\n"
@@ -87,10 +89,16 @@ TEST_F(PairLists, ResultsKeepPathsAsTextAndResume) {
 
   fs::resize_file(path, fs::file_size(path) - 3);
   std::vector<FilePair> pairs{plain, {"new.wav", "x.wav"}, odd, plain};
-  EXPECT_THAT(detail::ResultsFile(path, 1).RemoveFinished(&pairs), ElementsAre(4.25, 4.25));
+  EXPECT_THAT(detail::ResultsFile(path, 1, pairs).RemoveFinished(&pairs), ElementsAre(4.25, 4.25));
   EXPECT_THAT(Described(pairs), ElementsAre("new.wav|x.wav|", "p.wav|-q.wav|"));
-  EXPECT_ERROR(detail::ResultsFile(path, 2), "results.csv:1: is not the header");
+  EXPECT_ERROR(detail::ResultsFile(path, 2, {}), "results.csv:1: is not the header");
   EXPECT_EQ(ReadFile(path), whole);
+
+  // Another list's row that an editor left with no line end stays; the start of one does not.
+  for (const std::string& text : {whole.substr(0, whole.size() - 1), whole + "p.wav,\"q"}) {
+    const detail::ResultsFile reopened(WriteFile("results.csv", text), 1, {odd});
+    EXPECT_EQ(ReadFile(path), whole);
+  }
 }
 
 }  // namespace

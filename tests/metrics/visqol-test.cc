@@ -237,10 +237,16 @@ TEST_P(Batches, ListsAndPairsBeyondOneTurnAreScored) {
   const Visqol visqol = Exponential();
   const Vector<double> clean = Bursts(2'200'000), noisy = Degraded(clean, 4321);
   const std::vector<VisqolResult> results =
-      visqol.Score(std::vector<VisqolPair>(GetParam() == kGpu ? 17 : 2, {clean, noisy, 16000}));
+      visqol.Score(std::vector<VisqolPair>(2, {clean, noisy, 16000}));
   EXPECT_EQ(results[0].alignment_lag_s, 4321 / 16000.0);
   EXPECT_GT(results[0].patch_sims.size(), 50);
   for (const VisqolResult& result : results) EXPECT_EQ(Digits(result), Digits(results[0]));
+
+  const VisqolPair part{clean.Range(0, 300'000), noisy.Range(0, 290'000), 16000};
+  const std::string alone = Digits(visqol.Score({part})[0]);
+  for (const VisqolResult& result : visqol.Score(std::vector(GetParam() == kGpu ? 100 : 5, part))) {
+    EXPECT_EQ(Digits(result), alone);
+  }
 }
 
 TEST_P(Batches, AnyLengthsAndShiftsScoreOrFailCleanly) {

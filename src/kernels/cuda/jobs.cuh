@@ -2,6 +2,7 @@
 
 #include "doppio/kernels/jobs.h"
 #include "doppio/runtime/cuda/launch.cuh"
+#include "doppio/runtime/memory.h"
 
 namespace doppio::detail::kernels::cuda {
 
@@ -31,11 +32,31 @@ __global__ void __launch_bounds__(BlockTeam::kThreads, 3)
   op(BlockTeam{team_scratch}, own.job, own.index);
 }
 
+/// For a GPU whose blocks have too little shared memory, as Turing's do for the largest ops.
+template <class Op>
+__global__ void __launch_bounds__(BlockTeam::kThreads)
+    SpilledJobsKernel(const gpu::Turn turn, const Op op, const JobList<typename Op::Job> list,
+                      double* scratch) {
+  turn.Await();
+  for (int64 part = blockIdx.x; part < list.parts; part += gridDim.x) {
+    const auto own = list[part];
+    op(BlockTeam{scratch + blockIdx.x * Op::kScratch}, own.job, own.index);
+  }
+}
+
 template <class Op>
 void Execute(JobsEngine /*engine*/, const Op& op, const JobList<typename Op::Job>& list) {
-  [[maybe_unused]] static const size_t kAllowed = gpu::AllowAllSharedMemory(JobsKernel<Op>);
-  gpu::Launch(JobsKernel<Op>, {list.parts, BlockTeam::kThreads, Op::kScratch * sizeof(double)}, op,
-              list);
+  constexpr size_t kBytes = Op::kScratch * sizeof(double);
+  if constexpr (kBytes > 48 << 10) {  // What a block has without asking.
+    static const size_t kAllowed = gpu::AllowAllSharedMemory(JobsKernel<Op>);
+    if (kBytes > kAllowed) {
+      constexpr int32 kBlocks = 128;
+      const Buffer scratch(kBlocks * kBytes, Device{});
+      return gpu::Launch(SpilledJobsKernel<Op>, {kBlocks, BlockTeam::kThreads}, op, list,
+                         scratch.As<double>());
+    }
+  }
+  gpu::Launch(JobsKernel<Op>, {list.parts, BlockTeam::kThreads, kBytes}, op, list);
 }
 
 }  // namespace doppio::detail::kernels::cuda
