@@ -26,7 +26,7 @@ function(doppio_add_tests layer)
   set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
   if(arg_GPU)
     add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
-    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endfunction()
 

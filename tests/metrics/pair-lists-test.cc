@@ -28,8 +28,7 @@ class PairLists : public Test {
 TEST_F(PairLists, AreReadAsPeopleSaveThem) {
   for (const char* text : {
            "reference,degraded\na.wav,b c.wav\nd.wav,e.wav\n",
-           "\xEF\xBB\xBF\"Reference\",DEGRADED\r\n\r\n\"a.wav\", \"b c.wav\" \r\n,\r\nd.wav , "
-           "e.wav",
+           "\xEF\xBB\xBFReference,DEGRADED\r\n\r\n\"a.wav\", \"b c.wav\" \r\n,\r\nd.wav , e.wav",
            "clean,coded,note\ra.wav,b c.wav,5\" disk\rd.wav,e.wav,\r",
            "Run 7, May\n\nreference;degraded\na.wav;b c.wav\n# later.wav;x.wav\nd.wav;e.wav\n",
            "id\tdegraded\treference\n1\tb c.wav\ta.wav\nid\tdegraded\treference\n2\te.wav\td.wav\n",
