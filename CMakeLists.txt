@@ -32,7 +32,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 pkg_check_modules(md REQUIRED IMPORTED_TARGET libmd)
-pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(openblas REQUIRED openblas)
 
 add_library(doppio-warnings INTERFACE)
 target_compile_options(doppio-warnings INTERFACE

@@ -9,6 +9,9 @@ foreach(family device matrix metrics rand sp-matrix sparse-matrix vector)
   target_link_libraries(${name} PRIVATE doppio-speed)
 endforeach()
 
+add_executable(feat-speed-test feat-speed-test.cc)
+target_link_libraries(feat-speed-test PRIVATE doppio-speed)
+
 add_executable(visqol-speed-test visqol-speed-test.cc)
 target_link_libraries(visqol-speed-test PRIVATE doppio-internal)
 

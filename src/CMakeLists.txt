@@ -2,25 +2,6 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/doppio SYMBOLIC)
 
-set(metrics_sources
-  metrics/alignment.cc
-  metrics/gammatone.cc
-  metrics/lattice.cc
-  metrics/mappers.cc
-  metrics/model-files.cc
-  metrics/nsim.cc
-  metrics/pair-lists.cc
-  metrics/patches.cc
-  metrics/pooling.cc
-  metrics/results-file.cc
-  metrics/summary.cc
-  metrics/svr.cc
-  metrics/visqol.cc
-  metrics/visqol-files.cc
-  metrics/visqol-group.cc
-  metrics/visqol-plot.cc
-  metrics/visqol-report.cc)
-
 add_library(doppio SHARED
   base/io-funcs.cc
   base/log-line.cc
@@ -39,6 +20,7 @@ add_library(doppio SHARED
   runtime/uploader.cc
   kernels/cpu/gemm.cc
   kernels/cpu/lapack.cc
+  kernels/cpu/serial-blas.cc
   kernels/cpu/sort.cc
   kernels/cuda/plan.cc
   matrix/cholesky.cc
@@ -82,21 +64,58 @@ add_library(doppio SHARED
   cudamatrix/pinned-matrix.cc
   io/appended-file.cc
   io/audio.cc
+  io/audio-decoder.cc
+  io/child.cc
   io/csv.cc
   io/data-dir.cc
   io/download.cc
   io/files.cc
+  io/foreign-features.cc
+  io/input.cc
+  io/npy.cc
+  io/output.cc
   io/parse-options.cc
   io/picture.cc
   io/resample.cc
+  io/script.cc
+  io/segments.cc
+  io/sinc-resample.cc
+  io/specifiers.cc
+  io/table-codecs.cc
+  io/table-index.cc
+  io/table-sink.cc
+  io/table-source.cc
   io/text-file.cc
   io/tflite.cc
+  io/wav-header.cc
   feat/cmvn.cc
+  feat/context.cc
   feat/corpus.cc
-  feat/framing.cc
+  feat/extractor.cc
+  feat/feature-stream.cc
+  feat/kaldi-features.cc
+  feat/kaldi-options.cc
   feat/mel-banks.cc
-  feat/mfcc.cc
-  ${metrics_sources}
+  feat/mel-program.cc
+  feat/mel-tables.cc
+  feat/whisper-mel.cc
+  metrics/alignment.cc
+  metrics/gammatone.cc
+  metrics/lattice.cc
+  metrics/mappers.cc
+  metrics/model-files.cc
+  metrics/nsim.cc
+  metrics/pair-lists.cc
+  metrics/patches.cc
+  metrics/pooling.cc
+  metrics/results-file.cc
+  metrics/summary.cc
+  metrics/svr.cc
+  metrics/visqol.cc
+  metrics/visqol-files.cc
+  metrics/visqol-group.cc
+  metrics/visqol-plot.cc
+  metrics/visqol-report.cc
   nnet/affine-components.cc
   nnet/classifier.cc
   nnet/component.cc
@@ -129,8 +148,9 @@ set(DOPPIO_PUBLIC_HEADERS
   cudamatrix/cu-packed-matrix.h cudamatrix/cu-rand.h cudamatrix/cu-scalar.h
   cudamatrix/cu-sparse-matrix.h cudamatrix/cu-stream.h cudamatrix/cu-value.h cudamatrix/cu-vector.h
   cudamatrix/pinned-matrix.h
-  io/audio.h io/parse-options.h io/resample.h
-  feat/cmvn.h feat/framing.h feat/mel-banks.h feat/mfcc.h
+  io/audio.h io/parse-options.h io/pipes.h io/resample.h io/table.h
+  feat/cmvn.h feat/context.h feat/extractor.h feat/feature-stream.h feat/kaldi-features.h
+  feat/kaldi-options.h feat/whisper-mel.h
   metrics/gammatone.h metrics/nsim.h metrics/visqol.h metrics/visqol-files.h
   nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
   nnet/online-preconditioner.h nnet/trainer.h)
@@ -152,13 +172,20 @@ target_compile_definitions(doppio PRIVATE ${features} EIGEN_DONT_PARALLELIZE EIG
 set_source_files_properties(base/version.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
 # These round one operation at a time, whatever the processor.
-set_source_files_properties(matrix/compressed-matrix.cc kernels/cpu/signal-engines.cc
-  ${metrics_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+target_compile_options(doppio PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+set_source_files_properties(kernels/cpu/signal-engines.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(kernels/cuda/signal-kernels.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+target_precompile_headers(doppio PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::openblas PkgConfig::sndfile PkgConfig::soxr PNG::PNG
-  Threads::Threads)
+  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::sndfile PkgConfig::soxr PNG::PNG
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(doppio SYSTEM PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
+list(GET openblas_LINK_LIBRARIES 0 blas_library)
+set_source_files_properties(kernels/cpu/serial-blas.cc PROPERTIES
+  COMPILE_DEFINITIONS DOPPIO_BLAS_LIBRARY="${blas_library}")
 # A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
 target_link_options(doppio PRIVATE LINKER:--no-undefined)
 
@@ -183,7 +210,8 @@ target_compile_definitions(doppio-internal INTERFACE ${features})
 # The CPU engines, once for each instruction set. Where there are several they are always optimised:
 # an inline function left out of line could be linked into code meant for a lesser processor.
 function(doppio_add_engines name isa)
-  add_library(doppio-engines-${name} OBJECT kernels/cpu/engines.cc kernels/cpu/signal-engines.cc)
+  add_library(doppio-engines-${name} OBJECT
+    kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/signal-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
@@ -213,6 +241,7 @@ if(DOPPIO_HAVE_CUDA)
     runtime/cuda/workspace.cc
     kernels/cuda/gemm.cc
     kernels/cuda/map-kernels.cu
+    kernels/cuda/mel-kernels.cu
     kernels/cuda/other-kernels.cu
     kernels/cuda/reduce-kernels.cu
     kernels/cuda/row-kernels.cu
@@ -228,7 +257,6 @@ if(DOPPIO_HAVE_CUDA)
   target_include_directories(doppio SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set_source_files_properties(runtime/cuda/library.cc PROPERTIES
     COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-  target_link_libraries(doppio PRIVATE ${CMAKE_DL_LIBS})
 else()
   target_sources(doppio PRIVATE runtime/gpu-absent.cc)
 endif()

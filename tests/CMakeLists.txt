@@ -9,11 +9,13 @@ target_compile_options(doppio-table PRIVATE -O1)
 
 add_library(doppio-testing STATIC support/main.cc support/testing.cc)
 target_include_directories(doppio-testing PUBLIC .)
-target_compile_definitions(doppio-testing PRIVATE
+target_compile_definitions(doppio-testing PUBLIC
   DOPPIO_DEFAULT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 target_link_libraries(doppio-testing PUBLIC doppio-internal GTest::gmock PkgConfig::sndfile)
 # Tests take longer to optimise than to run.
 target_compile_options(doppio-testing PUBLIC -O1)
+target_precompile_headers(doppio-testing PRIVATE
+  ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
 
 # Builds LAYER-test from LAYER/NAME-test.cc. With GPU, its tests with "Gpu" in their names are a
 # CTest entry of their own, so that skipping them shows.
@@ -22,6 +24,9 @@ function(doppio_add_tests layer)
   list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "${layer}/\\0-test.cc" OUTPUT_VARIABLE sources)
   add_executable(${layer}-test ${sources})
   target_link_libraries(${layer}-test PRIVATE doppio-testing)
+  # As position-independent as the library whose precompiled header it uses.
+  target_compile_options(${layer}-test PRIVATE -fPIC)
+  target_precompile_headers(${layer}-test REUSE_FROM doppio-testing)
   add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
   set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
   if(arg_GPU)
@@ -46,12 +51,13 @@ if(DOPPIO_HAVE_CUDA)
   set_target_properties(range-printer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   add_dependencies(cudamatrix-test range-printer)
 endif()
-doppio_add_tests(io audio data-dir parse-options text-file)
-doppio_add_tests(feat mfcc)
+doppio_add_tests(io audio data-dir parse-options table text-file)
+doppio_add_tests(feat GPU kaldi-features utterances whisper-mel)
+target_link_libraries(feat-test PRIVATE nlohmann_json::nlohmann_json)
 doppio_add_tests(metrics GPU operations pair-lists visqol)
 target_link_libraries(metrics-test PRIVATE nlohmann_json::nlohmann_json)
 doppio_add_tests(nnet GPU frames nnet online-preconditioner trainer)
-doppio_add_tests(tools GPU doppio visqol)
+doppio_add_tests(tools GPU doppio kaldi visqol)
 target_link_libraries(tools-test PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(tools-test doppio-command)
 

@@ -32,6 +32,11 @@ std::string DeviceFlags::Apply() const {
   return fmt::format("the CPU ({}, {} thread{})", isa, NumThreads(), NumThreads() == 1 ? "" : "s");
 }
 
+void PipeFlag::AddTo(CLI::App* command) {
+  command->add_flag("--allow-pipes", allowed_,
+                    "=false refuses the commands that an scp file lists");
+}
+
 std::string DescribeAccuracy(const Evaluation& evaluation) {
   const Accuracy& accuracy = evaluation.accuracy.value();
   return fmt::format("objective {:.4f}, frames {:.2f}%, utterances {}/{}", accuracy.objective,

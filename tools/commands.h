@@ -12,6 +12,8 @@ void AddTrain(CLI::App* app);
 void AddEval(CLI::App* app);
 void AddVisqol(CLI::App* app);
 void AddFetchModels(CLI::App* app);
+void AddWhisperMel(CLI::App* app);
+void AddMakeLinks(CLI::App* app);
 void AddInfo(CLI::App* app);
 
 /// --use-gpu and --threads, which every subcommand that computes has.
@@ -31,6 +33,16 @@ class DeviceFlags {
  private:
   std::string use_gpu_ = "optional";
   int32 threads_ = 0;
+};
+
+/// --allow-pipes, which every subcommand that reads an scp file has.
+class PipeFlag {
+ public:
+  void AddTo(CLI::App* command);
+  Pipes Allowed() const { return allowed_ ? Pipes::kAll : Pipes::kDirect; }
+
+ private:
+  bool allowed_ = true;
 };
 
 /// Such as "objective -0.3201, frames 92.18%, utterances 300/300". It needs labels.

@@ -14,6 +14,7 @@ struct EvalFlags {
   std::string data_dir;
   std::string predictions;
   bool json = false;
+  PipeFlag pipes;
   DeviceFlags device;
 };
 
@@ -30,7 +31,8 @@ std::string ToJson(const Evaluation& evaluation) {
 
 void Eval(const EvalFlags& flags) {
   flags.device.Apply();
-  const Evaluation evaluation = Evaluate(LoadClassifier(flags.exp_dir), flags.data_dir);
+  const Evaluation evaluation =
+      Evaluate(LoadClassifier(flags.exp_dir), flags.data_dir, flags.pipes.Allowed());
   if (!flags.predictions.empty()) {
     WritePredictions(evaluation, flags.predictions == "-" ? "/dev/stdout" : flags.predictions);
   }
@@ -59,6 +61,7 @@ void AddEval(CLI::App* app) {
       ->add_option("--predictions", flags->predictions,
                    "Write a line 'utterance label' for each; - is standard output")
       ->type_name("FILE");
+  flags->pipes.AddTo(command);
   flags->device.AddTo(command);
   command->footer("Example:\n  doppio eval --json --predictions=test.txt exp/digits data/test");
   command->callback([flags] { Eval(*flags); });

@@ -4,16 +4,27 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <new>
 
 #include "abseil-flags.h"
 #include "commands.h"
 #include "doppio/base/check.h"
 #include "doppio/base/version.h"
+#include "kaldi-program.h"
 
 namespace {
 
+using doppio::tools::KaldiCommand;
+
 int Run(int argc, char** argv) {
+  // The name of one of Kaldi's programs is that of a link to this one, or the first argument.
+  for (int first = 0; first < std::min(argc, 2); ++first) {
+    const std::string name = first == 0 ? std::filesystem::path(argv[0]).filename() : argv[1];
+    for (const KaldiCommand& command : doppio::tools::KaldiCommands()) {
+      if (name == command.name) return RunKaldiCommand(command, {argv + first, argv + argc});
+    }
+  }
   CLI::App app("doppio: a fast toolkit for speech, on the GPU and the CPU", "doppio");
   app.set_version_flag("--version", doppio::Version());
   app.footer(
@@ -27,7 +38,12 @@ int Run(int argc, char** argv) {
   doppio::tools::AddEval(&app);
   doppio::tools::AddVisqol(&app);
   doppio::tools::AddFetchModels(&app);
+  doppio::tools::AddWhisperMel(&app);
+  doppio::tools::AddMakeLinks(&app);
   doppio::tools::AddInfo(&app);
+  for (const KaldiCommand& command : doppio::tools::KaldiCommands()) {
+    app.add_subcommand(command.name, command.summary)->group("Kaldi's programs");  // For --help.
+  }
   std::vector<std::string> words(argv + 1, argv + argc);
   if (!words.empty() && words[0] == "visqol") {
     words = doppio::tools::FromAbseilSyntax(*app.get_subcommand("visqol"), words);

@@ -18,6 +18,7 @@ struct TrainFlags {
   std::string valid;
   std::string nnet_config;
   TrainingOptions options;
+  PipeFlag pipes;
   DeviceFlags device;
 };
 
@@ -25,6 +26,7 @@ Classifier TrainAndReport(const TrainFlags& flags, const std::string& device) {
   TrainingOptions options = flags.options;
   options.valid = flags.valid;
   options.nnet_config = flags.nnet_config;
+  options.pipes = flags.pipes.Allowed();
   ProgressBar bar;
   TrainingObserver observer;
   observer.on_start = [&](const TrainingSize& size) {
@@ -83,6 +85,7 @@ void AddTrain(CLI::App* app) {
   command->add_option("--srand", options.srand, "The seed of the weights and the shuffling")
       ->check(CLI::Range(int64{0}, std::numeric_limits<int64>::max()).description(""))
       ->capture_default_str();
+  flags->pipes.AddTo(command);
   flags->device.AddTo(command);
   command->footer("Example:\n  doppio train --valid=data/test --epochs=5 data/train exp/digits");
   command->callback([flags] { Train(*flags); });

@@ -174,6 +174,13 @@ std::vector<T> ReadArray(std::istream& in, int64 count) {
   constexpr int64 kBlock = int64{1} << 20;
   if (count < 0) Fail("the size {} is negative", count);
   std::vector<T> values;
+  const auto* source = dynamic_cast<const MeasuredBuffer*>(in.rdbuf());
+  if (const auto left = source != nullptr ? source->BytesLeft() : std::nullopt) {
+    if (static_cast<uint64>(count) > *left / sizeof(T)) {
+      Fail("the data end too early: {} values should follow, but only {} bytes do", count, *left);
+    }
+    values.reserve(count);
+  }
   for (int64 done = 0; done < count; done += kBlock) {
     values.resize(Smaller(count, done + kBlock));
     ReadBare(in, values.data() + done, values.size() - done);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
+#include <streambuf>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,8 +61,14 @@ T ReadValue(std::istream& in, bool binary) {
   return value;
 }
 
-/// Reads `count` bare numbers. Memory grows only as data arrive, so a damaged header cannot cause a
-/// large allocation.
+/// A source that may know how much it has left.
+class MeasuredBuffer : public std::streambuf {
+ public:
+  virtual std::optional<int64> BytesLeft() const = 0;
+};
+
+/// Reads `count` bare numbers. A damaged header cannot cause a large allocation: the count is held
+/// against what is left, and where that is not known, memory grows only as data arrive.
 template <class T>
 std::vector<T> ReadArray(std::istream& in, int64 count);
 

@@ -12,6 +12,9 @@ void SetVerboseLevel(int32 level);
 
 namespace detail {
 
+/// What each line starts with; at first "doppio". Set it before any thread starts.
+void SetLogName(const char* name);
+
 /// Each writes one line to standard error.
 void Log(std::string_view message);
 void Warn(std::string_view message);

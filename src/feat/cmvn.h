@@ -1,15 +1,28 @@
-/// Cepstral mean and variance normalisation. For features of width D the statistics are Kaldi's
-/// 2 x (D + 1) matrix: the sums and the count, then the sums of squares and 0.
+/// Cepstral mean and variance normalisation, of features on the host or the device. For features of
+/// width D the statistics are Kaldi's 2 x (D + 1) matrix: the sums and the count, then the sums of
+/// squares and 0.
 #pragma once
+
+#include <vector>
 
 #include "doppio/matrix/matrix.h"
 
 namespace doppio {
 
-/// Empty statistics are sized first.
-void AccumulateCmvnStats(const MatrixBase<float>& features, Matrix<double>* stats);
+/// Empty statistics are sized first. The weights, if given, are one for each frame.
+template <class Space>
+void AccumulateCmvnStats(const MatrixOps<float, Space>& features, Matrix<double>* stats,
+                         const VectorBase<float>* weights = nullptr);
 
-/// Subtracts the mean and, with norm_vars, divides by the standard deviation.
-void ApplyCmvn(const MatrixBase<double>& stats, bool norm_vars, MatrixBase<float>* features);
+struct CmvnOptions {
+  bool norm_vars = false;          ///< divide by the standard deviation too
+  bool reverse = false;            ///< undo the normalisation
+  std::vector<int32> skip_dims{};  ///< columns to leave as they are
+};
+
+/// Subtracts the mean.
+template <class Space>
+void ApplyCmvn(const MatrixBase<double>& stats, const CmvnOptions& options,
+               MatrixOps<float, Space>* features);
 
 }  // namespace doppio

@@ -1,6 +1,5 @@
 #include "doppio/feat/corpus.h"
 
-#include <atomic>
 #include <limits>
 #include <map>
 
@@ -8,56 +7,101 @@
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/feat/cmvn.h"
-#include "doppio/feat/mfcc.h"
+#include "doppio/feat/kaldi-features.h"
 #include "doppio/io/audio.h"
+#include "doppio/io/input.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail {
 namespace {
 
-/// Reads only the headers, so that a bad file is reported before the long work.
-int32 CommonSampleRate(const DataDir& dir, std::optional<int32> model_rate) {
-  const int32 wanted = model_rate ? *model_rate : ReadSampleRate(dir.recordings.front());
-  for (const std::filesystem::path& path : dir.recordings) {
-    const int32 rate = ReadSampleRate(path);
-    if (rate == wanted) continue;
-    Fail("mixed sample rates: {} has {} Hz, but {} has {} Hz; resample to one rate", path.string(),
-         rate, model_rate ? "the training data" : dir.recordings.front().string(), wanted);
+/// Checks each recording's rate against the model's, or else the first recording's.
+class CommonRate {
+ public:
+  explicit CommonRate(std::optional<int32> model_rate) : rate_(model_rate.value_or(0)) {}
+
+  int32 Rate() const { return rate_; }
+
+  void Check(const StreamName& recording, int32 rate) {
+    if (rate_ == 0) rate_ = rate, owner_ = recording.text;
+    if (rate == rate_) return;
+    Fail("mixed sample rates: {} has {} Hz, but {} has {} Hz; resample to one rate", recording.text,
+         rate, owner_, rate_);
   }
-  return wanted;
+
+ private:
+  int32 rate_;
+  std::string owner_ = "the training data";
+};
+
+Audio Decode(const StreamName& recording) {
+  Input input(recording);
+  return WithPlace(input.Name(), [&] {
+    Audio audio = ReadAudio(&input, /*alone=*/!recording.offset);
+    input.Finish();
+    return audio;
+  });
 }
 
-SubVector<float> SamplesOf(const Utterance& utterance, const Audio& audio) {
-  const int32 channel = utterance.channel.value_or(0);
-  if (channel >= audio.samples.NumRows()) {
-    Fail("{}: there is no channel {}; the recording has {}, counted from 0", utterance.place,
-         channel, audio.samples.NumRows());
+/// The next few, from `first`: one for each thread, and more while they are short.
+std::vector<Audio> DecodeSome(const DataDir& dir, size_t first) {
+  constexpr int64 kEnoughSamples = int64{1} << 24;
+  std::vector<Audio> some;
+  for (int64 samples = 0;
+       samples < kEnoughSamples && first + some.size() < dir.recordings.size();) {
+    const size_t done = some.size();
+    some.resize(std::min(done + NumThreads(), dir.recordings.size() - first));
+    ParallelFor(std::ssize(some) - done,
+                [&](int64 i) { some[done + i] = Decode(dir.recordings[first + done + i]); });
+    for (size_t i = done; i < some.size(); ++i) samples += some[i].samples.View().shape.Size();
   }
-  const auto [first, count] = LocateSamples(utterance, audio.sample_rate, audio.samples.NumCols());
-  return audio.samples.Row(channel).Range(first, count);
+  return some;
 }
 
-/// A matrix for each utterance. Each recording is decoded once.
-std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, int32 sample_rate) {
-  MfccOptions options;
-  options.frame.sample_frequency = static_cast<float>(sample_rate);
-  const Mfcc mfcc = WithPlace(dir.recordings.front().string(), [&] { return Mfcc(options); });
+Signal SignalOf(const Utterance& utterance, const Audio& audio) {
+  return WithPlace(utterance.place, [&] {
+    const int32 channel = utterance.segment.ChannelAmong(audio.samples.NumRows());
+    const SampleRange range = utterance.segment.Locate(audio.sample_rate, audio.samples.NumCols());
+    return Signal(audio.samples.Row(channel).Range(range.first, range.count), SampleScale::kInt16);
+  });
+}
+
+/// A matrix for each utterance, computed on the device. Each recording is decoded once.
+std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, CommonRate* rate) {
   std::vector<std::vector<size_t>> by_recording(dir.recordings.size());
   for (size_t i = 0; i < dir.utterances.size(); ++i) {
     by_recording[dir.utterances[i].recording].push_back(i);
   }
   std::vector<Matrix<float>> features(dir.utterances.size());
-  std::atomic<int64> with_unnamed_channel{0};
-  ParallelFor(std::ssize(dir.recordings), [&](int64 recording) {
-    const Audio audio = ReadAudio(dir.recordings[recording]);
-    for (const size_t i : by_recording[recording]) {
-      if (audio.samples.NumRows() > 1 && !dir.utterances[i].channel) ++with_unnamed_channel;
-      features[i] = mfcc.Compute(SamplesOf(dir.utterances[i], audio));
+  std::optional<Mfcc> mfcc;
+  int64 with_unnamed_channel = 0;
+  for (size_t recording = 0; recording < dir.recordings.size();) {
+    const std::vector<Audio> some = DecodeSome(dir, recording);
+    std::vector<size_t> owners;
+    std::vector<Signal> signals;
+    for (const Audio& audio : some) {
+      rate->Check(dir.recordings[recording], audio.sample_rate);
+      for (const size_t i : by_recording[recording++]) {
+        if (audio.samples.NumRows() > 1 && !dir.utterances[i].segment.channel)
+          ++with_unnamed_channel;
+        owners.push_back(i);
+        signals.push_back(SignalOf(dir.utterances[i], audio));
+      }
     }
-  });
+    MfccOptions options;
+    options.frame = {.sample_frequency = static_cast<float>(rate->Rate()), .dither = 0};
+    if (!mfcc) WithPlace(dir.recordings.front().text, [&] { mfcc.emplace(options); });
+    CuMatrix<float> on_device;
+    const std::vector<int32> starts = mfcc.value().ComputeJoined(signals, &on_device);
+    const Matrix<float> joined(on_device);
+    for (size_t i = 0; i < owners.size(); ++i) {
+      const int32 rows = starts[i + 1] - starts[i];
+      if (rows > 0) features[owners[i]] = joined.RowRange(starts[i], rows);
+    }
+  }
   if (with_unnamed_channel > 0) {
     Warn(fmt::format("{}: {} utterances have several channels; using the first", dir.path.string(),
-                     with_unnamed_channel.load()));
+                     with_unnamed_channel));
   }
   return features;
 }
@@ -65,8 +109,14 @@ std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, int32 sample_rate) {
 }  // namespace
 
 Corpus ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate) {
-  Corpus corpus{CommonSampleRate(dir, model_rate), {}, {0}, {}};
-  std::vector<Matrix<float>> features = ComputeMfccs(dir, corpus.sample_rate);
+  // The files' headers come first, so that a bad one is reported before the long work.
+  CommonRate rate(model_rate);
+  for (const StreamName& name : dir.recordings) {
+    if (name.kind != StreamName::kFile || name.offset) continue;
+    if (std::filesystem::is_regular_file(name.text)) rate.Check(name, ReadSampleRate(name.text));
+  }
+  std::vector<Matrix<float>> features = ComputeMfccs(dir, &rate);
+  Corpus corpus{rate.Rate(), {}, {0}, {}};
 
   std::map<std::string, Matrix<double>> stats;
   int64 frames = 0;
@@ -88,7 +138,7 @@ Corpus ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate) {
                        Quote(utterance.id)));
       continue;
     }
-    ApplyCmvn(stats[utterance.speaker], /*norm_vars=*/true, &own);
+    ApplyCmvn(stats[utterance.speaker], {.norm_vars = true}, &own);
     corpus.features.RowRange(corpus.starts.back(), own.NumRows()).CopyFromMat(own);
     corpus.starts.push_back(corpus.starts.back() + own.NumRows());
     corpus.utterances.push_back(utterance);

@@ -1,35 +1,11 @@
 #pragma once
 
-#include <vector>
+#include "doppio/feat/kaldi-options.h"
+#include "doppio/feat/mel-tables.h"
 
-#include "doppio/base/types.h"
+namespace doppio::detail {
 
-namespace doppio {
+/// Kaldi's triangles: of height 1, straight on the mel axis, and evenly spaced on it unless warped.
+std::vector<MelFilter> KaldiFilters(const MelOptions& options, float sample_frequency, int32 bins);
 
-/// The names and defaults are those of Kaldi's flags.
-struct MelOptions {
-  int32 num_mel_bins = 23;
-  float low_freq = 20;
-  float high_freq = 0;  ///< 0 or less counts from half the sample rate
-};
-
-namespace detail {
-
-/// Triangles of height 1 that are straight, and evenly spaced, on the mel axis.
-class MelBanks {
- public:
-  MelBanks(const MelOptions& options, float sample_frequency, int32 fft_size);
-
-  /// From fft_size / 2 powers to num_mel_bins sums.
-  void Apply(const float* spectrum, float* sums) const;
-
- private:
-  struct Filter {
-    int32 first_bin = 0;
-    std::vector<float> weights;
-  };
-  std::vector<Filter> filters_;
-};
-
-}  // namespace detail
-}  // namespace doppio
+}  // namespace doppio::detail

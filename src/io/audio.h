@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <memory>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct Audio {
   Matrix<float> samples;
 };
 
-/// Reads any format that libsndfile does. Throws if decoding fails or there are no samples.
-/// A FLAC file shorter than its header claims is refused; such a WAV file gives what it holds.
+/// Reads any format that libsndfile does, from a file or a named pipe. Throws if decoding fails or
+/// there are no samples. A FLAC file shorter than its header claims is refused; such a WAV file
+/// gives what it holds, with a warning. ReadObject<Audio> of table.h also takes "-" and commands.
 Audio ReadAudio(const std::filesystem::path& path);
 
 /// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does, and
@@ -41,4 +43,15 @@ class MonoReader {
 /// From the header alone.
 int32 ReadSampleRate(const std::filesystem::path& path);
 
+namespace detail {
+
+class Input;
+
+/// Unless the audio is `alone` in the input, it must be a whole WAV file.
+Audio ReadAudio(Input* input, bool alone);
+
+/// As Kaldi does: 16 bits, cut toward zero and clipped, after the plain header of 44 bytes.
+void WriteWav(std::ostream& out, const Audio& audio);
+
+}  // namespace detail
 }  // namespace doppio

@@ -11,12 +11,6 @@ namespace {
 
 constexpr size_t kMaxLineBytes = size_t{1} << 20;
 
-void AddLine(int64 number, std::string_view text, std::vector<Line>* lines) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  text = Trim(text);
-  if (!text.empty() && text.front() != '#') lines->push_back({number, std::string(text)});
-}
-
 /// A comma may be part of a key. It separates only if every line's first word has one, and either
 /// some line has no second word or all first words end in it.
 bool IsSeparator(char separator, const std::vector<Line>& lines) {
@@ -38,28 +32,45 @@ std::string PlaceOf(const std::filesystem::path& path, int64 line) {
   return fmt::format("{}:{}", path.string(), line);
 }
 
+std::string ReadRestOfLine(std::istream& in, size_t max_bytes) {
+  std::streambuf& source = *in.rdbuf();
+  std::string text;
+  for (int c = source.sbumpc(); c != '\n' && c != EOF; c = source.sbumpc()) {
+    if (c == '\r') {
+      if (source.sgetc() == '\n') source.sbumpc();
+      break;
+    }
+    if (c == '\0') Fail("has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text");
+    if (text.size() == max_bytes) Fail("the line is longer than {} bytes", max_bytes);
+    text += static_cast<char>(c);
+  }
+  return text;
+}
+
+std::optional<Line> LineReader::Next() {
+  try {
+    while (++number_, in_->peek() != EOF) {
+      const std::string line = ReadRestOfLine(*in_, kMaxLineBytes);
+      std::string_view text = line;
+      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      text = Trim(text);
+      const size_t start = comments_ == kAnyHash ? 1 : text.find_first_of(kWhitespace);
+      if (!text.empty() && text.substr(0, start) != "#") return Line{number_, std::string(text)};
+    }
+    if (in_->bad()) Fail("reading failed");
+  } catch (const std::runtime_error& error) {
+    Fail("{}: {}", Place(), error.what());
+  }
+  return std::nullopt;
+}
+
+std::string LineReader::Place() const { return fmt::format("{}:{}", name_, number_); }
+
 std::vector<Line> ReadLines(const std::filesystem::path& path) {
   std::ifstream in = OpenInput(path);
+  LineReader reader(&in, path.string());
   std::vector<Line> lines;
-  std::string text;
-  int64 number = 1;
-  for (char c = 0; in.get(c);) {
-    if (c == '\0') {
-      Fail("{}: has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text",
-           PlaceOf(path, number));
-    }
-    if (c == '\n' || c == '\r') {
-      if (c == '\r' && in.peek() == '\n') in.get();
-      AddLine(number++, text, &lines);
-      text.clear();
-    } else if (text.size() < kMaxLineBytes) {
-      text += c;
-    } else {
-      Fail("{}: the line is longer than {} bytes", PlaceOf(path, number), kMaxLineBytes);
-    }
-  }
-  if (in.bad()) Fail("{}: reading failed", PlaceOf(path, number));
-  AddLine(number, text, &lines);
+  while (std::optional<Line> line = reader.Next()) lines.push_back(std::move(*line));
   return lines;
 }
 

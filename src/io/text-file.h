@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,30 @@ struct Line {
   std::string text;
 };
 
-/// The lines that hold something, trimmed.
+/// Gives the lines that hold something, trimmed, one at a time.
+class LineReader {
+ public:
+  /// With kHashKeys a line may start with a key such as #0, and a comment's # must stand alone.
+  enum Comments { kAnyHash, kHashKeys };
+
+  LineReader(std::istream* in, std::string name, Comments comments = kAnyHash)
+      : in_(in), name_(std::move(name)), comments_(comments) {}
+
+  std::optional<Line> Next();
+  /// "name:number" of the last one.
+  std::string Place() const;
+
+ private:
+  std::istream* in_;
+  std::string name_;
+  Comments comments_;
+  int64 number_ = 0;
+};
+
+/// The rest of a line. Its end, of any kind, is consumed.
+std::string ReadRestOfLine(std::istream& in, size_t max_bytes);
+
+/// All that LineReader gives.
 std::vector<Line> ReadLines(const std::filesystem::path& path);
 
 /// "path:number", for messages.

@@ -286,8 +286,10 @@ class MatrixOps {
   /// |S - A| <= tolerance |S|, in the Frobenius norm.
   bool ApproxEqual(const Mat& a, float tolerance = 0.01F) const;
 
- protected:
+  /// Host or Device; not part of the public interface.
   using SpaceType = Space;
+
+ protected:
   using RealType = Real;
 
   MatrixOps() = default;

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "doppio/base/check.h"
-#include "doppio/feat/mfcc.h"
+#include "doppio/feat/kaldi-options.h"
 #include "doppio/io/files.h"
 #include "doppio/io/text-file.h"
 #include "doppio/nnet/simple-components.h"

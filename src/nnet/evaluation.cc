@@ -5,9 +5,10 @@
 
 namespace doppio {
 
-Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir) {
+Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir,
+                    Pipes pipes) {
   detail::CheckIsClassifier(classifier.nnet, classifier.labels.size());
-  return detail::DataSet(detail::ReadDataDir(data_dir), classifier).Evaluate(classifier);
+  return detail::DataSet(detail::ReadDataDir(data_dir, pipes), classifier).Evaluate(classifier);
 }
 
 void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "doppio/io/pipes.h"
 #include "doppio/nnet/classifier.h"
 
 namespace doppio {
@@ -21,8 +22,9 @@ struct Evaluation {
   std::optional<Accuracy> accuracy;     ///< if the data have labels
 };
 
-/// Applies a classifier to a Kaldi data directory.
-Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir);
+/// Applies a classifier to a Kaldi data directory. With Pipes::kAll its wav.scp may have commands.
+Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir,
+                    Pipes pipes = Pipes::kNone);
 
 /// Writes a line "utterance label" for each. The file appears whole or not at all.
 void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path);

@@ -9,7 +9,7 @@
 #include "doppio/base/random.h"
 #include "doppio/base/text.h"
 #include "doppio/base/timer.h"
-#include "doppio/feat/mfcc.h"
+#include "doppio/feat/kaldi-options.h"
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/data-set.h"
 
@@ -31,8 +31,8 @@ void CheckOptions(const TrainingOptions& options) {
   }
 }
 
-DataDir ReadLabelledDir(const std::filesystem::path& path) {
-  DataDir dir = detail::ReadDataDir(path);
+DataDir ReadLabelledDir(const std::filesystem::path& path, Pipes pipes) {
+  DataDir dir = detail::ReadDataDir(path, pipes);
   if (!dir.has_labels) {
     Fail("{}: no such file; it needs a line 'utterance label' for each utterance",
          (path / "utt2label").string());
@@ -123,9 +123,9 @@ Classifier TrainClassifier(const std::filesystem::path& data_dir, const Training
                            const TrainingObserver& observer) {
   // All that can be checked quickly comes before the features.
   CheckOptions(options);
-  const DataDir train_dir = ReadLabelledDir(data_dir);
+  const DataDir train_dir = ReadLabelledDir(data_dir, options.pipes);
   std::optional<DataDir> valid_dir;
-  if (!options.valid.empty()) valid_dir = ReadLabelledDir(options.valid);
+  if (!options.valid.empty()) valid_dir = ReadLabelledDir(options.valid, options.pipes);
   Classifier classifier{{}, SortedLabels(train_dir), 0, train_dir.has_speakers};
   const size_t labels = classifier.labels.size();
   SeedRandom(options.srand);

@@ -18,6 +18,7 @@ struct TrainingOptions {
   float initial_learning_rate = 0.001F;
   std::optional<float> final_learning_rate;  ///< by default a tenth of the initial one
   uint64 srand = 0;
+  Pipes pipes = Pipes::kNone;  ///< kAll runs the commands of a wav.scp
 };
 
 struct TrainingSize {

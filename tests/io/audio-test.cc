@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "doppio/io/resample.h"
+#include "doppio/io/table.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -38,6 +39,76 @@ TEST_F(AudioFile, MonoIsTheMeanOfTheChannelsInAnyFormat) {
   EXPECT_ERROR(read(SF_FORMAT_WAV + SF_FORMAT_FLOAT, {0, 0, 0, 0, NAN, 0}), "a: sample 1 is nan");
 }
 
+/// From a file and from a pipe, which must agree.
+std::vector<double> ReadBothWays(const fs::path& path) {
+  std::vector<double> samples = Elements(ReadAudio(path).samples);
+  EXPECT_EQ(Elements(ReadObject<Audio>("cat " + path.string() + " |", Pipes::kDirect).samples),
+            samples);
+  return samples;
+}
+
+TEST_F(AudioFile, EachFormatReadsFromAFileAndAPipe) {
+  std::vector<double> tone(20000);
+  for (size_t n = 0; n < tone.size(); ++n) tone[n] = 0.5 * std::sin(0.1 * n);
+  // With the largest error in the middle, where full scale is 32768.
+  const std::pair<int, double> formats[] = {{SF_FORMAT_WAV + SF_FORMAT_PCM_U8, 400},
+                                            {SF_FORMAT_WAV + SF_FORMAT_PCM_16 + SF_ENDIAN_BIG, 2},
+                                            {SF_FORMAT_WAV + SF_FORMAT_PCM_24, 0.01},
+                                            {SF_FORMAT_WAVEX + SF_FORMAT_PCM_32, 0.01},
+                                            {SF_FORMAT_WAVEX + SF_FORMAT_FLOAT, 0.01},
+                                            {SF_FORMAT_RF64 + SF_FORMAT_DOUBLE, 0.01},
+                                            {SF_FORMAT_WAV + SF_FORMAT_ULAW, 600},
+                                            {SF_FORMAT_WAV + SF_FORMAT_IMA_ADPCM, 600},
+                                            {SF_FORMAT_NIST + SF_FORMAT_PCM_16, 2},
+                                            {SF_FORMAT_FLAC + SF_FORMAT_PCM_24, 0.01},
+                                            {SF_FORMAT_OGG + SF_FORMAT_VORBIS, 1500},
+                                            {SF_FORMAT_MPEG + SF_FORMAT_MPEG_LAYER_III, 1500}};
+  for (const auto& [format, tolerance] : formats) {
+    SCOPED_TRACE(testing::Message() << std::hex << format);
+    SF_INFO info{0, 16000, 1, format, 0, 0};
+    SNDFILE* file = sf_open((Dir() / "a").c_str(), SFM_WRITE, &info);
+    sf_write_double(file, tone.data(), std::ssize(tone));
+    sf_close(file);
+    const std::vector<double> found = ReadBothWays(Dir() / "a");
+    ASSERT_GE(found.size(), tone.size());
+    for (size_t n = 5000; n < 15000; ++n) ASSERT_NEAR(found[n], 32768 * tone[n], tolerance) << n;
+  }
+}
+
+TEST_F(AudioFile, PlaceholdersAndFillerChunksChangeNothing) {
+  const std::string plain = ReadFile(WriteWav("a.wav", 8000, {1, 2, 3}));
+  const auto word = [](uint32 value) { return std::string(reinterpret_cast<char*>(&value), 4); };
+  const auto with = [&](uint32 riff, const std::string& filler, uint32 data,
+                        const std::string& tail) {
+    return "RIFF" + word(riff) + "WAVE" + filler + plain.substr(12, 24) + filler + "data" +
+           word(data) + plain.substr(44) + tail;
+  };
+  const std::string padded = "JUNK" + word(3) + std::string(4, '\0');
+  const std::string whole = with(78, padded, 6, "LIST" + word(4) + "abcd");
+  for (const std::string& bytes :
+       {whole, with(64, "JUNK" + word(3) + "odd", 6, ""), with(0, "", 2, ""), with(36, "", 0, ""),
+        with(~0U, padded, ~0U, ""), with(0x7FFFF024, "", 0x7FFFF000, "")}) {
+    EXPECT_THAT(ReadBothWays(WriteFile("b.wav", bytes)), testing::ElementsAre(1, 2, 3));
+  }
+  RandomAccessTableReader<Audio> table("ark:" +
+                                       WriteFile("x", "a " + whole + "b " + whole).string());
+  EXPECT_EQ(table.Value("b").samples.NumCols(), 3);
+}
+
+TEST_F(AudioFile, ACutWavIsUsedWithAWarning) {
+  const fs::path cut =
+      WriteFile("cut.wav", ReadFile(WriteWav("a.wav", 8000, {1, 2, 3})).substr(0, 49));
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(ReadBothWays(cut), testing::ElementsAre(1, 2));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("cut.wav: is cut short"));
+  EXPECT_ERROR(MonoReader(cut).Read(9), "it has 5 bytes of samples, but its header claims 6");
+}
+
+TEST_F(AudioFile, IsWrittenCutTowardZeroAndClipped) {
+  WriteObject(Dir() / "a.wav", Audio{8000, Parse<Matrix<float>>("[ 1.9 -1.9 4e4 -4e4 ]")});
+  EXPECT_EQ(ReadFile(Dir() / "a.wav"), ReadFile(WriteWav("b.wav", 8000, {1, -1, 32767, -32768})));
+}
+
 TEST(Resample, KeepsAToneInPlace) {
   std::vector<double> tone(88200);
   for (size_t n = 0; n < tone.size(); ++n) tone[n] = std::sin(5000.0 * n / 44100);
@@ -50,6 +121,17 @@ TEST(Resample, KeepsAToneInPlace) {
     }
     EXPECT_LT(worst, 1e-6);
   }
+}
+
+TEST(Resample, KaldisFilterKeepsAToneInPlace) {
+  Vector<float> tone(44101);
+  for (int32 n = 0; n < tone.Dim(); ++n) tone(n) = std::sin(5000.0 * n / 44100);
+  for (const int32 rate : {16000, 48001}) {
+    const Vector<float> found = ResampleAsKaldi(tone, 44100, rate);
+    ASSERT_EQ(found.Dim(), rate + 1 + rate / 44100);
+    for (int32 n = 50; n < rate - 50; ++n) ASSERT_NEAR(found(n), std::sin(5000.0 * n / rate), 2e-3);
+  }
+  EXPECT_ERROR(ResampleAsKaldi(tone, 2000000000, 16000), "must be from 1 to");
 }
 
 TEST_F(AudioFile, ErrorsNameTheFile) {

@@ -23,11 +23,12 @@ class DataDirectory : public Test {
 TEST_F(DataDirectory, JoinsItsFiles) {
   WriteFile("utt2label", "a turn \t left\nb 7\nelsewhere 8\n");
   const detail::DataDir dir = Read();
-  EXPECT_THAT(dir.recordings, testing::ElementsAre(Dir() / "my audio/é.wav"));
+  ASSERT_EQ(dir.recordings.size(), 1);
+  EXPECT_EQ(dir.recordings[0].text, Dir() / "my audio/é.wav");
   ASSERT_EQ(dir.utterances.size(), 2);
   EXPECT_EQ(dir.utterances[0].label, "turn left");
   EXPECT_EQ(dir.utterances[0].speaker, "a");
-  EXPECT_EQ(dir.utterances[1].channel, 1);
+  EXPECT_EQ(dir.utterances[1].segment.channel, 1);
   EXPECT_EQ(ReadWith("utt2spk", "a x\nb x\n").utterances[0].speaker, "x");
 }
 
@@ -35,16 +36,16 @@ TEST_F(DataDirectory, TheWorkingDirectoryComesFirst) {
   WriteFile("cwd/my audio/é.wav", "");
   const fs::path before = fs::current_path();
   fs::current_path(Dir() / "cwd");
-  EXPECT_EQ(Read().recordings[0], "my audio/é.wav");
+  EXPECT_EQ(Read().recordings[0].text, "my audio/é.wav");
   fs::current_path(before);
 }
 
 TEST_F(DataDirectory, SegmentsRoundAsKaldiDoes) {
   const std::vector<detail::Utterance> utterances = Read().utterances;
-  EXPECT_EQ(LocateSamples(utterances[0], 16000, 20000).first, 1601);
-  EXPECT_EQ(LocateSamples(utterances[0], 16000, 7000).count, 7000 - 1601);
-  EXPECT_EQ(LocateSamples(utterances[1], 16000, 20000).count, 4000);
-  EXPECT_ERROR(LocateSamples(utterances[1], 16000, 8000), "segments:1: the segment runs from 1 s");
+  EXPECT_EQ(utterances[0].segment.Locate(16000, 20000).first, 1601);
+  EXPECT_EQ(utterances[0].segment.Locate(16000, 7000).count, 7000 - 1601);
+  EXPECT_EQ(utterances[1].segment.Locate(16000, 20000).count, 4000);
+  EXPECT_ERROR(utterances[1].segment.Locate(16000, 8000), "the segment runs from 1 s");
 }
 
 TEST_F(DataDirectory, ErrorsNameThePlace) {

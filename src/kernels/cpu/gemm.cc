@@ -2,7 +2,6 @@
 
 #include "doppio/kernels/gemm.h"
 
-#include "doppio/kernels/by-precision.h"
 #include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
@@ -36,7 +35,7 @@ template <class T>
 void MultiplyTile(const Product<T>& product, const Tile& tile) {
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
   const SerialBlas serial;
-  DOPPIO_BY_PRECISION(T, cblas_sgemm, cblas_dgemm)
+  DOPPIO_CBLAS(gemm)
   (CblasRowMajor, Flag(transpose_a), Flag(transpose_b), tile.shape.rows, tile.shape.cols,
    product.Inner(), alpha, RowOf(a, transpose_a, tile.row), a.stride,
    RowOf(b, !transpose_b, tile.col), b.stride, beta, c.Row(tile.row) + tile.col, c.stride);
@@ -46,7 +45,7 @@ template <class T>
 void MultiplyDiagonalTile(const Product<T>& product, const Tile& tile) {
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
   const SerialBlas serial;
-  DOPPIO_BY_PRECISION(T, cblas_ssyrk, cblas_dsyrk)
+  DOPPIO_CBLAS(syrk)
   (CblasRowMajor, CblasLower, Flag(transpose_a), tile.shape.rows, product.Inner(), alpha,
    RowOf(a, transpose_a, tile.row), a.stride, beta, c.Row(tile.row) + tile.col, c.stride);
 }
@@ -82,8 +81,8 @@ void Syrk(const Product<T>& product) {
 DOPPIO_INSTANTIATE_PRODUCTS(float)
 DOPPIO_INSTANTIATE_PRODUCTS(double)
 
-std::string BlasCore() { return openblas_get_corename(); }
+std::string BlasCore() { return DOPPIO_BLAS(openblas_get_corename)(); }
 
-std::string BlasConfig() { return openblas_get_config(); }
+std::string BlasConfig() { return DOPPIO_BLAS(openblas_get_config)(); }
 
 }  // namespace doppio::detail::kernels::cpu

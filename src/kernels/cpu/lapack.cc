@@ -4,7 +4,6 @@
 #include "doppio/kernels/cpu/lapack.h"
 
 #include "doppio/base/check.h"
-#include "doppio/kernels/by-precision.h"
 #include "doppio/kernels/cpu/serial-blas.h"
 #include "doppio/kernels/cpu/tiling.h"
 #include "doppio/kernels/triangular.h"
@@ -28,7 +27,7 @@ DOPPIO_DECLARE_LAPACK(s, float)
 DOPPIO_DECLARE_LAPACK(d, double)
 }
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
-#define DOPPIO_LAPACK(name) DOPPIO_BY_PRECISION(T, s##name##_, d##name##_)
+#define DOPPIO_LAPACK(name) DOPPIO_BY_PRECISION(T, DOPPIO_BLAS(s##name##_), DOPPIO_BLAS(d##name##_))
 
 namespace doppio::detail::kernels::cpu {
 namespace {
@@ -69,7 +68,7 @@ void SolveTriangular(View<T> u, bool transpose, View<T> b) {
   ParallelFor(strips.Count(), [&](int64 index) {
     const Tile strip = strips[index];
     const SerialBlas serial;
-    DOPPIO_BY_PRECISION(T, cblas_strsm, cblas_dtrsm)
+    DOPPIO_CBLAS(trsm)
     (CblasRowMajor, CblasLeft, CblasUpper, transpose ? CblasTrans : CblasNoTrans, CblasNonUnit,
      strip.shape.rows, strip.shape.cols, 1, u.data, Lead(u), b.data + strip.col, Lead(b));
   });
@@ -78,14 +77,14 @@ void SolveTriangular(View<T> u, bool transpose, View<T> b) {
 template <class T>
 void MultiplySymmetric(int32 n, const T* packed, const T* v, T* out) {
   const SerialBlas serial;
-  DOPPIO_BY_PRECISION(T, cblas_sspmv, cblas_dspmv)
+  DOPPIO_CBLAS(spmv)
   (CblasRowMajor, CblasLower, n, 1, packed, v, 1, 0, out, 1);
 }
 
 template <class T>
 void MultiplyTriangular(int32 n, const T* packed, bool transpose, T* v) {
   const SerialBlas serial;
-  DOPPIO_BY_PRECISION(T, cblas_stpmv, cblas_dtpmv)
+  DOPPIO_CBLAS(tpmv)
   (CblasRowMajor, CblasLower, transpose ? CblasTrans : CblasNoTrans, CblasNonUnit, n, packed, v, 1);
 }
 

@@ -1,0 +1,82 @@
+#include "doppio/feat/mel-program.h"
+
+#include "doppio/kernels/engines.h"
+
+namespace doppio::detail {
+
+using kernels::MelGroup;
+
+MelProgram::MelProgram(const MelRecipe& recipe, Framing framing)
+    : tables_(recipe),
+      host_plan_(tables_.PlanWith([](const auto& table) { return table.data(); })),
+      framing_(std::move(framing)) {}
+
+void MelProgram::Run(Host space, const Signal* signals, MelGroup group) const {
+  Bind(signals, &group);
+  const Buffer samples = Fetch(/*to_device=*/false, Device("Compute"), signals, &group);
+  kernels::Dispatch(space, kernels::MelEngine{}, host_plan_, group);
+}
+
+void MelProgram::Run(Device space, const Signal* signals, MelGroup group) const {
+  Bind(signals, &group);
+  if (Recording* recording = Recording::Current()) recording->Keep(shared_from_this());
+  const Buffer samples = Fetch(/*to_device=*/true, space, signals, &group);
+  kernels::Dispatch(space, kernels::MelEngine{}, OnGpu(space) ? GpuPlan(space) : host_plan_, group);
+}
+
+void MelProgram::Bind(const Signal* signals, MelGroup* group) const {
+  const auto full = [](bool is_unit) { return is_unit ? 1.0F : 32768.0F; };
+  for (int32 c = 0; c < group->count; ++c) {
+    kernels::MelClip& clip = group->clips[c];
+    clip.samples = signals[c].data_;
+    clip.seed = signals[c].seed_;
+    clip.gain = full(host_plan_.whisper) / full(signals[c].scale_ == SampleScale::kUnit);
+  }
+}
+
+Buffer MelProgram::Fetch(bool to_device, Device space, const Signal* signals,
+                         MelGroup* group) const {
+  const auto bytes_to_move = [&](int32 c) {
+    return signals[c].on_device_ == to_device ? 0 : sizeof(float) * group->clips[c].size;
+  };
+  size_t bytes = 0;
+  for (int32 c = 0; c < group->count; ++c) bytes += bytes_to_move(c);
+  if (bytes == 0 || !IsQueued(space)) return {};
+
+  Buffer buffer(bytes, to_device ? MemoryOf(space) : MemoryKind::kHost);
+  const bool in_bulk = to_device && Recording::Current() == nullptr;
+  std::vector<Uploader::Piece> pieces;
+  float* next = buffer.As<float>();
+  for (int32 c = 0; c < group->count; ++c) {
+    if (bytes_to_move(c) == 0) continue;
+    kernels::MelClip& clip = group->clips[c];
+    if (in_bulk) {
+      pieces.push_back({clip.samples, bytes_to_move(c)});
+    } else {
+      CopyBytes({!to_device, to_device, space}, next, clip.samples, bytes_to_move(c));
+    }
+    clip.samples = next;
+    next += clip.size;
+  }
+  if (in_bulk) {
+    const std::lock_guard lock(uploader_mutex_);
+    (uploader_ ? *uploader_ : uploader_.emplace()).Upload(pieces, buffer.As<void>());
+  }
+  return buffer;
+}
+
+const kernels::MelPlan& MelProgram::GpuPlan(Device space) const {
+  std::call_once(uploaded_, [&] {
+    const Recording::Pause pause;
+    gpu_plan_ = tables_.PlanWith([&]<class T>(const std::vector<T>& table) {
+      const size_t bytes = sizeof(T) * table.size();
+      T* there = gpu_tables_.emplace_back(bytes, space).As<T>();
+      CopyBytes(RouteBetween(Host{}, space), there, table.data(), bytes);
+      return there;
+    });
+    gpu::Wait();  // Other threads' streams will read them.
+  });
+  return gpu_plan_;
+}
+
+}  // namespace doppio::detail

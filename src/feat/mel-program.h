@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "doppio/feat/extractor.h"
+#include "doppio/feat/mel-tables.h"
+#include "doppio/runtime/uploader.h"
+
+namespace doppio::detail {
+
+/// Runs one kind of features on the Mel engine. Its tables go to the GPU at their first use there.
+class MelProgram : public std::enable_shared_from_this<MelProgram> {
+ public:
+  /// Sets the length, size, start and both counts of frames for a signal of so many samples.
+  using Framing = std::function<kernels::MelClip(int32)>;
+
+  MelProgram(const MelRecipe& recipe, Framing framing);
+
+  const kernels::MelPlan& Plan() const { return host_plan_; }
+  kernels::MelClip Frame(int32 num_samples) const { return framing_(num_samples); }
+
+  /// Each clip has been framed and given its output. The rest comes from its signal.
+  void Run(Host space, const Signal* signals, kernels::MelGroup group) const;
+  void Run(Device space, const Signal* signals, kernels::MelGroup group) const;
+
+ private:
+  void Bind(const Signal* signals, kernels::MelGroup* group) const;
+  /// Copies the samples that the work cannot read where they are, and returns their new home.
+  Buffer Fetch(bool to_device, Device space, const Signal* signals, kernels::MelGroup* group) const;
+  const kernels::MelPlan& GpuPlan(Device space) const;
+
+  MelTables tables_;
+  kernels::MelPlan host_plan_;
+  Framing framing_;
+
+  mutable std::once_flag uploaded_;
+  mutable std::vector<Buffer> gpu_tables_;
+  mutable kernels::MelPlan gpu_plan_{};
+  mutable std::mutex uploader_mutex_;
+  mutable std::optional<Uploader> uploader_;
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,100 @@
+#include "doppio/io/input.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "doppio/base/check.h"
+#include "doppio/base/text.h"
+
+namespace doppio::detail {
+
+Input::Input(const StreamName& name) : label_(name.text) {
+  stream_.exceptions(std::ios::badbit);
+  if (name.kind == StreamName::kCommand) {
+    label_ = Quote(name.text + "|");
+    source_ =
+        child_.emplace(std::vector<std::string>{"/bin/sh", "-c", name.text}, Child::kRead).Pipe();
+    return;
+  }
+  if (name.kind == StreamName::kStandard) {
+    label_ = "standard input";
+    return;
+  }
+  file_ = Descriptor(source_ = open(name.text.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (source_ < 0 || fstat(source_, &status) != 0) Fail("{}: {}", label_, std::strerror(errno));
+  if (S_ISDIR(status.st_mode)) Fail("{}: is a directory, not a file", label_);
+  is_regular_ = S_ISREG(status.st_mode);
+  if (name.offset) WithPlace(label_, [&] { Seek(*name.offset); });
+}
+
+std::optional<int64> Input::BytesLeft() const {
+  struct stat status {};
+  // Asked anew, since another program may still be adding to it.
+  if (!is_regular_ || fstat(source_, &status) != 0) return std::nullopt;
+  return Larger<int64>(status.st_size - Offset(), 0);
+}
+
+void Input::Seek(int64 offset) {
+  stream_.clear();
+  if (offset <= end_offset_ && end_offset_ - offset <= egptr() - eback()) {
+    return setg(eback(), egptr() - (end_offset_ - offset), egptr());
+  }
+  if (lseek(source_, offset, SEEK_SET) < 0) {
+    Fail("cannot go to the offset {}: {}", offset, std::strerror(errno));
+  }
+  end_offset_ = offset;
+  setg(nullptr, nullptr, nullptr);
+}
+
+void Input::Finish() {
+  while (child_ && underflow() != traits_type::eof()) {
+  }
+}
+
+Input::int_type Input::underflow() {
+  char* data = buffer_.data();
+  setg(nullptr, nullptr, nullptr);
+  const int64 got = ReadSome(data, std::ssize(buffer_));
+  setg(data, data, data + got);
+  return got == 0 ? traits_type::eof() : traits_type::to_int_type(*data);
+}
+
+std::streamsize Input::xsgetn(char* to, std::streamsize count) {
+  int64 done = 0;
+  while (done < count) {
+    if (gptr() == egptr() && count - done >= std::ssize(buffer_)) {
+      setg(nullptr, nullptr, nullptr);
+      const int64 got = ReadSome(to + done, count - done);
+      if (got == 0) break;
+      done += got;
+    } else if (sgetc() == traits_type::eof()) {
+      break;
+    } else {
+      const int64 held = Smaller<int64>(egptr() - gptr(), count - done);
+      std::memcpy(to + done, gptr(), held);
+      gbump(static_cast<int>(held));
+      done += held;
+    }
+  }
+  return done;
+}
+
+int64 Input::ReadSome(char* to, int64 count) {
+  if (source_ < 0) return 0;
+  const int64 got = TEMP_FAILURE_RETRY(read(source_, to, count));
+  if (got < 0) Fail("reading failed: {}", std::strerror(errno));
+  end_offset_ += got;
+  if (got == 0 && child_) {
+    source_ = -1;
+    if (const std::string failure = child_->Wait(); !failure.empty())
+      Fail("the command {}", failure);
+  }
+  return got;
+}
+
+}  // namespace doppio::detail

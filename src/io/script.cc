@@ -1,0 +1,93 @@
+#include "doppio/io/script.h"
+
+#include "doppio/base/check.h"
+#include "doppio/base/log.h"
+#include "doppio/base/text.h"
+
+namespace doppio::detail {
+
+ScriptReader::ScriptReader(const std::string& rxfilename, Pipes pipes)
+    : pipes_(pipes),
+      input_(ParseInputName(rxfilename, pipes)),
+      lines_(&input_.Stream(), input_.Name(), LineReader::kHashKeys) {}
+
+std::optional<ScriptLine> ScriptReader::Next() {
+  const std::optional<Line> line = lines_.Next();
+  if (!line) return std::nullopt;
+  const std::string_view text = line->text;
+  const size_t key_end = text.find_first_of(kWhitespace);
+  if (key_end == std::string_view::npos) {
+    Fail("{}: expected a key and a file with a space between, but found {}", lines_.Place(),
+         Quote(text));
+  }
+  ScriptLine result{std::string(text.substr(0, key_end)), std::string(Trim(text.substr(key_end))),
+                    line->number};
+  WithPlace(lines_.Place(), [&] { CheckListedName(result.target, pipes_); });
+  return result;
+}
+
+std::map<std::string, ScriptLine> ScriptReader::ReadAll(bool sorted) {
+  std::map<std::string, ScriptLine> all;
+  while (const std::optional<ScriptLine> line = Next()) {
+    const auto [where, is_new] = all.emplace(line->key, *line);
+    if (!is_new) Fail("{}: it is on line {} too", Place(*line), where->second.number);
+    if (sorted && std::next(where) != all.end()) {
+      Fail("{}: it is out of order, though the specifier promises s", Place(*line));
+    }
+  }
+  return all;
+}
+
+std::string ScriptReader::Place(const ScriptLine& line) const {
+  return fmt::format("{}:{}: key {}", Name(), line.number, Quote(line.key));
+}
+
+AnyObject ObjectLoader::Load(std::string_view name) {
+  const size_t bracket = name.rfind('[');
+  if (codec_.cut == nullptr || !name.ends_with(']') || bracket == std::string_view::npos) {
+    return LoadWhole(name);
+  }
+  if (whole_ == nullptr || whole_name_ != name.substr(0, bracket)) {
+    whole_ = nullptr;
+    whole_name_ = name.substr(0, bracket);
+    whole_ = LoadWhole(whole_name_);
+  }
+  return WithPlace(name, [&] {
+    return codec_.cut(whole_.get(), name.substr(bracket + 1, name.size() - bracket - 2));
+  });
+}
+
+AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line, bool permissive) {
+  try {
+    return Load(line.target);
+  } catch (const OutOfMemoryError&) {
+    throw;
+  } catch (const Error& error) {
+    if (!permissive) Fail("{}: {}", script.Place(line), error.what());
+    Warn(fmt::format("{}: {}; leaving it out", script.Place(line), error.what()));
+  }
+  return nullptr;
+}
+
+AnyObject ObjectLoader::LoadWhole(std::string_view text) {
+  const StreamName name = ParseInputName(text, pipes_);
+  if (!name.offset) {
+    Input input(name);
+    return WithPlace(input.Name(), [&] {
+      AnyObject object = codec_.read(&input, /*alone=*/true);
+      input.Finish();
+      return object;
+    });
+  }
+  if (!archive_ || archive_->Name() != name.text) archive_.emplace(name);
+  return WithPlace(fmt::format("{}, offset {}", name.text, *name.offset), [&] {
+    archive_->Seek(*name.offset);
+    return codec_.read(&*archive_, /*alone=*/false);
+  });
+}
+
+AnyObject ReadAnyObject(const std::string& rxfilename, Pipes pipes, const Codec& codec) {
+  return ObjectLoader(codec, pipes).Load(rxfilename);
+}
+
+}  // namespace doppio::detail

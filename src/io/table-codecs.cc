@@ -1,0 +1,254 @@
+// How each type is stored in a table.
+
+#include <cstring>
+
+#include "doppio/base/check.h"
+#include "doppio/base/log.h"
+#include "doppio/base/text.h"
+#include "doppio/io/foreign-features.h"
+#include "doppio/io/input.h"
+#include "doppio/io/table.h"
+#include "doppio/io/text-file.h"
+#include "doppio/matrix/general-matrix.h"
+
+namespace doppio::detail {
+namespace {
+
+using General = BasicGeneralMatrix<float>;
+using Tokens = std::vector<std::string>;
+
+/// Text that ends with its line.
+std::string ReadLine(std::istream& in) { return ReadRestOfLine(in, size_t{1} << 30); }
+
+template <class Number>
+Number ToNumber(std::string_view word) {
+  const auto number = ParseNumber<Number>(word);
+  if (!number) Fail("expected a number but found {}", Quote(word));
+  return *number;
+}
+
+int32 ReadSize(std::istream& in) {
+  const auto size = ReadValue<int32>(in, /*binary=*/true);
+  if (size < 0) Fail("the size {} is negative", size);
+  return size;
+}
+
+template <class Object>
+void Read(std::istream& in, bool binary, Object* object) {
+  if constexpr (!std::is_arithmetic_v<Object>) {
+    object->Read(in, binary);
+  } else if (binary) {
+    ReadBasicType(in, binary, object);
+  } else if constexpr (std::is_same_v<Object, bool>) {
+    const std::string word(Trim(ReadLine(in)));
+    if (word != "T" && word != "F") Fail("expected T or F but found {}", Quote(word));
+    *object = word == "T";
+  } else {
+    *object = ToNumber<Object>(Trim(ReadLine(in)));
+  }
+}
+
+template <class Object>
+void Write(std::ostream& out, bool binary, const Object& object) {
+  if constexpr (std::is_arithmetic_v<Object>) {
+    WriteBasicType(out, binary, object);
+    if (!binary) out << '\n';
+  } else {
+    object.Write(out, binary);
+  }
+}
+
+void Read(std::istream& in, bool binary, std::vector<int32>* values) {
+  if (!binary) {
+    const std::string line = ReadLine(in);
+    for (const std::string_view word : Split(line)) values->push_back(ToNumber<int32>(word));
+    return;
+  }
+  constexpr int64 kEach = 1 + sizeof(int32);
+  const std::vector<uint8> bytes = ReadArray<uint8>(in, kEach * ReadSize(in));
+  values->resize(bytes.size() / kEach);
+  for (size_t i = 0; i < values->size(); ++i) {
+    if (bytes[i * kEach] != sizeof(int32)) Fail("element {} is not an integer of 4 bytes", i);
+    std::memcpy(&(*values)[i], &bytes[i * kEach + 1], sizeof(int32));
+  }
+}
+
+void Write(std::ostream& out, bool binary, const std::vector<int32>& values) {
+  if (binary) WriteBasicType(out, binary, static_cast<int32>(values.size()));
+  for (const int32 value : values) WriteBasicType(out, binary, value);
+  if (!binary) out << '\n';
+}
+
+void ParsePosterior(std::string_view line, Posterior* posterior) {
+  for (line = Trim(line); !line.empty();) {
+    const size_t end = line.find(']');
+    if (line.front() != '[' || end == std::string_view::npos) {
+      Fail("frame {} is not within [ and ]: {}", posterior->size(), Quote(line));
+    }
+    const std::vector<std::string_view> words = Split(line.substr(1, end - 1));
+    if (words.size() % 2 != 0) Fail("frame {} has a class with no weight", posterior->size());
+    auto& frame = posterior->emplace_back();
+    for (size_t i = 0; i < words.size(); i += 2) {
+      frame.emplace_back(ToNumber<int32>(words[i]), ToNumber<float>(words[i + 1]));
+    }
+    line = Trim(line.substr(end + 1));
+  }
+}
+
+void Read(std::istream& in, bool binary, Posterior* posterior) {
+  if (!binary) return ParsePosterior(ReadLine(in), posterior);
+  for (int32 frames = ReadSize(in); frames > 0; --frames) {
+    auto& frame = posterior->emplace_back();
+    for (int32 pairs = ReadSize(in); pairs > 0; --pairs) {
+      const auto id = ReadValue<int32>(in, binary);
+      frame.emplace_back(id, ReadValue<float>(in, binary));
+    }
+  }
+}
+
+void Write(std::ostream& out, bool binary, const Posterior& posterior) {
+  if (binary) WriteBasicType(out, binary, static_cast<int32>(posterior.size()));
+  for (const auto& frame : posterior) {
+    binary ? WriteBasicType(out, binary, static_cast<int32>(frame.size()))
+           : WriteToken(out, binary, "[");
+    for (const auto& [id, weight] : frame) {
+      WriteBasicType(out, binary, id);
+      WriteBasicType(out, binary, weight);
+    }
+    if (!binary) WriteToken(out, binary, "]");
+  }
+  if (!binary) out << '\n';
+}
+
+void Read(std::istream& in, bool /*binary*/, Tokens* tokens) {
+  const std::string line = ReadLine(in);
+  for (const std::string_view word : Split(line)) tokens->emplace_back(word);
+}
+
+void Write(std::ostream& out, bool binary, const Tokens& tokens) {
+  for (const std::string& token : tokens) WriteToken(out, binary, token);
+  out << '\n';
+}
+
+void Read(std::istream& in, bool /*binary*/, std::string* token) {
+  *token = Trim(ReadLine(in));
+  if (Split(*token).size() != 1) Fail("expected one word but found {}", Quote(*token));
+}
+
+void Write(std::ostream& out, bool /*binary*/, const std::string& token) {
+  if (token.empty() || token.find_first_of(kWhitespace) != std::string::npos) {
+    Fail("{} is not one word", Quote(token));
+  }
+  out << token << '\n';
+}
+
+void Write(std::ostream& out, bool /*binary*/, const Audio& audio) { WriteWav(out, audio); }
+
+template <class T, class... Types>
+constexpr bool kIsAmong = (std::is_same_v<T, Types> || ...);
+
+/// These have one form, and so no marker.
+template <class T>
+constexpr bool kHasOneForm = kIsAmong<T, std::string, Tokens, Audio, HtkMatrix, SphinxMatrix>;
+
+template <class T>
+AnyObject ReadAny(Input* input, bool alone) {
+  if constexpr (std::is_same_v<T, Audio>) {
+    return std::make_shared<T>(ReadAudio(input, alone));
+  } else {
+    if (input->sgetc() == EOF) Fail("the data end too early");
+    const auto object = std::make_shared<T>();
+    Read(input->Stream(), kHasOneForm<T> || ReadBinaryMarker(input->Stream()), object.get());
+    return object;
+  }
+}
+
+template <class T>
+void WriteAny(std::ostream& out, bool binary, const void* object) {
+  if (binary && !kHasOneForm<T>) WriteBinaryMarker(out);
+  Write(out, binary, *static_cast<const T*>(object));
+}
+
+struct Span {
+  int32 first;
+  int32 count;
+};
+
+/// From "first:last" or ":". The last may lie up to `slack` beyond the end, and is then cut back.
+Span ParseSpan(std::string_view text, int32 size, const char* items, int32 slack) {
+  if (text == ":") return {0, size};
+  const size_t colon = text.find(':');
+  const auto first = ParseNumber<int32>(text.substr(0, colon));
+  const auto last = ParseNumber<int32>(text.substr(colon + 1));
+  if (colon == std::string_view::npos || !first || !last) {
+    Fail("the range {} is not of the form first:last", Quote(text));
+  }
+  if (*first < 0 || *first > *last || *first >= size || *last - slack >= size) {
+    Fail("the range {} does not lie within the {} {}", text, size, items);
+  }
+  if (*last >= size) Warn(fmt::format("cutting the range {} back to the {} {}", text, size, items));
+  return {*first, Smaller(*last, size - 1) + 1 - *first};
+}
+
+template <class T>
+T CutBlock(const T& whole, Span rows, Span cols) {
+  if constexpr (std::is_same_v<T, CompressedMatrix>) {
+    return T(whole, rows.first, rows.count, cols.first, cols.count);
+  } else if constexpr (std::is_same_v<T, General>) {
+    if (whole.Type() != kCompressedMatrix) return T(CutBlock(whole.GetFullMatrix(), rows, cols));
+    return T(CutBlock(whole.GetCompressedMatrix(), rows, cols));
+  } else {
+    return T(whole.Range(rows.first, rows.count, cols.first, cols.count));
+  }
+}
+
+template <class T>
+AnyObject CutAny(const void* object, std::string_view range) {
+  constexpr int32 kSlack = 3;  // Segments' times and frames' counts round differently.
+  const T& whole = *static_cast<const T*>(object);
+  if constexpr (kIsAmong<T, Vector<float>, Vector<double>>) {
+    const Span span = ParseSpan(range, whole.Dim(), "elements", kSlack);
+    return std::make_shared<T>(whole.Range(span.first, span.count));
+  } else {
+    const size_t comma = range.find(',');
+    const std::string_view cols = comma == std::string_view::npos ? ":" : range.substr(comma + 1);
+    return std::make_shared<T>(
+        CutBlock(whole, ParseSpan(range.substr(0, comma), whole.NumRows(), "rows", kSlack),
+                 ParseSpan(cols, whole.NumCols(), "columns", 0)));
+  }
+}
+
+}  // namespace
+
+template <class T>
+const Codec& CodecOf() {
+  static const Codec kCodec = [] {
+    Codec codec{ReadAny<T>, WriteAny<T>, nullptr};
+    if constexpr (kIsAmong<T, Matrix<float>, Matrix<double>, CompressedMatrix, General,
+                           Vector<float>, Vector<double>>) {
+      codec.cut = CutAny<T>;
+    }
+    return codec;
+  }();
+  return kCodec;
+}
+
+template const Codec& CodecOf<Matrix<float>>();
+template const Codec& CodecOf<Matrix<double>>();
+template const Codec& CodecOf<CompressedMatrix>();
+template const Codec& CodecOf<General>();
+template const Codec& CodecOf<Vector<float>>();
+template const Codec& CodecOf<Vector<double>>();
+template const Codec& CodecOf<Audio>();
+template const Codec& CodecOf<Posterior>();
+template const Codec& CodecOf<int32>();
+template const Codec& CodecOf<float>();
+template const Codec& CodecOf<double>();
+template const Codec& CodecOf<bool>();
+template const Codec& CodecOf<std::vector<int32>>();
+template const Codec& CodecOf<std::string>();
+template const Codec& CodecOf<Tokens>();
+template const Codec& CodecOf<HtkMatrix>();
+template const Codec& CodecOf<SphinxMatrix>();
+
+}  // namespace doppio::detail

@@ -1,0 +1,187 @@
+/// A block keeps a tile of frames in shared memory. A warp does one butterfly, or one filter, of
+/// all 32 frames, so it reads each table with one broadcast and never diverges. Frames too long for
+/// that come in smaller tiles.
+#pragma once
+
+#include <cuda_pipeline_primitives.h>
+
+#include "doppio/base/error.h"
+#include "doppio/kernels/mel/steps.h"
+#include "doppio/runtime/cuda/launch.cuh"
+#include "doppio/runtime/memory.h"
+
+namespace doppio::detail::kernels::cuda {
+namespace {
+
+constexpr int32 kWarp = 32;
+constexpr int32 kMelThreads = 320;
+constexpr int32 kClampThreads = 256;
+
+/// In cells. It is odd, so that a warp meets each bank once along a frame too.
+DOPPIO_HD constexpr int32 PitchFor(int32 lanes) { return lanes | 1; }
+
+struct WarpTeam {
+  using Value = float;
+  using Bits = uint32;
+
+  Cell<float>* cells;  ///< of this thread's frame
+  int32 pitch;
+  int32 lane;
+  int32 member;
+  int32 members;
+
+  DOPPIO_DEVICE Cell<float>& operator[](int32 n) const { return cells[n * pitch]; }
+
+  template <class F>
+  DOPPIO_DEVICE void For(int32 count, F f) const {
+#pragma unroll 1
+    for (int32 i = member; i < count; i += members) f(i);
+    __syncthreads();
+  }
+
+  template <class F>
+  DOPPIO_DEVICE Bits EachLane(F f) const {
+    return static_cast<Bits>(f(lane));
+  }
+
+  static DOPPIO_DEVICE float Log(float x) { return __logf(x); }
+  static DOPPIO_DEVICE float Sqrt(float x) { return sqrtf(x); }
+  static DOPPIO_DEVICE float ToValue(Bits x) { return static_cast<float>(x); }
+};
+
+/// A warp reads a frame at a time. Lanes beyond the clip's end repeat its last frame.
+DOPPIO_DEVICE void LoadFrames(Cell<float>* cells, int32 lanes, const MelPlan& plan,
+                              const MelClip& clip, int32 first) {
+  const int32 pitch = PitchFor(lanes);
+  const int32 own = threadIdx.x % kWarp;
+  for (int32 lane = threadIdx.x / kWarp; lane < lanes; lane += blockDim.x / kWarp) {
+    const int64 start = clip.StartOf(plan, first + Smaller(lane, clip.frames - 1 - first));
+    float* to = &cells[own / 2 * pitch + lane].re + own % 2;
+    int32 j = own;
+    if (start >= 0 && start + plan.length <= clip.size) {
+      const float* from = clip.samples + start;
+#pragma unroll 4
+      for (; j < plan.length; j += kWarp, to += kWarp * pitch) {
+        __pipeline_memcpy_async(to, from + j, sizeof(float));
+      }
+    }
+#pragma unroll 1
+    for (; j < 2 * plan.bins; j += kWarp, to += kWarp * pitch) {
+      *to = j < plan.length ? clip.At(plan, start + j) : 0;
+    }
+  }
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+/// The largest of the block's values, for each thread. `room` has a float for each warp.
+DOPPIO_DEVICE float BlockPeak(float value, float* room) {
+  for (int32 step = kWarp / 2; step > 0; step /= 2) {
+    value = fmaxf(value, __shfl_xor_sync(~0U, value, step));
+  }
+  if (threadIdx.x % kWarp == 0) room[threadIdx.x / kWarp] = value;
+  __syncthreads();
+  for (uint32 warp = 0; warp < blockDim.x / kWarp; ++warp) value = fmaxf(value, room[warp]);
+  return value;
+}
+
+__global__ void __launch_bounds__(kMelThreads, 3)
+    MelKernel(const gpu::Turn turn, const __grid_constant__ MelPlan plan,
+              const __grid_constant__ MelGroup group, const __grid_constant__ MelTiles tiles,
+              float* peaks) {
+  extern __shared__ Cell<float> tile_cells[];
+  const int32 c = tiles.ClipOf(blockIdx.x);
+  const MelClip& clip = group.clips[c];
+  const int32 lanes = tiles.lanes;
+  const int32 first = static_cast<int32>(blockIdx.x - tiles.starts[c]) * lanes;
+  const int32 frames = Smaller(clip.frames - first, lanes);
+  const int32 lane = threadIdx.x & (lanes - 1);
+  const int32 shift = __ffs(lanes) - 1;
+  const WarpTeam team{tile_cells + lane, PitchFor(lanes), lane,
+                      static_cast<int32>(threadIdx.x >> shift),
+                      static_cast<int32>(blockDim.x >> shift)};
+  const MelSteps<WarpTeam> steps(team, plan, clip);
+  turn.Await();
+  LoadFrames(tile_cells, lanes, plan, clip, first);
+  steps.TakeSpectra(first);
+  if (plan.whisper) {
+    float peak = kWhisperLeast;
+    float* out = clip.out + first + lane;
+    steps.Filter([&](int32 filter, float value) {
+      peak = fmaxf(peak, value);
+      if (lane < frames) out[int64{filter} * clip.stride] = value;
+    });
+    peak = BlockPeak(peak, &tile_cells->re);
+    if (threadIdx.x == 0) peaks[blockIdx.x] = peak;
+    return;
+  }
+  const float* columns = &tile_cells->re + (steps.MakeColumns() ? 0 : 1);
+  for (int32 f = threadIdx.x / kWarp; f < frames; f += blockDim.x / kWarp) {
+    float* row = clip.out + int64{first + f} * clip.stride;
+    for (int32 column = threadIdx.x % kWarp; column < plan.dim; column += kWarp) {
+      row[column] = columns[2 * (column * team.pitch + f)];
+    }
+  }
+}
+
+/// A block takes one of `pieces` of a band of a clip. The last clips go first, since L2 has them.
+__global__ void __launch_bounds__(kClampThreads)
+    ClampKernel(const gpu::Turn turn, const __grid_constant__ MelGroup group,
+                const __grid_constant__ MelTiles tiles, const float* peaks, const int32 bands,
+                const int32 pieces) {
+  constexpr int32 kInFlight = 12;
+  __shared__ float room[kClampThreads / kWarp];
+  const int32 c = group.count - 1 - blockIdx.x / (bands * pieces);
+  const MelClip& clip = group.clips[c];
+  float* row = clip.out + int64{blockIdx.x / pieces % bands} * clip.stride;
+  turn.Await();
+  float peak = kWhisperLeast;
+  for (int64 tile = tiles.starts[c] + threadIdx.x; tile < tiles.starts[c + 1];
+       tile += kClampThreads) {
+    peak = fmaxf(peak, peaks[tile]);
+  }
+  const float least = fmaxf(BlockPeak(peak, room) - kWhisperRange, kWhisperLeast);
+  constexpr int32 kStretch = kInFlight * kClampThreads;
+  for (int32 first = blockIdx.x % pieces * kStretch + threadIdx.x; first < clip.all_frames;
+       first += pieces * kStretch) {
+    float values[kInFlight];
+#pragma unroll
+    for (int32 i = 0; i < kInFlight; ++i) {
+      const int32 t = first + i * kClampThreads;
+      values[i] = t < clip.frames ? row[t] : least - 1;
+    }
+#pragma unroll
+    for (int32 i = 0; i < kInFlight; ++i) {
+      const int32 t = first + i * kClampThreads;
+      if (t < clip.all_frames && values[i] < least) row[t] = least;
+    }
+  }
+}
+
+inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& group) {
+  static const size_t kAllowed = gpu::AllowAllSharedMemory(MelKernel);
+  const auto bytes_for = [&](int32 lanes) {
+    return sizeof(Cell<float>) * PitchFor(lanes) * plan.cells;
+  };
+  int32 lanes = kWarp;
+  while (lanes > 1 && bytes_for(lanes) > kAllowed) lanes /= 2;
+  if (bytes_for(lanes) > kAllowed) throw Error("the frames are too long for this GPU; use the CPU");
+  const MelTiles tiles(group, lanes);
+  const Buffer peaks(plan.whisper ? sizeof(float) * tiles.Count() : 0, Device{});
+  // The warps should share the butterflies evenly.
+  const uint32 threads = plan.bins % 5 == 0 ? kMelThreads : 8 * kWarp;
+  if (tiles.Count() > 0) {
+    gpu::Launch(MelKernel, {tiles.Count(), threads, bytes_for(lanes)}, plan, group, tiles,
+                peaks.As<float>());
+  }
+  if (!plan.whisper) return;
+  int32 longest = 0;
+  for (int32 c = 0; c < group.count; ++c) longest = Larger(longest, group.clips[c].all_frames);
+  const int32 pieces = Smaller(1 + longest / 8192, 16);
+  gpu::Launch(ClampKernel, {group.count * plan.filters * pieces, kClampThreads}, group, tiles,
+              peaks.As<float>(), plan.filters, pieces);
+}
+
+}  // namespace
+}  // namespace doppio::detail::kernels::cuda

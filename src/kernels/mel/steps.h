@@ -1,0 +1,219 @@
+/// What happens to a tile of frames between its loading and its storing, on either device. A team
+/// has
+///     Value, Bits              a float and a uint32 of each frame
+///     team[n]                  cell n of each frame
+///     team.For(count, f)       calls f(i), in any order, and waits for all
+///     team.EachLane(f)         the Bits that are f(lane)
+///     Log, Sqrt, ToValue
+#pragma once
+
+#include "doppio/kernels/mel/dft.h"
+#include "doppio/kernels/mel/dither.h"
+
+namespace doppio::detail::kernels {
+
+template <class Team>
+class MelSteps {
+  using Value = typename Team::Value;
+  using Pair = Cell<Value>;
+
+ public:
+  DOPPIO_HD MelSteps(const Team& team, const MelPlan& plan, const MelClip& clip)
+      : team_(team), plan_(plan), clip_(clip) {}
+
+  /// From samples to powers, which lie in the real parts.
+  DOPPIO_HD void TakeSpectra(int32 first_frame) const {
+    if (plan_.conditioned) {
+      DitherAndAdd(first_frame);
+      CentreAndEmphasise();
+    }
+    for (int32 s = 0; s < plan_.num_stages; ++s) {
+      RunStage(plan_.stages[s], s == 0 ? plan_.window : nullptr);
+    }
+    TakePowers();
+  }
+
+  /// Calls take(filter, value) for each.
+  template <class Take>
+  DOPPIO_HD void Filter(Take take) const {
+    const float gain = plan_.magnitudes ? clip_.gain : clip_.gain * clip_.gain;
+    team_.For(plan_.filters, [&](int32 filter) {
+      Pair sums{};
+      const MelTaps* end = plan_.taps + plan_.filter_starts[filter + 1];
+      for (const MelTaps* next = plan_.taps + plan_.filter_starts[filter]; next != end; ++next) {
+        const MelTaps taps = *next;
+        sums.re += taps.weights[0] * team_[taps.cells[0]].re;
+        sums.im += taps.weights[1] * team_[taps.cells[1]].re;
+      }
+      const Value sum = gain * (sums.re + sums.im);
+      take(filter, plan_.logarithm
+                       ? plan_.log_scale * FlooredLog(sum, plan_.floor) + plan_.log_offset
+                       : sum);
+    });
+  }
+
+  /// From powers to Kaldi's features. Returns whether column c is then the real part of cell c, and
+  /// not its imaginary part.
+  DOPPIO_HD bool MakeColumns() const {
+    Filter([&](int32 filter, Value value) { team_[plan_.first_column + filter].im = value; });
+    const bool cepstra = plan_.cosines != nullptr;
+    if (cepstra) {
+      team_.For(plan_.dim, [&](int32 column) {
+        const float* cosines = plan_.cosines + int64{column} * plan_.filters;
+        Value sum{};
+        for (int32 filter = 0; filter < plan_.filters; ++filter) {
+          sum += cosines[filter] * team_[filter].im;
+        }
+        team_[column].re = sum;
+      });
+    }
+    if (plan_.energy == FrameEnergy::kNone) return cepstra;
+    team_.For(1, [&](int32 /*only*/) {
+      Value sum{};
+      for (int32 s = 0; s < MelPlan::kStretches; ++s) sum += Energy(s);
+      Pair& cell = team_[plan_.energy_column];
+      (cepstra ? cell.re : cell.im) = FlooredLog(clip_.gain * clip_.gain * sum, plan_.energy_floor);
+    });
+    return cepstra;
+  }
+
+ private:
+  /// NaN stays NaN.
+  static DOPPIO_HD Value FlooredLog(Value x, float floor) {
+    return Team::Log(Larger(x, Value{} + floor));
+  }
+
+  /// A stretch's sum and its last sample.
+  DOPPIO_HD Pair& Summary(int32 stretch) const { return team_[plan_.cells - 1 - stretch]; }
+  DOPPIO_HD Value& Energy(int32 stretch) const { return Summary(MelPlan::kStretches + stretch).re; }
+
+  /// In cells. The last one of a frame of odd length holds one sample.
+  DOPPIO_HD int32 StartOfStretch(int32 stretch) const {
+    const int32 cells = (plan_.length + 1) / 2;
+    return Smaller(stretch * static_cast<int32>(CeilDiv(cells, MelPlan::kStretches)), cells);
+  }
+
+  template <class Change>
+  DOPPIO_HD void Summarise(Change change) const {
+    team_.For(MelPlan::kStretches, [&](int32 stretch) {
+      Pair sums{}, x{};
+      for (int32 n = StartOfStretch(stretch), end = StartOfStretch(stretch + 1); n < end; ++n) {
+        x = change(n);
+        sums = sums + x;
+      }
+      Summary(stretch) = {sums.re + sums.im, x.im};
+    });
+  }
+
+  DOPPIO_HD void DitherAndAdd(int32 first_frame) const {
+    if (plan_.dither == 0) return Summarise([&](int32 n) { return team_[n]; });
+    const Dither<Team> noise(team_, clip_.seed, clip_.first_number + first_frame);
+    const float scale = plan_.dither / clip_.gain;
+    Summarise([&](int32 n) {
+      Pair x = team_[n] + scale * noise(n);
+      if (2 * n + 1 == plan_.length) x.im = Value{};
+      return team_[n] = x;
+    });
+  }
+
+  DOPPIO_HD void CentreAndEmphasise() const {
+    team_.For(MelPlan::kStretches, [&](int32 stretch) {
+      Value mean{};
+      for (int32 s = 0; s < MelPlan::kStretches && plan_.remove_dc; ++s) mean += Summary(s).re;
+      mean /= static_cast<float>(plan_.length);
+      Value before = (stretch == 0 ? team_[0].re : Summary(stretch - 1).im) - mean;
+      Pair squares{};
+      for (int32 n = StartOfStretch(stretch), end = StartOfStretch(stretch + 1); n < end; ++n) {
+        Pair x = team_[n] - Pair{mean, mean};
+        if (2 * n + 1 == plan_.length) x.im = Value{};
+        const Pair y = x - plan_.preemphasis * Pair{before, x.re};
+        before = x.im;
+        team_[n] = y;
+        if (plan_.energy == FrameEnergy::kWindowed) x = 2.0F * Windowed(y, plan_.window[n]);
+        squares = squares + Pair{x.re * x.re, x.im * x.im};
+      }
+      Energy(stretch) = squares.re + squares.im;
+    });
+  }
+
+  static DOPPIO_HD Pair Windowed(Pair x, Cell<float> window) {
+    return {x.re * window.re, x.im * window.im};
+  }
+
+  DOPPIO_HD void RunStage(const FftStage& stage, const Cell<float>* window) const {
+    switch (stage.radix) {
+      // clang-format off
+      case 20: return Butterflies<20>(stage, window);
+      case 16: return Butterflies<16>(stage, window);
+      case 10: return Butterflies<10>(stage, window);
+      case 8: return Butterflies<8>(stage, window);
+      case 5: return Butterflies<5>(stage, window);
+      case 4: return Butterflies<4>(stage, window);
+      case 3: return Butterflies<3>(stage, window);
+      case 2: return Butterflies<2>(stage, window);
+      default: return PlainSums(stage, window);
+        // clang-format on
+    }
+  }
+
+  template <int32 kRadix>
+  DOPPIO_HD void Butterflies(const FftStage& stage, const Cell<float>* window) const {
+    const int32 span = stage.span;
+    team_.For(plan_.bins / kRadix, [&](uint32 index) {
+      const int32 offset = span == 1 ? 0 : window != nullptr ? index : index % span;
+      const int32 first = (index - offset) * kRadix + offset;
+      Pair x[kRadix];
+      Repeat<kRadix>([&](auto r) { x[r] = team_[first + r * span]; });
+      if (window != nullptr) {
+        Repeat<kRadix>([&](auto r) { x[r] = Windowed(x[r], window[first + r * span]); });
+      }
+      Dft(x);
+      if (span > 1) {
+        const Cell<float>* twiddles = plan_.twiddles + stage.twiddles + offset * kRadix + 1;
+        Repeat<kRadix - 1>([&](auto k) { x[k + 1] = Times(x[k + 1], twiddles[k]); });
+      }
+      Repeat<kRadix>([&](auto k) { team_[first + k * span] = x[k]; });
+    });
+  }
+
+  DOPPIO_HD void PlainSums(const FftStage& stage, const Cell<float>* window) const {
+    const auto [radix, span, first_twiddle] = stage;
+    const Cell<float>* twiddles = plan_.twiddles + first_twiddle;
+    const Cell<float>* roots = twiddles + span * radix;
+    team_.For(plan_.bins, [&](int32 n) {
+      team_[plan_.bins + n] = window != nullptr ? Windowed(team_[n], window[n]) : team_[n];
+    });
+    team_.For(plan_.bins, [&, radix = radix, span = span](int32 n) {
+      const int32 k = n / span % radix;
+      Pair sum{};
+      for (int32 r = 0, root = 0; r < radix; ++r) {
+        sum = sum + Times(team_[plan_.bins + n + (r - k) * span], roots[root]);
+        root += root + k < radix ? k : k - radix;
+      }
+      team_[n] = Times(sum, twiddles[n % span * radix + k]);
+    });
+  }
+
+  DOPPIO_HD void TakePowers() const {
+    team_.For(plan_.bins / 2 + 1, [&](int32 k) {
+      const MirroredBins bins = plan_.mirrored[k];
+      const Pair low = team_[bins.low], high = team_[bins.high];
+      const Pair even = {low.re + high.re, low.im - high.im};
+      const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.turn);
+      // Bin 0 comes second, and replaces the one at half the sample rate.
+      team_[bins.high].re = Power(even - odd);
+      team_[bins.low].re = Power(even + odd);
+    });
+  }
+
+  DOPPIO_HD Value Power(Pair x) const {
+    const Value power = x.re * x.re + x.im * x.im;
+    return plan_.magnitudes ? Team::Sqrt(power) : power;
+  }
+
+  const Team team_;
+  const MelPlan& plan_;
+  const MelClip& clip_;
+};
+
+}  // namespace doppio::detail::kernels

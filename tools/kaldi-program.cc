@@ -1,0 +1,108 @@
+#include "kaldi-program.h"
+
+#include "doppio/base/log.h"
+#include "doppio/base/text.h"
+#include "doppio/cudamatrix/cu-device.h"
+#include "doppio/runtime/threads.h"
+
+namespace doppio::tools {
+namespace {
+
+constexpr KaldiCommand kKaldiCommands[] = {
+    {"compute-fbank-feats", "Compute filterbank features from audio",
+     "WAV-RSPECIFIER FEATS-WSPECIFIER", "--num-mel-bins=80 scp:wav.scp ark,scp:feats.ark,feats.scp",
+     2, 2, ComputeFbankFeats},
+    {"compute-mfcc-feats", "Compute MFCCs from audio", "WAV-RSPECIFIER FEATS-WSPECIFIER",
+     "--config=mfcc.conf scp:wav.scp ark:feats.ark", 2, 2, ComputeMfccFeats},
+    {"compute-cmvn-stats", "Sum features for each utterance or speaker, or into one file",
+     "FEATS-RSPECIFIER (STATS-WSPECIFIER | STATS-FILE)",
+     "--spk2utt=ark:spk2utt scp:feats.scp ark:cmvn.ark", 2, 2, ComputeCmvnStats},
+    {"apply-cmvn", "Normalise the mean, and optionally the variance, of features",
+     "(STATS-RSPECIFIER | STATS-FILE) FEATS-RSPECIFIER FEATS-WSPECIFIER",
+     "--utt2spk=ark:utt2spk ark:cmvn.ark scp:feats.scp ark:-", 3, 3, ApplyCmvnToFeats},
+    {"add-deltas", "Append the slopes of features over time", "FEATS-RSPECIFIER FEATS-WSPECIFIER",
+     "scp:feats.scp ark:-", 2, 2, AddDeltas},
+    {"splice-feats", "Put the frames around each one side by side",
+     "FEATS-RSPECIFIER FEATS-WSPECIFIER", "--left-context=3 --right-context=3 scp:feats.scp ark:-",
+     2, 2, SpliceFeats},
+    {"extract-segments", "Cut utterances out of recordings",
+     "WAV-RSPECIFIER SEGMENTS-FILE WAV-WSPECIFIER", "scp:wav.scp segments ark:-", 3, 3,
+     ExtractSegments},
+    {"copy-feats", "Copy features, to change their form or compress them",
+     "(RSPECIFIER WSPECIFIER | IN-FILE OUT-FILE)", "scp:feats.scp ark,t:-", 2, 2, CopyFeats},
+    {"copy-matrix", "Copy matrices, optionally through a function",
+     "(RSPECIFIER WSPECIFIER | IN-FILE OUT-FILE)", "--binary=false lda.mat -", 2, 2, CopyMatrix},
+    {"copy-vector", "Copy vectors, optionally scaled or resized",
+     "(RSPECIFIER WSPECIFIER | IN-FILE OUT-FILE)", "scp:ivectors.scp ark,t:-", 2, 2, CopyVector},
+    {"copy-int-vector", "Copy vectors of integers, such as alignments",
+     "(RSPECIFIER WSPECIFIER | IN-FILE OUT-FILE)", "'ark:gunzip -c ali.gz |' ark,t:-", 2, 2,
+     CopyIntVector},
+    {"copy-post", "Copy posteriors, optionally scaled", "RSPECIFIER WSPECIFIER",
+     "ark:post.ark ark,t:-", 2, 2, CopyPost},
+    {"feat-to-dim", "Write the width of each matrix, or of the first",
+     "FEATS-RSPECIFIER (WSPECIFIER | OUT-FILE)", "scp:feats.scp -", 2, 2, FeatToDim},
+    {"feat-to-len", "Write the frames of each matrix, or print their total",
+     "FEATS-RSPECIFIER [WSPECIFIER]", "scp:feats.scp ark,t:utt2num_frames", 1, 2, FeatToLen},
+};
+
+std::string UsageOf(const KaldiCommand& command) {
+  return fmt::format("{0}.\nUsage: {1} [options] {2}\nExample:\n  doppio {1} {3}\n",
+                     command.summary, command.name, command.arguments, command.example);
+}
+
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace
+
+std::span<const KaldiCommand> KaldiCommands() { return kKaldiCommands; }
+
+int RunKaldiCommand(const KaldiCommand& command, std::span<char*> words) {
+  detail::SetLogName(command.name);
+  try {
+    KaldiProgram program(command, words);
+    return command.run(program);
+  } catch (const UsageError& error) {
+    detail::Log(fmt::format("error: {}", error.what()));
+    return 1;
+  } catch (const std::bad_alloc&) {
+    detail::Log("error: out of host memory");
+  } catch (const std::exception& error) {
+    detail::Log(fmt::format("error: {}", error.what()));
+  }
+  return 255;
+}
+
+KaldiProgram::KaldiProgram(const KaldiCommand& command, std::span<char*> words)
+    : ParseOptions(UsageOf(command).c_str()), command_(command), words_(words) {
+  Register("allow-pipes", &allow_pipes_, "Run the commands that an scp file lists");
+  Register("use-gpu", &use_gpu_, "yes, no, optional or wait; programs that only copy ignore it");
+  Register("threads", &threads_, "CPU threads; 0 is one a core. Results do not change");
+}
+
+void KaldiProgram::Start() {
+  Read(static_cast<int>(words_.size()), words_.data());
+  if (NumArgs() < command_.min_arguments || NumArgs() > command_.max_arguments) {
+    PrintUsage();
+    detail::Fail<UsageError>("expected {}, after any options, but found {} arguments",
+                             command_.arguments, NumArgs());
+  }
+  detail::WithPlace("--threads", [&] { SetNumThreads(threads_); });
+}
+
+void KaldiProgram::SelectDevice() const {
+  CuDevice::Instantiate().SelectGpuId(detail::LowerCase(use_gpu_));
+}
+
+void KaldiProgram::Skip(std::string_view key, std::string_view reason) {
+  detail::Warn(fmt::format("skipping {}: {}", detail::Quote(key), reason));
+  ++skipped_;
+}
+
+void KaldiProgram::Report() const {
+  detail::Log(fmt::format("Done {} out of {} entries", done_, done_ + skipped_));
+}
+
+}  // namespace doppio::tools

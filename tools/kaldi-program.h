@@ -1,0 +1,152 @@
+/// What the programs with Kaldi's command line share.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "doppio/base/check.h"
+#include "doppio/cudamatrix/cu-matrix.h"
+#include "doppio/io/parse-options.h"
+#include "doppio/io/table.h"
+
+namespace doppio::tools {
+
+class KaldiProgram;
+
+struct KaldiCommand {
+  const char* name;
+  const char* summary;
+  const char* arguments;
+  const char* example;  ///< what follows the name
+  int min_arguments;
+  int max_arguments;
+  /// Registers its options, calls Start(), and returns the exit status.
+  int (*run)(KaldiProgram& program);
+};
+
+std::span<const KaldiCommand> KaldiCommands();
+
+/// `words` starts with the command's name. Returns Kaldi's exit status.
+int RunKaldiCommand(const KaldiCommand& command, std::span<char*> words);
+
+class KaldiProgram : public ParseOptions {
+ public:
+  KaldiProgram(const KaldiCommand& command, std::span<char*> words);
+
+  /// Reads the command line. It does not return if the number of arguments is wrong.
+  void Start();
+
+  Pipes AllowedPipes() const { return allow_pipes_ ? Pipes::kAll : Pipes::kDirect; }
+
+  template <class T>
+  SequentialTableReader<T> Reader(int argument) const {
+    return SequentialTableReader<T>(GetArg(argument), AllowedPipes());
+  }
+
+  template <class T>
+  TableWriter<T> Writer(int argument) const {
+    return TableWriter<T>(GetArg(argument), AllowedPipes());
+  }
+
+  /// None for an empty specifier.
+  template <class Table>
+  std::optional<Table> IfNamed(const std::string& specifier) const {
+    if (specifier.empty()) return std::nullopt;
+    return Table(specifier, AllowedPipes());
+  }
+
+  /// Starts the GPU if --use-gpu asks for it.
+  void SelectDevice() const;
+
+  /// Calls work(&in, &out) with both matrices where the work is to be done, and returns `out`.
+  template <class Work>
+  Matrix<float> OnDevice(Matrix<float> in, Work work) const {
+    if (!detail::OnGpu(detail::Device{})) {
+      Matrix<float> out;
+      work(&in, &out);
+      return out;
+    }
+    CuMatrix<float> gpu_in(in), gpu_out;
+    work(&gpu_in, &gpu_out);
+    return Matrix<float>(gpu_out);
+  }
+
+  void CountDone() { ++done_; }
+  /// Warns, and counts it.
+  void Skip(std::string_view key, std::string_view reason);
+
+  /// Kaldi takes an empty input for a failure in some programs, and not in others.
+  enum EmptyInput { kEmptyFails, kEmptyPasses };
+
+  /// Reports the counts, and closes the writers, which may be optional. If nothing was done it
+  /// discards them, and returns 1.
+  template <class... Writers>
+  int Finish(EmptyInput empty, Writers*... writers) const {
+    const bool succeeded = done_ > 0 || (skipped_ == 0 && empty == kEmptyPasses);
+    if (succeeded) ((Writing(writers) != nullptr ? Writing(writers)->Flush() : void()), ...);
+    const auto end = [&](auto* writer) {
+      if (writer != nullptr) succeeded ? writer->Close() : writer->Discard();
+    };
+    (end(Writing(writers)), ...);
+    static_cast<void>(end);
+    Report();
+    return succeeded ? 0 : 1;
+  }
+
+ private:
+  template <class T>
+  static TableWriter<T>* Writing(TableWriter<T>* writer) {
+    return writer;
+  }
+  template <class T>
+  static TableWriter<T>* Writing(std::optional<TableWriter<T>>* writer) {
+    return *writer ? &**writer : nullptr;
+  }
+
+  void Report() const;
+
+  const KaldiCommand& command_;
+  std::span<char*> words_;
+  bool allow_pipes_ = true;
+  std::string use_gpu_ = "no";
+  int32 threads_ = 1;
+  int64 done_ = 0;
+  int64 skipped_ = 0;
+};
+
+/// Looks up an utterance's entry: its own, or with utt2spk its speaker's.
+template <class T>
+class SpeakerTable {
+ public:
+  SpeakerTable(const KaldiProgram& program, const std::string& table, const std::string& utt2spk)
+      : table_(table, program.AllowedPipes()),
+        speakers_(program.IfNamed<RandomAccessTableReader<std::string>>(utt2spk)) {}
+
+  /// Null if there is none.
+  const T* Find(const std::string& utterance) {
+    if (speakers_ && !speakers_->HasKey(utterance)) return nullptr;
+    const std::string key = speakers_ ? speakers_->Value(utterance) : utterance;
+    return table_.HasKey(key) ? &table_.Value(key) : nullptr;
+  }
+
+ private:
+  RandomAccessTableReader<T> table_;
+  std::optional<RandomAccessTableReader<std::string>> speakers_;
+};
+
+int ComputeFbankFeats(KaldiProgram& program);
+int ComputeMfccFeats(KaldiProgram& program);
+int ComputeCmvnStats(KaldiProgram& program);
+int ApplyCmvnToFeats(KaldiProgram& program);
+int AddDeltas(KaldiProgram& program);
+int SpliceFeats(KaldiProgram& program);
+int ExtractSegments(KaldiProgram& program);
+int CopyFeats(KaldiProgram& program);
+int CopyMatrix(KaldiProgram& program);
+int CopyVector(KaldiProgram& program);
+int CopyIntVector(KaldiProgram& program);
+int CopyPost(KaldiProgram& program);
+int FeatToDim(KaldiProgram& program);
+int FeatToLen(KaldiProgram& program);
+
+}  // namespace doppio::tools

@@ -1,0 +1,43 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "commands.h"
+#include "doppio/base/log.h"
+#include "kaldi-program.h"
+
+namespace doppio::tools {
+namespace {
+
+void MakeLinks(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  const fs::path program = fs::read_symlink("/proc/self/exe");
+  for (const KaldiCommand& command : KaldiCommands()) {
+    const fs::path link = folder / command.name;
+    const bool ours =
+        fs::is_symlink(link) && fs::read_symlink(link).filename() == program.filename();
+    if (ours || !fs::exists(fs::symlink_status(link))) continue;
+    detail::Fail("{} exists and is not a link to doppio; name another folder", link.string());
+  }
+  fs::create_directories(folder);
+  for (const KaldiCommand& command : KaldiCommands()) {
+    fs::remove(folder / command.name);
+    fs::create_symlink(program, folder / command.name);
+  }
+  detail::Log(fmt::format("made {} links in {}; put it before Kaldi's folders in PATH",
+                          KaldiCommands().size(), folder.string()));
+}
+
+}  // namespace
+
+void AddMakeLinks(CLI::App* app) {
+  const auto folder = std::make_shared<std::string>();
+  CLI::App* command = app->add_subcommand(
+      "make-links", "Link Kaldi's names to this program, so that scripts need no change");
+  command->add_option("DIR", *folder, "Where to put the links; it is made if need be")->required();
+  command->footer("Example:\n  doppio make-links bin && export PATH=$PWD/bin:$PATH");
+  command->callback([folder] { MakeLinks(*folder); });
+}
+
+}  // namespace doppio::tools

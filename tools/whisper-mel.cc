@@ -1,0 +1,126 @@
+#include "doppio/feat/whisper-mel.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "commands.h"
+#include "doppio/base/check.h"
+#include "doppio/base/log.h"
+#include "doppio/base/text.h"
+#include "doppio/io/npy.h"
+#include "doppio/io/output.h"
+#include "doppio/io/resample.h"
+#include "doppio/io/table.h"
+
+namespace doppio::tools {
+namespace {
+
+struct WhisperFlags {
+  std::string in;
+  std::string out;
+  int32 n_mels = 80;
+  std::string padding = "plain";
+  PipeFlag pipes;
+  DeviceFlags device;
+};
+
+/// Makes it one channel at Whisper's rate, and says so if it was not.
+void ConvertForWhisper(const std::string& name, Audio* audio) {
+  const int32 channels = audio->samples.NumRows(), count = audio->samples.NumCols();
+  if (channels > 1) {
+    detail::Log(fmt::format("{}: mixing {} channels down to one", name, channels));
+    Matrix<float> mean(1, count, kUndefined);
+    mean.Row(0).AddRowSumMat(1.0F / static_cast<float>(channels), audio->samples, 0);
+    audio->samples = std::move(mean);
+  }
+  constexpr int32 kRate = WhisperMel::kSampleRate;
+  if (audio->sample_rate == kRate) return;
+  detail::Log(fmt::format("{}: resampling from {} Hz to {} Hz", name, audio->sample_rate, kRate));
+  if (int64{count} * kRate / audio->sample_rate >= INT32_MAX) {
+    detail::Fail("it would have over 2^31 - 1 samples at {} Hz", kRate);
+  }
+  const float* samples = audio->samples.Data();
+  std::vector<double> resampled = Resample({samples, samples + count}, audio->sample_rate, kRate);
+  resampled.resize(std::max<size_t>(resampled.size(), 1));
+  const auto size = static_cast<int32>(resampled.size());
+  *audio = {kRate, Matrix<float>(SubMatrix<double>(resampled.data(), 1, size, size))};
+}
+
+Matrix<float> ComputeWhisperMel(const WhisperMel& mel, const Audio& audio) {
+  const Signal signal(audio.samples.Row(0), SampleScale::kInt16);
+  Matrix<float> features;
+  if (!CuDevice::Instantiate().Enabled()) {
+    mel.Compute(signal, &features);
+    return features;
+  }
+  CuMatrix<float> on_gpu;
+  mel.Compute(signal, &on_gpu);
+  return Matrix<float>(on_gpu);
+}
+
+void WriteWhisperTable(const WhisperFlags& flags, const WhisperMel& mel) {
+  SequentialTableReader<Audio> in(flags.in, flags.pipes.Allowed());
+  TableWriter<Matrix<float>> out(flags.out, flags.pipes.Allowed());
+  int64 done = 0;
+  for (; !in.Done(); in.Next()) {
+    const std::string name = detail::Quote(in.Key());
+    detail::WithPlace(name, [&] { ConvertForWhisper(name, &in.Value()); });
+    try {
+      mel.NumFrames(in.Value().samples.NumCols());
+    } catch (const Error& error) {
+      detail::Warn(fmt::format("skipping {}: {}", name, error.what()));
+      continue;
+    }
+    out.Write(in.Key(), ComputeWhisperMel(mel, in.Value()));
+    ++done;
+  }
+  if (done == 0) detail::Fail("{}: has no audio to use", flags.in);
+  out.Close();
+}
+
+void RunWhisperMel(const WhisperFlags& flags) {
+  const WhisperMel mel({flags.n_mels, flags.padding == "append"  ? WhisperPadding::kAppend
+                                      : flags.padding == "chunk" ? WhisperPadding::kChunk
+                                                                 : WhisperPadding::kPlain});
+  flags.device.Apply();
+  if (IsRspecifier(flags.in) || IsWspecifier(flags.out)) return WriteWhisperTable(flags, mel);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(flags.in, flags.out, ignored)) {
+    detail::Fail("{}: is the input, and would be lost", flags.out);
+  }
+  Audio audio = ReadObject<Audio>(flags.in, flags.pipes.Allowed());
+  const Matrix<float> features = detail::WithPlace(flags.in, [&] {
+    ConvertForWhisper(flags.in, &audio);
+    return ComputeWhisperMel(mel, audio);
+  });
+  detail::Output out(detail::ParseOutputName(flags.out, flags.pipes.Allowed()));
+  detail::WriteNpy(out.Stream(), features);
+  out.Close();
+}
+
+}  // namespace
+
+void AddWhisperMel(CLI::App* app) {
+  const auto flags = std::make_shared<WhisperFlags>();
+  CLI::App* command =
+      app->add_subcommand("whisper-mel", "Compute Whisper's log-mel features, bands by frames");
+  command
+      ->add_option("AUDIO", flags->in,
+                   "A file, - for standard input, or a table such as scp:wav.scp")
+      ->required();
+  command->add_option("OUT", flags->out, "A .npy file, or for a table another, such as ark:mel.ark")
+      ->required();
+  command->add_option("--n-mels,--n_mels", flags->n_mels, "80, or 128 for large-v3 and turbo")
+      ->capture_default_str();
+  command->add_option("--padding", flags->padding, "None; 30 s of zeros; or cut or filled to 30 s")
+      ->transform(CLI::IsMember({"plain", "append", "chunk"}, CLI::ignore_case))
+      ->capture_default_str();
+  flags->pipes.AddTo(command);
+  flags->device.SetUseGpu("no");
+  flags->device.AddTo(command);
+  command->footer("Example:\n  doppio whisper-mel --padding=chunk speech.mp3 speech.npy");
+  command->callback([flags] { RunWhisperMel(*flags); });
+}
+
+}  // namespace doppio::tools
