@@ -54,10 +54,8 @@ void Time(const char* name, const FeatureExtractor& extractor, const Matrix<floa
   extractor.Compute(on_gpu, &features);
   for (int32 c = 0; c < count; ++c) CheckClose(features[c], CuMatrix<float>(expected[c]));
   const double on_device = MedianSeconds([&] { extractor.Compute(on_gpu, &features); });
-  const double host_to_host = MedianSeconds([&] {
-    extractor.Compute(on_host, &features);
-    for (int32 c = 0; c < count; ++c) expected[c].CopyFromMat(features[c]);
-  });
+  const double host_to_host = MedianSeconds([&] { extractor.ComputeOnDevice(on_host, &expected); });
+  for (int32 c = 0; c < count; ++c) CheckClose(features[c], CuMatrix<float>(expected[c]));
   fmt::print(" {:.4f} | {:.3f} |\n", 1e3 * on_device, 1e3 * host_to_host);
 }
 

@@ -12,12 +12,12 @@ add_library(doppio SHARED
   base/text.cc
   base/version.cc
   runtime/block-cache.cc
+  runtime/bulk-copier.cc
   runtime/isa.cc
   runtime/memory.cc
   runtime/recording.cc
   runtime/space.cc
   runtime/threads.cc
-  runtime/uploader.cc
   kernels/cpu/gemm.cc
   kernels/cpu/lapack.cc
   kernels/cpu/serial-blas.cc

@@ -141,8 +141,8 @@ int ComputeFeats(KaldiProgram& program, uint16 htk_kind) {
       program.Skip(key, error.what());
       continue;
     }
-    Matrix<float> features = program.OnDevice(
-        {}, [&](auto* /*nothing*/, auto* result) { extractor->Compute(signal.value(), result); });
+    Matrix<float> features;
+    extractor->ComputeOnDevice(signal.value(), &features);
     if (flags.subtract_mean) {
       Matrix<double> stats;
       AccumulateCmvnStats(features, &stats);

@@ -48,15 +48,9 @@ void ConvertForWhisper(const std::string& name, Audio* audio) {
 }
 
 Matrix<float> ComputeWhisperMel(const WhisperMel& mel, const Audio& audio) {
-  const Signal signal(audio.samples.Row(0), SampleScale::kInt16);
   Matrix<float> features;
-  if (!CuDevice::Instantiate().Enabled()) {
-    mel.Compute(signal, &features);
-    return features;
-  }
-  CuMatrix<float> on_gpu;
-  mel.Compute(signal, &on_gpu);
-  return Matrix<float>(on_gpu);
+  mel.ComputeOnDevice({audio.samples.Row(0), SampleScale::kInt16}, &features);
+  return features;
 }
 
 void WriteWhisperTable(const WhisperFlags& flags, const WhisperMel& mel) {

@@ -91,13 +91,9 @@ std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, CommonRate* rate) {
     MfccOptions options;
     options.frame = {.sample_frequency = static_cast<float>(rate->Rate()), .dither = 0};
     if (!mfcc) WithPlace(dir.recordings.front().text, [&] { mfcc.emplace(options); });
-    CuMatrix<float> on_device;
-    const std::vector<int32> starts = mfcc.value().ComputeJoined(signals, &on_device);
-    const Matrix<float> joined(on_device);
-    for (size_t i = 0; i < owners.size(); ++i) {
-      const int32 rows = starts[i + 1] - starts[i];
-      if (rows > 0) features[owners[i]] = joined.RowRange(starts[i], rows);
-    }
+    std::vector<Matrix<float>> results;
+    mfcc.value().ComputeOnDevice(signals, &results);
+    for (size_t i = 0; i < owners.size(); ++i) features[owners[i]] = std::move(results[i]);
   }
   if (with_unnamed_channel > 0) {
     Warn(fmt::format("{}: {} utterances have several channels; using the first", dir.path.string(),

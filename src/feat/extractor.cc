@@ -66,6 +66,18 @@ void FeatureExtractor::Run(Space space, const Signal* signals, const View<float>
   }
 }
 
+void FeatureExtractor::ComputeOnDevice(const Signal& signal, Matrix<float>* features) const {
+  CheckMayWait(detail::Device{});
+  Resize(NumFrames(signal.NumSamples()), features);
+  Run(detail::ThroughDevice{}, &signal, &features->View(), 1);
+}
+
+void FeatureExtractor::ComputeOnDevice(const std::vector<Signal>& signals,
+                                       std::vector<Matrix<float>>* features) const {
+  CheckMayWait(detail::Device{});
+  Run(detail::ThroughDevice{}, signals.data(), Resize(signals, features).data(), signals.size());
+}
+
 template void FeatureExtractor::Run(detail::Host, const Signal*, const View<float>*, size_t) const;
 template void FeatureExtractor::Run(detail::Device, const Signal*, const View<float>*,
                                     size_t) const;

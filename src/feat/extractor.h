@@ -11,7 +11,10 @@
 namespace doppio {
 namespace detail {
 class MelProgram;
-}
+
+/// In place of a space: the device computes, and the host gets the result.
+struct ThroughDevice {};
+}  // namespace detail
 
 /// What a sample at full scale reads.
 enum class SampleScale {
@@ -61,13 +64,8 @@ class FeatureExtractor {
   /// A batch of any lengths. Each result is what its signal gives alone.
   template <class Out>
   void Compute(const std::vector<Signal>& signals, std::vector<Out>* features) const {
-    features->resize(signals.size());
-    std::vector<detail::View<float>> views(signals.size());
-    for (size_t i = 0; i < signals.size(); ++i) {
-      Resize(NumFrames(signals[i].NumSamples()), &(*features)[i]);
-      views[i] = (*features)[i].View();
-    }
-    Run(typename Out::SpaceType{}, signals.data(), views.data(), signals.size());
+    Run(typename Out::SpaceType{}, signals.data(), Resize(signals, features).data(),
+        signals.size());
   }
 
   /// The same, end to end in one matrix. Returns each signal's first frame, and then the total.
@@ -80,6 +78,11 @@ class FeatureExtractor {
     return starts;
   }
 
+  /// The device computes these, and the host waits for them. It is quicker than copying a CuMatrix.
+  void ComputeOnDevice(const Signal& signal, Matrix<float>* features) const;
+  void ComputeOnDevice(const std::vector<Signal>& signals,
+                       std::vector<Matrix<float>>* features) const;
+
  protected:
   explicit FeatureExtractor(std::shared_ptr<const detail::MelProgram> program)
       : program_(std::move(program)) {}
@@ -91,6 +94,18 @@ class FeatureExtractor {
   void Resize(int32 frames, Out* features) const {
     const detail::Shape shape = ShapeFor(frames);
     features->Resize(shape.rows, shape.cols, kUndefined, kStrideEqualNumCols);
+  }
+
+  template <class Out>
+  std::vector<detail::View<float>> Resize(const std::vector<Signal>& signals,
+                                          std::vector<Out>* features) const {
+    features->resize(signals.size());
+    std::vector<detail::View<float>> views(signals.size());
+    for (size_t i = 0; i < signals.size(); ++i) {
+      Resize(NumFrames(signals[i].NumSamples()), &(*features)[i]);
+      views[i] = (*features)[i].View();
+    }
+    return views;
   }
 
   detail::Shape ShapeFor(int32 frames) const;

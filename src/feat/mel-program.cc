@@ -24,6 +24,25 @@ void MelProgram::Run(Device space, const Signal* signals, MelGroup group) const 
   kernels::Dispatch(space, kernels::MelEngine{}, OnGpu(space) ? GpuPlan(space) : host_plan_, group);
 }
 
+void MelProgram::Run(ThroughDevice /*route*/, const Signal* signals, MelGroup group) const {
+  const Device space("ComputeOnDevice");
+  if (!OnGpu(space)) return Run(Host{}, signals, group);
+  std::vector<BulkCopier::Piece> results(group.count);
+  size_t bytes = 0;
+  for (int32 c = 0; c < group.count; ++c) {
+    results[c] = {group.clips[c].out, sizeof(float) * group.clips[c].all_frames * host_plan_.dim};
+    bytes += results[c].bytes;
+  }
+  const Buffer buffer(bytes, space);
+  float* next = buffer.As<float>();
+  for (int32 c = 0; c < group.count; ++c) {
+    group.clips[c].out = std::exchange(next, next + results[c].bytes / sizeof(float));
+  }
+  Run(space, signals, group);
+  const std::lock_guard lock(copier_mutex_);
+  Copier().Download(buffer.As<void>(), results);
+}
+
 void MelProgram::Bind(const Signal* signals, MelGroup* group) const {
   const auto full = [](bool is_unit) { return is_unit ? 1.0F : 32768.0F; };
   for (int32 c = 0; c < group->count; ++c) {
@@ -45,7 +64,7 @@ Buffer MelProgram::Fetch(bool to_device, Device space, const Signal* signals,
 
   Buffer buffer(bytes, to_device ? MemoryOf(space) : MemoryKind::kHost);
   const bool in_bulk = to_device && Recording::Current() == nullptr;
-  std::vector<Uploader::Piece> pieces;
+  std::vector<BulkCopier::Piece> pieces;
   float* next = buffer.As<float>();
   for (int32 c = 0; c < group->count; ++c) {
     if (bytes_to_move(c) == 0) continue;
@@ -59,8 +78,8 @@ Buffer MelProgram::Fetch(bool to_device, Device space, const Signal* signals,
     next += clip.size;
   }
   if (in_bulk) {
-    const std::lock_guard lock(uploader_mutex_);
-    (uploader_ ? *uploader_ : uploader_.emplace()).Upload(pieces, buffer.As<void>());
+    const std::lock_guard lock(copier_mutex_);
+    Copier().Upload(pieces, buffer.As<void>());
   }
   return buffer;
 }

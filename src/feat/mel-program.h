@@ -6,7 +6,7 @@
 
 #include "doppio/feat/extractor.h"
 #include "doppio/feat/mel-tables.h"
-#include "doppio/runtime/uploader.h"
+#include "doppio/runtime/bulk-copier.h"
 
 namespace doppio::detail {
 
@@ -24,11 +24,15 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
   /// Each clip has been framed and given its output. The rest comes from its signal.
   void Run(Host space, const Signal* signals, kernels::MelGroup group) const;
   void Run(Device space, const Signal* signals, kernels::MelGroup group) const;
+  /// The outputs must have no gaps.
+  void Run(ThroughDevice route, const Signal* signals, kernels::MelGroup group) const;
 
  private:
   void Bind(const Signal* signals, kernels::MelGroup* group) const;
   /// Copies the samples that the work cannot read where they are, and returns their new home.
   Buffer Fetch(bool to_device, Device space, const Signal* signals, kernels::MelGroup* group) const;
+  /// The caller holds its mutex.
+  BulkCopier& Copier() const { return copier_ ? *copier_ : copier_.emplace(); }
   const kernels::MelPlan& GpuPlan(Device space) const;
 
   MelTables tables_;
@@ -38,8 +42,8 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
   mutable std::once_flag uploaded_;
   mutable std::vector<Buffer> gpu_tables_;
   mutable kernels::MelPlan gpu_plan_{};
-  mutable std::mutex uploader_mutex_;
-  mutable std::optional<Uploader> uploader_;
+  mutable std::mutex copier_mutex_;
+  mutable std::optional<BulkCopier> copier_;
 };
 
 }  // namespace doppio::detail

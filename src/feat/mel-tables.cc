@@ -9,6 +9,7 @@ namespace {
 
 using kernels::Cell;
 using kernels::FftStage;
+using kernels::MelTaps;
 
 /// exp(-2 pi i turns)
 Cell<float> Root(double turns) {
@@ -29,7 +30,7 @@ int32 RadixFor(int32 size) {
 }  // namespace
 
 MelTables::MelTables(const MelRecipe& recipe)
-    : plan_(recipe.plan), window_(recipe.plan.bins), cosines_(recipe.cosines) {
+    : plan_(recipe.plan), window_(2 * recipe.plan.bins), cosines_(recipe.cosines) {
   const int32 bins = plan_.bins;
   for (size_t j = 0; j < recipe.window.size(); ++j) {
     (j % 2 == 0 ? window_[j / 2].re : window_[j / 2].im) = static_cast<float>(recipe.window[j] / 2);
@@ -38,7 +39,17 @@ MelTables::MelTables(const MelRecipe& recipe)
   for (int32 k = 0; k <= bins / 2; ++k) {
     mirrored_.push_back({CellOfBin(k), CellOfBin((bins - k) % bins), Root(0.25 + 0.5 * k / bins)});
   }
-  for (const MelFilter& filter : recipe.filters) AddFilter(filter);
+  const FftStage first = plan_.stages[0];
+  for (int32 n = 0; n < bins; ++n)
+    window_[bins + n] = window_[n / first.radix + n % first.radix * first.span];
+  for (const MelFilter& filter : recipe.filters) taps_.push_back(TapsOf(filter, 0));
+  filter_rests_.push_back(static_cast<int32>(taps_.size()));
+  for (const MelFilter& filter : recipe.filters) {
+    for (int32 i = MelTaps::kCount; i < std::ssize(filter.weights); i += MelTaps::kCount) {
+      taps_.push_back(TapsOf(filter, i));
+    }
+    filter_rests_.push_back(static_cast<int32>(taps_.size()));
+  }
   plan_.filters = static_cast<int32>(recipe.filters.size());
   plan_.cells = std::max(fft_cells, plan_.filters + 1) + 2 * kernels::MelPlan::kStretches;
 }
@@ -70,14 +81,14 @@ int32 MelTables::CellOfBin(int32 bin) const {
   return cell;
 }
 
-void MelTables::AddFilter(const MelFilter& filter) {
-  const auto count = static_cast<int32>(filter.weights.size());
-  for (int32 i = 0; i < count; i += 2) {
-    const int32 next = std::min(i + 1, count - 1);
-    taps_.push_back({{CellOfBin(filter.first_bin + i), CellOfBin(filter.first_bin + next)},
-                     {filter.weights[i], next > i ? filter.weights[next] : 0}});
+MelTaps MelTables::TapsOf(const MelFilter& filter, int32 first) const {
+  const auto last = static_cast<int32>(filter.weights.size()) - 1;
+  MelTaps taps{};
+  for (int32 i = 0; i < MelTaps::kCount; ++i) {
+    taps.cells[i] = CellOfBin(filter.first_bin + std::min(first + i, last));
+    taps.weights[i] = first + i <= last ? filter.weights[first + i] : 0;
   }
-  filter_starts_.push_back(static_cast<int32>(taps_.size()));
+  return taps;
 }
 
 }  // namespace doppio::detail

@@ -31,7 +31,7 @@ class MelTables {
     plan.window = place(window_);
     plan.twiddles = place(twiddles_);
     plan.mirrored = place(mirrored_);
-    plan.filter_starts = place(filter_starts_);
+    plan.filter_rests = place(filter_rests_);
     plan.taps = place(taps_);
     plan.cosines = cosines_.empty() ? nullptr : place(cosines_);
     return plan;
@@ -41,13 +41,14 @@ class MelTables {
   /// Returns whether a stage needs a second set of cells.
   bool PlanStages();
   int32 CellOfBin(int32 bin) const;
-  void AddFilter(const MelFilter& filter);
+  /// From that term on. Those beyond its end have no weight.
+  kernels::MelTaps TapsOf(const MelFilter& filter, int32 first) const;
 
   kernels::MelPlan plan_;
   std::vector<kernels::Cell<float>> window_;
   std::vector<kernels::Cell<float>> twiddles_;
   std::vector<kernels::MirroredBins> mirrored_;
-  std::vector<int32> filter_starts_{0};
+  std::vector<int32> filter_rests_;
   std::vector<kernels::MelTaps> taps_;
   std::vector<float> cosines_;
 };

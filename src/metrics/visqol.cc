@@ -13,8 +13,8 @@
 #include "doppio/metrics/pooling.h"
 #include "doppio/metrics/visqol-group.h"
 #include "doppio/metrics/visqol-limits.h"
+#include "doppio/runtime/bulk-copier.h"
 #include "doppio/runtime/threads.h"
-#include "doppio/runtime/uploader.h"
 
 namespace doppio {
 namespace {
@@ -67,7 +67,7 @@ struct Workspace {
     std::vector<detail::PairWork> works;
     works.reserve(items.size());
     std::vector<detail::kernels::Excerpt*> moved;
-    std::vector<detail::Uploader::Piece> pieces;
+    std::vector<detail::BulkCopier::Piece> pieces;
     int64 samples = 0;
     const auto take = [&](const VisqolSignal& signal, detail::kernels::Excerpt* excerpt) {
       *excerpt = {signal.data, signal.size};
@@ -84,8 +84,8 @@ struct Workspace {
     if (moved.empty()) return works;
     if (!on_gpu) detail::Fail("Visqol: the samples are on the GPU, which is no longer in use");
     *copies = place.Allocate<double>(samples);
-    if (!uploader) uploader.emplace();
-    uploader->Upload(pieces, copies->Data());
+    if (!copier) copier.emplace();
+    copier->Upload(pieces, copies->Data());
     const double* next = copies->Data();
     for (auto* excerpt : moved) excerpt->data = std::exchange(next, next + excerpt->length);
     return works;
@@ -94,7 +94,7 @@ struct Workspace {
   bool on_gpu;
   Place place;
   detail::Aligner aligner;
-  std::optional<detail::Uploader> uploader;
+  std::optional<detail::BulkCopier> copier;
 };
 
 }  // namespace

@@ -162,16 +162,18 @@ TEST_P(KaldiFeatures, ABatchGivesWhatEachSignalDoesAlone) {
   }
   const Mfcc mfcc;
   std::vector<CuMatrix<float>> each;
-  std::vector<Matrix<float>> by_cpu;
+  std::vector<Matrix<float>> by_cpu, fetched;
   CuMatrix<float> joined;
   mfcc.Compute(signals, &each);
   mfcc.Compute(signals, &by_cpu);
+  mfcc.ComputeOnDevice(signals, &fetched);
   const std::vector<int32> starts = mfcc.ComputeJoined(signals, &joined);
   SetNumThreads(1);
   for (int32 i = 0; i < 70; ++i) {
     const Matrix<float> alone = OnDevice(mfcc, {on_host[i], kInt16, static_cast<uint64>(i)});
     ASSERT_EQ(starts[i + 1] - starts[i], alone.NumRows());
     EXPECT_EQ(Elements(each[i]), Elements(alone));
+    EXPECT_EQ(Elements(fetched[i]), Elements(alone));
     EXPECT_LE(RelativeError(ToHost(by_cpu[i]), ToHost(alone)), 1e-4);
     if (alone.NumRows() == 0) continue;
     EXPECT_EQ(Elements(joined.RowRange(starts[i], alone.NumRows())), Elements(alone));
@@ -244,7 +246,8 @@ TEST_P(KaldiFeatures, DitherIsWhiteGaussianNoiseOfItsSeed) {
 TEST_P(KaldiFeatures, ThreeHoursAreRightToTheEnd) {
   const Vector<float> x = RepeatedForThreeHours(Noise(1600, 1000));
   const Fbank fbank({.frame = {.dither = 0}});
-  Matrix<float> features = OnDevice(fbank, {x, kInt16});
+  Matrix<float> features;
+  fbank.ComputeOnDevice({x, kInt16}, &features);
   ASSERT_EQ(features.NumRows(), 1079998);
   const Matrix<float> period = OnDevice(fbank, {x.Range(0, 1840), kInt16});
   int64 wrong = 0;

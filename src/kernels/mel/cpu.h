@@ -22,6 +22,7 @@ struct VectorTeam {
   Cell<Value>* cells;
 
   Cell<Value>& operator[](int32 n) const { return cells[n]; }
+  Value& Half(int32 n, int32 half) const { return half == 0 ? cells[n].re : cells[n].im; }
   /// Where sample j of the first frame is.
   float* Sample(int32 j) const { return reinterpret_cast<float*>(cells) + j * kLanes; }
 
@@ -64,7 +65,12 @@ struct VectorTeam {
 inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip, int32 first) {
   const int64 start = clip.StartOf(plan, first);
   const bool whole = first <= clip.frames - kLanes && start >= 0;
+  const int64 ahead = start + kLanes * plan.shift + plan.length;  // What the next tile adds.
   for (int32 j = 0; j < plan.length; j += kLanes) {
+    if (whole && ahead + kLanes * (j + kLanes) <= clip.size && j < plan.shift) {
+      for (int32 i = 0; i < kLanes * kLanes; i += 16)
+        __builtin_prefetch(clip.samples + ahead + kLanes * j + i, 0, 2);
+    }
     if (whole && clip.StartOf(plan, first + kLanes - 1) + j + kLanes <= clip.size) {
       Square<float>::Turn(clip.samples + start + j, plan.shift, team.Sample(j), kLanes);
       continue;
@@ -75,7 +81,10 @@ inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip
       if (at >= 0 && at + kLanes <= clip.size) {
         std::memcpy(square[lane], clip.samples + at, sizeof(square[lane]));
       } else {
-        for (int32 i = 0; i < kLanes; ++i) square[lane][i] = clip.At(plan, at + i);
+        for (int32 i = 0; i < kLanes; ++i) {
+          const int64 source = clip.Mirror(plan, at + i);
+          square[lane][i] = source < clip.size ? clip.samples[source] : 0;
+        }
       }
     }
     Square<float>::Turn(square[0], kLanes, team.Sample(j), kLanes);
@@ -108,7 +117,7 @@ inline void StoreRows(const float* columns, int32 dim, int32 frames, float* out,
   steps.TakeSpectra(first);
   float peak = kWhisperLeast;
   if (!plan.whisper) {
-    StoreRows(team.Sample(steps.MakeColumns() ? 0 : 1), plan.dim, frames,
+    StoreRows(team.Sample(steps.MakeColumns()), plan.dim, frames,
               clip.out + int64{first} * clip.stride, clip.stride);
     return peak;
   }
@@ -116,6 +125,7 @@ inline void StoreRows(const float* columns, int32 dim, int32 frames, float* out,
   steps.Filter([&](int32 filter, Value value) {
     peaks = Larger(peaks, value);
     float* out = clip.out + int64{filter} * clip.stride + first;
+    __builtin_prefetch(out + 32, 1, 2);  // There are too many rows for the processor to follow.
     if (frames == kLanes) {
       std::memcpy(out, &value, sizeof(value));
     } else {

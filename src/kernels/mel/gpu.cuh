@@ -32,6 +32,11 @@ struct WarpTeam {
 
   DOPPIO_DEVICE Cell<float>& operator[](int32 n) const { return cells[n * pitch]; }
 
+  /// The upper 16 frames swap the halves, so that a warp's words lie in 32 banks.
+  DOPPIO_DEVICE float& Half(int32 n, int32 half) const {
+    return (&cells->re + (half ^ lane >> 4))[2 * n * pitch];
+  }
+
   template <class F>
   DOPPIO_DEVICE void For(int32 count, F f) const {
 #pragma unroll 1
@@ -49,25 +54,38 @@ struct WarpTeam {
   static DOPPIO_DEVICE float ToValue(Bits x) { return static_cast<float>(x); }
 };
 
-/// A warp reads a frame at a time. Lanes beyond the clip's end repeat its last frame.
+/// A warp reads 32 neighbouring samples of a few frames at a time. Lanes beyond the clip's end
+/// repeat its last frame.
 DOPPIO_DEVICE void LoadFrames(Cell<float>* cells, int32 lanes, const MelPlan& plan,
                               const MelClip& clip, int32 first) {
-  const int32 pitch = PitchFor(lanes);
-  const int32 own = threadIdx.x % kWarp;
-  for (int32 lane = threadIdx.x / kWarp; lane < lanes; lane += blockDim.x / kWarp) {
-    const int64 start = clip.StartOf(plan, first + Smaller(lane, clip.frames - 1 - first));
-    float* to = &cells[own / 2 * pitch + lane].re + own % 2;
-    int32 j = own;
-    if (start >= 0 && start + plan.length <= clip.size) {
-      const float* from = clip.samples + start;
-#pragma unroll 4
-      for (; j < plan.length; j += kWarp, to += kWarp * pitch) {
-        __pipeline_memcpy_async(to, from + j, sizeof(float));
-      }
-    }
+  constexpr int32 kFramesEach = 16;
+  const int32 group_bits = lanes > kFramesEach ? 1 : 0;
+  const int32 items = (2 * plan.bins + kWarp - 1) / kWarp << group_bits;
+  for (int32 item = threadIdx.x / kWarp; item < items; item += blockDim.x / kWarp) {
+    const int32 j = (item >> group_bits) * kWarp + threadIdx.x % kWarp;
+    const int32 lane = (item & group_bits) * kFramesEach;
+    if (j >= 2 * plan.bins) continue;
+    float* to = &cells[j / 2 * PitchFor(lanes) + lane].re + j % 2;
+    const int64 at = clip.StartOf(plan, first + lane) + j;
+    if (lanes >= kFramesEach && j >= plan.length) {
+      Repeat<kFramesEach>([&](auto f) { to[2 * f] = 0; });
+    } else if (lanes >= kFramesEach && first + lane <= clip.frames - kFramesEach && at >= 0 &&
+               at + (kFramesEach - 1) * plan.shift < clip.size) {
+      const float* from = clip.samples + at;
+      Repeat<kFramesEach>([&](auto f) {
+        __pipeline_memcpy_async(to + 2 * f, from + f * plan.shift, sizeof(float));
+      });
+    } else {
 #pragma unroll 1
-    for (; j < 2 * plan.bins; j += kWarp, to += kWarp * pitch) {
-      *to = j < plan.length ? clip.At(plan, start + j) : 0;
+      for (int32 f = 0; f < Smaller(lanes, int32{kFramesEach}); ++f) {
+        const int32 frame = first + Smaller(lane + f, clip.frames - 1 - first);
+        const int64 i = clip.Mirror(plan, clip.StartOf(plan, frame) + j);
+        if (j < plan.length && i < clip.size) {
+          __pipeline_memcpy_async(to + 2 * f, clip.samples + i, sizeof(float));
+        } else {
+          to[2 * f] = 0;
+        }
+      }
     }
   }
   __pipeline_commit();
@@ -116,11 +134,13 @@ __global__ void __launch_bounds__(kMelThreads, 3)
     if (threadIdx.x == 0) peaks[blockIdx.x] = peak;
     return;
   }
-  const float* columns = &tile_cells->re + (steps.MakeColumns() ? 0 : 1);
+  const int32 half = steps.MakeColumns();
   for (int32 f = threadIdx.x / kWarp; f < frames; f += blockDim.x / kWarp) {
+    const WarpTeam frame{tile_cells + f, team.pitch, f, 0, 0};
     float* row = clip.out + int64{first + f} * clip.stride;
+#pragma unroll 1
     for (int32 column = threadIdx.x % kWarp; column < plan.dim; column += kWarp) {
-      row[column] = columns[2 * (column * team.pitch + f)];
+      row[column] = frame.Half(column, half);
     }
   }
 }

@@ -33,10 +33,12 @@ struct alignas(16) MirroredBins {
   Cell<float> turn;  ///< -i exp(-i pi k / n)
 };
 
-/// Two terms of a filter.
+/// Some terms of a filter.
 struct alignas(16) MelTaps {
-  int32 cells[2];
-  float weights[2];
+  static constexpr int32 kCount = 4;
+
+  int32 cells[kCount];
+  float weights[kCount];
 };
 
 enum class FrameEnergy : int32 { kNone, kRaw, kWindowed };
@@ -75,12 +77,13 @@ struct MelPlan {
   bool whisper;
   int32 cells;  ///< that a frame needs; the last 2 kStretches are for its sums
 
-  const Cell<float>* window;  ///< halved, and padded with zeros
+  /// Halved and padded with zeros; and then once more, in the order that the first stage reads it.
+  const Cell<float>* window;
   const Cell<float>* twiddles;
   const MirroredBins* mirrored;  ///< for k from 0 to bins / 2
-  const int32* filter_starts;    ///< in taps; one more than there are filters
-  const MelTaps* taps;
-  const float* cosines;  ///< dim x filters, or null
+  const MelTaps* taps;           ///< the first of each filter, and then the rest of each
+  const int32* filter_rests;     ///< where those start, and then where the last ends
+  const float* cosines;          ///< dim x filters, or null
 };
 
 /// Whisper's least value, which silence gives, and the range that it keeps below a clip's peak.
@@ -104,11 +107,11 @@ struct MelClip {
     return start + int64{frame} * plan.shift;
   }
 
-  /// At any index, mirrored as often as it takes.
-  DOPPIO_HD float At(const MelPlan& plan, int64 i) const {
+  /// Any index, mirrored as often as it takes to lie within the length.
+  DOPPIO_HD int64 Mirror(const MelPlan& plan, int64 i) const {
     const int64 repeat = plan.repeat_ends ? 1 : 0;
     while (i < 0 || i >= length) i = i < 0 ? -i - repeat : 2 * length - 2 + repeat - i;
-    return i < size ? samples[i] : 0;
+    return i;
   }
 };
 

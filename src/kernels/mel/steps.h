@@ -2,6 +2,7 @@
 /// has
 ///     Value, Bits              a float and a uint32 of each frame
 ///     team[n]                  cell n of each frame
+///     team.Half(n, h)          half 0 or 1 of that cell, once it holds two unrelated values
 ///     team.For(count, f)       calls f(i), in any order, and waits for all
 ///     team.EachLane(f)         the Bits that are f(lane)
 ///     Log, Sqrt, ToValue
@@ -9,6 +10,13 @@
 
 #include "doppio/kernels/mel/dft.h"
 #include "doppio/kernels/mel/dither.h"
+
+/// Before a loop of a few turns, which nvcc would unroll at a loss.
+#ifdef __CUDA_ARCH__
+#define DOPPIO_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define DOPPIO_KEEP_LOOP
+#endif
 
 namespace doppio::detail::kernels {
 
@@ -21,7 +29,7 @@ class MelSteps {
   DOPPIO_HD MelSteps(const Team& team, const MelPlan& plan, const MelClip& clip)
       : team_(team), plan_(plan), clip_(clip) {}
 
-  /// From samples to powers, which lie in the real parts.
+  /// From samples to powers, which lie in half 0.
   DOPPIO_HD void TakeSpectra(int32 first_frame) const {
     if (plan_.conditioned) {
       DitherAndAdd(first_frame);
@@ -38,49 +46,53 @@ class MelSteps {
   DOPPIO_HD void Filter(Take take) const {
     const float gain = plan_.magnitudes ? clip_.gain : clip_.gain * clip_.gain;
     team_.For(plan_.filters, [&](int32 filter) {
-      Pair sums{};
-      const MelTaps* end = plan_.taps + plan_.filter_starts[filter + 1];
-      for (const MelTaps* next = plan_.taps + plan_.filter_starts[filter]; next != end; ++next) {
-        const MelTaps taps = *next;
-        sums.re += taps.weights[0] * team_[taps.cells[0]].re;
-        sums.im += taps.weights[1] * team_[taps.cells[1]].re;
+      Value sum = Weigh(plan_.taps[filter]);
+      DOPPIO_KEEP_LOOP
+      for (int32 i = plan_.filter_rests[filter]; i < plan_.filter_rests[filter + 1]; ++i) {
+        sum += Weigh(plan_.taps[i]);
       }
-      const Value sum = gain * (sums.re + sums.im);
+      sum *= gain;
       take(filter, plan_.logarithm
                        ? plan_.log_scale * FlooredLog(sum, plan_.floor) + plan_.log_offset
                        : sum);
     });
   }
 
-  /// From powers to Kaldi's features. Returns whether column c is then the real part of cell c, and
-  /// not its imaginary part.
-  DOPPIO_HD bool MakeColumns() const {
-    Filter([&](int32 filter, Value value) { team_[plan_.first_column + filter].im = value; });
-    const bool cepstra = plan_.cosines != nullptr;
-    if (cepstra) {
+  /// From powers to Kaldi's features. Returns the half of cell c that then holds column c.
+  DOPPIO_HD int32 MakeColumns() const {
+    Filter([&](int32 filter, Value value) { team_.Half(plan_.first_column + filter, 1) = value; });
+    const int32 half = plan_.cosines != nullptr ? 0 : 1;
+    if (plan_.cosines != nullptr) {
       team_.For(plan_.dim, [&](int32 column) {
         const float* cosines = plan_.cosines + int64{column} * plan_.filters;
         Value sum{};
         for (int32 filter = 0; filter < plan_.filters; ++filter) {
-          sum += cosines[filter] * team_[filter].im;
+          sum += cosines[filter] * team_.Half(filter, 1);
         }
-        team_[column].re = sum;
+        team_.Half(column, 0) = sum;
       });
     }
-    if (plan_.energy == FrameEnergy::kNone) return cepstra;
+    if (plan_.energy == FrameEnergy::kNone) return half;
     team_.For(1, [&](int32 /*only*/) {
       Value sum{};
       for (int32 s = 0; s < MelPlan::kStretches; ++s) sum += Energy(s);
-      Pair& cell = team_[plan_.energy_column];
-      (cepstra ? cell.re : cell.im) = FlooredLog(clip_.gain * clip_.gain * sum, plan_.energy_floor);
+      team_.Half(plan_.energy_column, half) =
+          FlooredLog(clip_.gain * clip_.gain * sum, plan_.energy_floor);
     });
-    return cepstra;
+    return half;
   }
 
  private:
   /// NaN stays NaN.
   static DOPPIO_HD Value FlooredLog(Value x, float floor) {
     return Team::Log(Larger(x, Value{} + floor));
+  }
+
+  DOPPIO_HD Value Weigh(const MelTaps taps) const {
+    Value sum = taps.weights[0] * team_.Half(taps.cells[0], 0);
+    Repeat<MelTaps::kCount - 1>(
+        [&](auto i) { sum += taps.weights[i + 1] * team_.Half(taps.cells[i + 1], 0); });
+    return sum;
   }
 
   /// A stretch's sum and its last sample.
@@ -165,7 +177,8 @@ class MelSteps {
       Pair x[kRadix];
       Repeat<kRadix>([&](auto r) { x[r] = team_[first + r * span]; });
       if (window != nullptr) {
-        Repeat<kRadix>([&](auto r) { x[r] = Windowed(x[r], window[first + r * span]); });
+        const Cell<float>* own = window + plan_.bins + index * kRadix;
+        Repeat<kRadix>([&](auto r) { x[r] = Windowed(x[r], own[r]); });
       }
       Dft(x);
       if (span > 1) {
@@ -197,19 +210,18 @@ class MelSteps {
   DOPPIO_HD void TakePowers() const {
     team_.For(plan_.bins / 2 + 1, [&](int32 k) {
       const MirroredBins bins = plan_.mirrored[k];
-      const Pair low = team_[bins.low], high = team_[bins.high];
+      const Pair &low = team_[bins.low], &high = team_[bins.high];
       const Pair even = {low.re + high.re, low.im - high.im};
       const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.turn);
       // Bin 0 comes second, and replaces the one at half the sample rate.
-      team_[bins.high].re = Power(even - odd);
-      team_[bins.low].re = Power(even + odd);
+      team_.Half(bins.high, 0) = Power(even - odd);
+      team_.Half(bins.low, 0) = Power(even + odd);
     });
+    if (!plan_.magnitudes) return;
+    team_.For(plan_.bins, [&](int32 n) { team_.Half(n, 0) = Team::Sqrt(team_.Half(n, 0)); });
   }
 
-  DOPPIO_HD Value Power(Pair x) const {
-    const Value power = x.re * x.re + x.im * x.im;
-    return plan_.magnitudes ? Team::Sqrt(power) : power;
-  }
+  static DOPPIO_HD Value Power(Pair x) { return x.re * x.re + x.im * x.im; }
 
   const Team team_;
   const MelPlan& plan_;
