@@ -8,6 +8,8 @@
 namespace doppio::detail {
 namespace {
 
+constexpr int32 kMaxFilters = 4096;
+
 double Mel(double hertz) { return 1127 * std::log1p(hertz / 700); }
 double Hertz(double mel) { return 700 * std::expm1(mel / 1127); }
 
@@ -46,6 +48,7 @@ std::vector<MelFilter> KaldiFilters(const MelOptions& options, float sample_freq
   };
   if (count < 3) Fail("{} mel bins are too few; 3 is the least", count);
   if (count > 2 * bins) too_many();
+  if (count > kMaxFilters) Fail("{} mel bins are over the limit of {}", count, kMaxFilters);
 
   std::vector<double> points(count + 2);
   for (int32 j = 0; j < count + 2; ++j) {

@@ -7,21 +7,19 @@ namespace doppio::detail {
 using kernels::MelGroup;
 
 MelProgram::MelProgram(const MelRecipe& recipe, Framing framing)
-    : tables_(recipe),
-      host_plan_(tables_.PlanWith([](const auto& table) { return table.data(); })),
-      framing_(std::move(framing)) {}
+    : tables_(recipe), framing_(std::move(framing)) {}
 
 void MelProgram::Run(Host space, const Signal* signals, MelGroup group) const {
   Bind(signals, &group);
   const Buffer samples = Fetch(/*to_device=*/false, Device("Compute"), signals, &group);
-  kernels::Dispatch(space, kernels::MelEngine{}, host_plan_, group);
+  kernels::Dispatch(space, kernels::MelEngine{}, Plan(), group);
 }
 
 void MelProgram::Run(Device space, const Signal* signals, MelGroup group) const {
   Bind(signals, &group);
   if (Recording* recording = Recording::Current()) recording->Keep(shared_from_this());
   const Buffer samples = Fetch(/*to_device=*/true, space, signals, &group);
-  kernels::Dispatch(space, kernels::MelEngine{}, OnGpu(space) ? GpuPlan(space) : host_plan_, group);
+  kernels::Dispatch(space, kernels::MelEngine{}, OnGpu(space) ? GpuPlan(space) : Plan(), group);
 }
 
 void MelProgram::Run(ThroughDevice /*route*/, const Signal* signals, MelGroup group) const {
@@ -30,7 +28,7 @@ void MelProgram::Run(ThroughDevice /*route*/, const Signal* signals, MelGroup gr
   std::vector<BulkCopier::Piece> results(group.count);
   size_t bytes = 0;
   for (int32 c = 0; c < group.count; ++c) {
-    results[c] = {group.clips[c].out, sizeof(float) * group.clips[c].all_frames * host_plan_.dim};
+    results[c] = {group.clips[c].out, sizeof(float) * group.clips[c].all_frames * Plan().dim};
     bytes += results[c].bytes;
   }
   const Buffer buffer(bytes, space);
@@ -49,7 +47,7 @@ void MelProgram::Bind(const Signal* signals, MelGroup* group) const {
     kernels::MelClip& clip = group->clips[c];
     clip.samples = signals[c].data_;
     clip.seed = signals[c].seed_;
-    clip.gain = full(host_plan_.whisper) / full(signals[c].scale_ == SampleScale::kUnit);
+    clip.gain = full(Plan().whisper) / full(signals[c].scale_ == SampleScale::kUnit);
   }
 }
 
@@ -84,18 +82,16 @@ Buffer MelProgram::Fetch(bool to_device, Device space, const Signal* signals,
   return buffer;
 }
 
-const kernels::MelPlan& MelProgram::GpuPlan(Device space) const {
+kernels::MelPlan MelProgram::GpuPlan(Device space) const {
+  kernels::MelPlan plan = Plan();
   std::call_once(uploaded_, [&] {
     const Recording::Pause pause;
-    gpu_plan_ = tables_.PlanWith([&]<class T>(const std::vector<T>& table) {
-      const size_t bytes = sizeof(T) * table.size();
-      T* there = gpu_tables_.emplace_back(bytes, space).As<T>();
-      CopyBytes(RouteBetween(Host{}, space), there, table.data(), bytes);
-      return there;
-    });
+    gpu_tables_ = Buffer(plan.table_bytes, space);
+    CopyBytes(RouteBetween(Host{}, space), gpu_tables_.As<void>(), plan.tables, plan.table_bytes);
     gpu::Wait();  // Other threads' streams will read them.
   });
-  return gpu_plan_;
+  plan.tables = gpu_tables_.As<char>();
+  return plan;
 }
 
 }  // namespace doppio::detail

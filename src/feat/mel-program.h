@@ -18,7 +18,7 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
 
   MelProgram(const MelRecipe& recipe, Framing framing);
 
-  const kernels::MelPlan& Plan() const { return host_plan_; }
+  const kernels::MelPlan& Plan() const { return tables_.plan; }
   kernels::MelClip Frame(int32 num_samples) const { return framing_(num_samples); }
 
   /// Each clip has been framed and given its output. The rest comes from its signal.
@@ -33,15 +33,13 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
   Buffer Fetch(bool to_device, Device space, const Signal* signals, kernels::MelGroup* group) const;
   /// The caller holds its mutex.
   BulkCopier& Copier() const { return copier_ ? *copier_ : copier_.emplace(); }
-  const kernels::MelPlan& GpuPlan(Device space) const;
+  kernels::MelPlan GpuPlan(Device space) const;
 
   MelTables tables_;
-  kernels::MelPlan host_plan_;
   Framing framing_;
 
   mutable std::once_flag uploaded_;
-  mutable std::vector<Buffer> gpu_tables_;
-  mutable kernels::MelPlan gpu_plan_{};
+  mutable Buffer gpu_tables_;
   mutable std::mutex copier_mutex_;
   mutable std::optional<BulkCopier> copier_;
 };

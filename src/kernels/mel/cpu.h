@@ -19,6 +19,7 @@ struct VectorTeam {
   using Value [[gnu::vector_size(kVectorBytes)]] = float;
   using Bits [[gnu::vector_size(kVectorBytes)]] = uint32;
 
+  const char* tables;
   Cell<Value>* cells;
 
   Cell<Value>& operator[](int32 n) const { return cells[n]; }
@@ -61,7 +62,7 @@ struct VectorTeam {
   }
 };
 
-/// Lanes beyond the clip's end repeat its last frame.
+/// Lanes beyond the clip's end get silence.
 inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip, int32 first) {
   const int64 start = clip.StartOf(plan, first);
   const bool whole = first <= clip.frames - kLanes && start >= 0;
@@ -75,9 +76,9 @@ inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip
       Square<float>::Turn(clip.samples + start + j, plan.shift, team.Sample(j), kLanes);
       continue;
     }
-    float square[kLanes][kLanes];
-    for (int32 lane = 0; lane < kLanes; ++lane) {
-      const int64 at = clip.StartOf(plan, first + Smaller(lane, clip.frames - 1 - first)) + j;
+    float square[kLanes][kLanes] = {};
+    for (int32 lane = 0; lane < Smaller(kLanes, clip.frames - first); ++lane) {
+      const int64 at = clip.StartOf(plan, first + lane) + j;
       if (at >= 0 && at + kLanes <= clip.size) {
         std::memcpy(square[lane], clip.samples + at, sizeof(square[lane]));
       } else {
@@ -155,8 +156,9 @@ inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& g
   const MelTiles tiles(group, kLanes);
   const Buffer peaks(sizeof(float) * tiles.Count(), MemoryKind::kHost);
   ParallelFor(CeilDiv(tiles.Count(), kTilesEach), [&](int64 task) {
-    const Buffer cells(2 * kVectorBytes * plan.cells, MemoryKind::kHost);
-    const VectorTeam team{static_cast<Cell<VectorTeam::Value>*>(cells.As<void>())};
+    // The squares that are turned reach beyond the last cell.
+    const Buffer cells(2 * kVectorBytes * (plan.cells + kLanes), MemoryKind::kHost);
+    const VectorTeam team{plan.tables, static_cast<Cell<VectorTeam::Value>*>(cells.As<void>())};
     const int64 end = Smaller((task + 1) * kTilesEach, tiles.Count());
     for (int64 tile = task * kTilesEach; tile < end; ++tile) {
       const int32 c = tiles.ClipOf(tile);

@@ -1,6 +1,7 @@
 /// A block keeps a tile of frames in shared memory. A warp does one butterfly, or one filter, of
-/// all 32 frames, so it reads each table with one broadcast and never diverges. Frames too long for
-/// that come in smaller tiles.
+/// all 32 frames, so it reads each table with one broadcast and never diverges. The tables are
+/// copied there too, since the samples push them out of L1. Frames too long for that come in
+/// smaller tiles, and leave the tables where they are.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -14,7 +15,7 @@ namespace doppio::detail::kernels::cuda {
 namespace {
 
 constexpr int32 kWarp = 32;
-constexpr int32 kMelThreads = 320;
+constexpr int32 kMaxMelThreads = 512;
 constexpr int32 kClampThreads = 256;
 
 /// In cells. It is odd, so that a warp meets each bank once along a frame too.
@@ -24,6 +25,7 @@ struct WarpTeam {
   using Value = float;
   using Bits = uint32;
 
+  const char* tables;
   Cell<float>* cells;  ///< of this thread's frame
   int32 pitch;
   int32 lane;
@@ -54,8 +56,12 @@ struct WarpTeam {
   static DOPPIO_DEVICE float ToValue(Bits x) { return static_cast<float>(x); }
 };
 
-/// A warp reads 32 neighbouring samples of a few frames at a time. Lanes beyond the clip's end
-/// repeat its last frame.
+DOPPIO_DEVICE void LoadSample(float* to, const float* from) {
+  __pipeline_memcpy_async(to, from, sizeof(float));
+}
+
+/// A warp reads 32 neighbouring samples of a few frames at a time. Lanes beyond the clip's end get
+/// silence.
 DOPPIO_DEVICE void LoadFrames(Cell<float>* cells, int32 lanes, const MelPlan& plan,
                               const MelClip& clip, int32 first) {
   constexpr int32 kFramesEach = 16;
@@ -67,25 +73,19 @@ DOPPIO_DEVICE void LoadFrames(Cell<float>* cells, int32 lanes, const MelPlan& pl
     if (j >= 2 * plan.bins) continue;
     float* to = &cells[j / 2 * PitchFor(lanes) + lane].re + j % 2;
     const int64 at = clip.StartOf(plan, first + lane) + j;
-    if (lanes >= kFramesEach && j >= plan.length) {
-      Repeat<kFramesEach>([&](auto f) { to[2 * f] = 0; });
-    } else if (lanes >= kFramesEach && first + lane <= clip.frames - kFramesEach && at >= 0 &&
-               at + (kFramesEach - 1) * plan.shift < clip.size) {
+    const int32 live = j < plan.length ? Smaller(clip.frames - first, lanes) - lane : 0;
+    if (live >= kFramesEach && at >= 0 && at + (kFramesEach - 1) * plan.shift < clip.size) {
       const float* from = clip.samples + at;
-      Repeat<kFramesEach>([&](auto f) {
-        __pipeline_memcpy_async(to + 2 * f, from + f * plan.shift, sizeof(float));
-      });
-    } else {
-#pragma unroll 1
-      for (int32 f = 0; f < Smaller(lanes, int32{kFramesEach}); ++f) {
-        const int32 frame = first + Smaller(lane + f, clip.frames - 1 - first);
-        const int64 i = clip.Mirror(plan, clip.StartOf(plan, frame) + j);
-        if (j < plan.length && i < clip.size) {
-          __pipeline_memcpy_async(to + 2 * f, clip.samples + i, sizeof(float));
-        } else {
-          to[2 * f] = 0;
-        }
-      }
+      Repeat<kFramesEach>([&](auto f) { LoadSample(to + 2 * f, from + f * plan.shift); });
+      continue;
+    }
+    Repeat<kFramesEach>([&](auto f) {
+      if (f >= live && f < lanes) to[2 * f] = 0;
+    });
+#pragma unroll 4
+    for (int32 f = 0; f < Smaller(live, int32{kFramesEach}); ++f) {
+      const int64 i = clip.Mirror(plan, at + f * plan.shift);
+      i < clip.size ? LoadSample(to + 2 * f, clip.samples + i) : void(to[2 * f] = 0);
     }
   }
   __pipeline_commit();
@@ -104,19 +104,29 @@ DOPPIO_DEVICE float BlockPeak(float value, float* room) {
   return value;
 }
 
-__global__ void __launch_bounds__(kMelThreads, 3)
+template <bool kWhole>
+__global__ void __launch_bounds__(kMaxMelThreads, 2)
     MelKernel(const gpu::Turn turn, const __grid_constant__ MelPlan plan,
               const __grid_constant__ MelGroup group, const __grid_constant__ MelTiles tiles,
               float* peaks) {
-  extern __shared__ Cell<float> tile_cells[];
+  extern __shared__ int4 tile_room[];
+  const int32 table_units = kWhole ? plan.table_bytes / sizeof(int4) : 0;
+  auto* tile_cells = reinterpret_cast<Cell<float>*>(tile_room + table_units);
+  // No earlier kernel writes them, so this need not wait for its turn.
+  for (int32 i = threadIdx.x; i < table_units; i += blockDim.x) {
+    __pipeline_memcpy_async(tile_room + i, plan.tables + i * sizeof(int4), sizeof(int4));
+  }
   const int32 c = tiles.ClipOf(blockIdx.x);
   const MelClip& clip = group.clips[c];
-  const int32 lanes = tiles.lanes;
+  const int32 lanes = kWhole ? kWarp : tiles.lanes;
   const int32 first = static_cast<int32>(blockIdx.x - tiles.starts[c]) * lanes;
   const int32 frames = Smaller(clip.frames - first, lanes);
   const int32 lane = threadIdx.x & (lanes - 1);
-  const int32 shift = __ffs(lanes) - 1;
-  const WarpTeam team{tile_cells + lane, PitchFor(lanes), lane,
+  const int32 shift = kWhole ? 5 : __ffs(lanes) - 1;
+  const WarpTeam team{kWhole ? reinterpret_cast<const char*>(tile_room) : plan.tables,
+                      tile_cells + lane,
+                      PitchFor(lanes),
+                      lane,
                       static_cast<int32>(threadIdx.x >> shift),
                       static_cast<int32>(blockDim.x >> shift)};
   const MelSteps<WarpTeam> steps(team, plan, clip);
@@ -136,7 +146,7 @@ __global__ void __launch_bounds__(kMelThreads, 3)
   }
   const int32 half = steps.MakeColumns();
   for (int32 f = threadIdx.x / kWarp; f < frames; f += blockDim.x / kWarp) {
-    const WarpTeam frame{tile_cells + f, team.pitch, f, 0, 0};
+    const WarpTeam frame{nullptr, tile_cells + f, team.pitch, f, 0, 0};
     float* row = clip.out + int64{first + f} * clip.stride;
 #pragma unroll 1
     for (int32 column = threadIdx.x % kWarp; column < plan.dim; column += kWarp) {
@@ -180,9 +190,11 @@ __global__ void __launch_bounds__(kClampThreads)
 }
 
 inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& group) {
-  static const size_t kAllowed = gpu::AllowAllSharedMemory(MelKernel);
+  static const size_t kAllowed = Smaller(gpu::AllowAllSharedMemory(MelKernel<true>),
+                                         gpu::AllowAllSharedMemory(MelKernel<false>));
   const auto bytes_for = [&](int32 lanes) {
-    return sizeof(Cell<float>) * PitchFor(lanes) * plan.cells;
+    return sizeof(Cell<float>) * PitchFor(lanes) * plan.cells +
+           (lanes == kWarp ? plan.table_bytes : 0);
   };
   int32 lanes = kWarp;
   while (lanes > 1 && bytes_for(lanes) > kAllowed) lanes /= 2;
@@ -190,10 +202,12 @@ inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& g
   const MelTiles tiles(group, lanes);
   const Buffer peaks(plan.whisper ? sizeof(float) * tiles.Count() : 0, Device{});
   // The warps should share the butterflies evenly.
-  const uint32 threads = plan.bins % 5 == 0 ? kMelThreads : 8 * kWarp;
+  const uint32 threads = plan.bins % 5 == 0 ? 10 * kWarp
+                         : plan.bins < 256  ? 8 * kWarp
+                                            : kMaxMelThreads;
   if (tiles.Count() > 0) {
-    gpu::Launch(MelKernel, {tiles.Count(), threads, bytes_for(lanes)}, plan, group, tiles,
-                peaks.As<float>());
+    gpu::Launch(lanes == kWarp ? MelKernel<true> : MelKernel<false>,
+                {tiles.Count(), threads, bytes_for(lanes)}, plan, group, tiles, peaks.As<float>());
   }
   if (!plan.whisper) return;
   int32 longest = 0;

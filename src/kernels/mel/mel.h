@@ -43,10 +43,20 @@ struct alignas(16) MelTaps {
 
 enum class FrameEnergy : int32 { kNone, kRaw, kWindowed };
 
+/// Where an array lies among a plan's tables.
+template <class T>
+struct Table {
+  int32 offset;
+
+  DOPPIO_HD const T* In(const char* tables) const {
+    return reinterpret_cast<const T*>(tables + offset);
+  }
+};
+
 struct MelPlan {
   static constexpr int32 kMaxStages = 10;
   /// A frame is added up in this many stretches, whatever the device.
-  static constexpr int32 kStretches = 8;
+  static constexpr int32 kStretches = 16;
 
   int32 length;
   int32 shift;
@@ -72,18 +82,21 @@ struct MelPlan {
   float log_scale;
   float log_offset;
 
+  bool cepstra;
   int32 dim;
   /// Whisper's ending: a row for each filter, with nothing more than 2 below the clip's peak.
   bool whisper;
-  int32 cells;  ///< that a frame needs; the last 2 kStretches are for its sums
+  int32 cells;  ///< that a frame needs; if it is conditioned, the last 2 kStretches hold its sums
 
+  const char* tables;
+  int32 table_bytes;  ///< a multiple of 16
   /// Halved and padded with zeros; and then once more, in the order that the first stage reads it.
-  const Cell<float>* window;
-  const Cell<float>* twiddles;
-  const MirroredBins* mirrored;  ///< for k from 0 to bins / 2
-  const MelTaps* taps;           ///< the first of each filter, and then the rest of each
-  const int32* filter_rests;     ///< where those start, and then where the last ends
-  const float* cosines;          ///< dim x filters, or null
+  Table<Cell<float>> window;
+  Table<Cell<float>> twiddles;
+  Table<MirroredBins> mirrored;  ///< for k from 0 to bins / 2
+  Table<MelTaps> taps;           ///< the first of each filter, and then the rest of each
+  Table<int32> filter_rests;     ///< where those start, and then where the last ends
+  Table<float> cosines;          ///< dim x filters, for cepstra
 };
 
 /// Whisper's least value, which silence gives, and the range that it keeps below a clip's peak.

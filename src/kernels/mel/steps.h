@@ -1,6 +1,7 @@
 /// What happens to a tile of frames between its loading and its storing, on either device. A team
 /// has
 ///     Value, Bits              a float and a uint32 of each frame
+///     team.tables              the plan's, or a copy
 ///     team[n]                  cell n of each frame
 ///     team.Half(n, h)          half 0 or 1 of that cell, once it holds two unrelated values
 ///     team.For(count, f)       calls f(i), in any order, and waits for all
@@ -36,7 +37,7 @@ class MelSteps {
       CentreAndEmphasise();
     }
     for (int32 s = 0; s < plan_.num_stages; ++s) {
-      RunStage(plan_.stages[s], s == 0 ? plan_.window : nullptr);
+      RunStage(plan_.stages[s], /*windows=*/s == 0);
     }
     TakePowers();
   }
@@ -45,12 +46,13 @@ class MelSteps {
   template <class Take>
   DOPPIO_HD void Filter(Take take) const {
     const float gain = plan_.magnitudes ? clip_.gain : clip_.gain * clip_.gain;
+    const MelTaps* taps = plan_.taps.In(team_.tables);
+    const int32* rests = plan_.filter_rests.In(team_.tables);
     team_.For(plan_.filters, [&](int32 filter) {
-      Value sum = Weigh(plan_.taps[filter]);
+      const int32 rest = rests[filter], end = rests[filter + 1];
+      Value sum = Weigh(taps[filter]);
       DOPPIO_KEEP_LOOP
-      for (int32 i = plan_.filter_rests[filter]; i < plan_.filter_rests[filter + 1]; ++i) {
-        sum += Weigh(plan_.taps[i]);
-      }
+      for (int32 i = rest; i < end; ++i) sum += Weigh(taps[i]);
       sum *= gain;
       take(filter, plan_.logarithm
                        ? plan_.log_scale * FlooredLog(sum, plan_.floor) + plan_.log_offset
@@ -61,10 +63,10 @@ class MelSteps {
   /// From powers to Kaldi's features. Returns the half of cell c that then holds column c.
   DOPPIO_HD int32 MakeColumns() const {
     Filter([&](int32 filter, Value value) { team_.Half(plan_.first_column + filter, 1) = value; });
-    const int32 half = plan_.cosines != nullptr ? 0 : 1;
-    if (plan_.cosines != nullptr) {
+    const int32 half = plan_.cepstra ? 0 : 1;
+    if (plan_.cepstra) {
       team_.For(plan_.dim, [&](int32 column) {
-        const float* cosines = plan_.cosines + int64{column} * plan_.filters;
+        const float* cosines = plan_.cosines.In(team_.tables) + int64{column} * plan_.filters;
         Value sum{};
         for (int32 filter = 0; filter < plan_.filters; ++filter) {
           sum += cosines[filter] * team_.Half(filter, 1);
@@ -141,60 +143,63 @@ class MelSteps {
         const Pair y = x - plan_.preemphasis * Pair{before, x.re};
         before = x.im;
         team_[n] = y;
-        if (plan_.energy == FrameEnergy::kWindowed) x = 2.0F * Windowed(y, plan_.window[n]);
+        if (plan_.energy == FrameEnergy::kWindowed) x = 2.0F * Windowed(y, Window()[n]);
         squares = squares + Pair{x.re * x.re, x.im * x.im};
       }
       Energy(stretch) = squares.re + squares.im;
     });
   }
 
+  DOPPIO_HD const Cell<float>* Window() const { return plan_.window.In(team_.tables); }
+
   static DOPPIO_HD Pair Windowed(Pair x, Cell<float> window) {
     return {x.re * window.re, x.im * window.im};
   }
 
-  DOPPIO_HD void RunStage(const FftStage& stage, const Cell<float>* window) const {
+  DOPPIO_HD void RunStage(const FftStage& stage, bool windows) const {
     switch (stage.radix) {
       // clang-format off
-      case 20: return Butterflies<20>(stage, window);
-      case 16: return Butterflies<16>(stage, window);
-      case 10: return Butterflies<10>(stage, window);
-      case 8: return Butterflies<8>(stage, window);
-      case 5: return Butterflies<5>(stage, window);
-      case 4: return Butterflies<4>(stage, window);
-      case 3: return Butterflies<3>(stage, window);
-      case 2: return Butterflies<2>(stage, window);
-      default: return PlainSums(stage, window);
+      case 20: return Butterflies<20>(stage, windows);
+      case 16: return Butterflies<16>(stage, windows);
+      case 10: return Butterflies<10>(stage, windows);
+      case 8: return Butterflies<8>(stage, windows);
+      case 5: return Butterflies<5>(stage, windows);
+      case 4: return Butterflies<4>(stage, windows);
+      case 3: return Butterflies<3>(stage, windows);
+      case 2: return Butterflies<2>(stage, windows);
+      default: return PlainSums(stage, windows);
         // clang-format on
     }
   }
 
   template <int32 kRadix>
-  DOPPIO_HD void Butterflies(const FftStage& stage, const Cell<float>* window) const {
+  DOPPIO_HD void Butterflies(const FftStage& stage, bool windows) const {
     const int32 span = stage.span;
     team_.For(plan_.bins / kRadix, [&](uint32 index) {
-      const int32 offset = span == 1 ? 0 : window != nullptr ? index : index % span;
+      const int32 offset = span == 1 ? 0 : windows ? index : index % span;
       const int32 first = (index - offset) * kRadix + offset;
       Pair x[kRadix];
       Repeat<kRadix>([&](auto r) { x[r] = team_[first + r * span]; });
-      if (window != nullptr) {
-        const Cell<float>* own = window + plan_.bins + index * kRadix;
+      if (windows) {
+        const Cell<float>* own = Window() + plan_.bins + index * kRadix;
         Repeat<kRadix>([&](auto r) { x[r] = Windowed(x[r], own[r]); });
       }
       Dft(x);
       if (span > 1) {
-        const Cell<float>* twiddles = plan_.twiddles + stage.twiddles + offset * kRadix + 1;
+        const Cell<float>* twiddles =
+            plan_.twiddles.In(team_.tables) + stage.twiddles + offset * kRadix + 1;
         Repeat<kRadix - 1>([&](auto k) { x[k + 1] = Times(x[k + 1], twiddles[k]); });
       }
       Repeat<kRadix>([&](auto k) { team_[first + k * span] = x[k]; });
     });
   }
 
-  DOPPIO_HD void PlainSums(const FftStage& stage, const Cell<float>* window) const {
+  DOPPIO_HD void PlainSums(const FftStage& stage, bool windows) const {
     const auto [radix, span, first_twiddle] = stage;
-    const Cell<float>* twiddles = plan_.twiddles + first_twiddle;
+    const Cell<float>* twiddles = plan_.twiddles.In(team_.tables) + first_twiddle;
     const Cell<float>* roots = twiddles + span * radix;
     team_.For(plan_.bins, [&](int32 n) {
-      team_[plan_.bins + n] = window != nullptr ? Windowed(team_[n], window[n]) : team_[n];
+      team_[plan_.bins + n] = windows ? Windowed(team_[n], Window()[n]) : team_[n];
     });
     team_.For(plan_.bins, [&, radix = radix, span = span](int32 n) {
       const int32 k = n / span % radix;
@@ -209,7 +214,7 @@ class MelSteps {
 
   DOPPIO_HD void TakePowers() const {
     team_.For(plan_.bins / 2 + 1, [&](int32 k) {
-      const MirroredBins bins = plan_.mirrored[k];
+      const MirroredBins bins = plan_.mirrored.In(team_.tables)[k];
       const Pair &low = team_[bins.low], &high = team_[bins.high];
       const Pair even = {low.re + high.re, low.im - high.im};
       const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.turn);
