@@ -7,12 +7,17 @@
 #include <device_launch_parameters.h>
 
 #define __launch_bounds__(...)
+#define _CUDA_PIPELINE_PRIMITIVES_H_
 
 void __syncthreads();
 int __syncthreads_or(int condition);
 int __all_sync(unsigned lanes, int condition);
 int __ffs(int bits);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
+float __shfl_xor_sync(unsigned lanes, float value, int lane_mask);
+void __pipeline_memcpy_async(void* to, const void* from, size_t bytes);
+void __pipeline_commit();
+void __pipeline_wait_prior(size_t groups);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
 
 template <class Kernel>

@@ -72,6 +72,7 @@ add_library(doppio SHARED
   io/files.cc
   io/foreign-features.cc
   io/input.cc
+  io/mpeg-decoder.cc
   io/npy.cc
   io/output.cc
   io/parse-options.cc
@@ -179,7 +180,7 @@ target_precompile_headers(doppio PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::sndfile PkgConfig::soxr PNG::PNG
+  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::mpg123 PkgConfig::sndfile PkgConfig::soxr PNG::PNG
   Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(doppio SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")

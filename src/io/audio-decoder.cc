@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <mutex>
+#include <numeric>
 #include <shared_mutex>
 
 #include "doppio/base/check.h"
@@ -73,6 +75,11 @@ void AudioDecoder::OpenWhole() {
     if (!open()) Fail("cannot be read as audio: {}", sf_strerror(nullptr));
   }
   expected_ = info_.frames == SF_COUNT_MAX ? 0 : info_.frames;
+  const int coding = info_.format & SF_FORMAT_SUBMASK;
+  if (coding < SF_FORMAT_MPEG_LAYER_I || coding > SF_FORMAT_MPEG_LAYER_III) return;
+  Seek(0, SEEK_SET);
+  mpeg_.emplace(SampleRate(), Channels(),
+                [this](char* to, int64 count) { return Fetch(to, count); });
 }
 
 void AudioDecoder::TakeIntoMemory(int64 count) {
@@ -122,16 +129,23 @@ sf_count_t AudioDecoder::Fetch(char* to, sf_count_t count) try {
   return 0;
 }
 
+int64 AudioDecoder::Decode(std::span<float> block) {
+  if (mpeg_) return static_cast<int64>(mpeg_->Read(block)) / Channels();
+  return sf_readf_float(file_.get(), block.data(), std::ssize(block) / Channels());
+}
+
+int64 AudioDecoder::Decode(std::span<double> block) {
+  if (!mpeg_) return sf_readf_double(file_.get(), block.data(), std::ssize(block) / Channels());
+  std::vector<float> narrow(block.size());
+  const int64 frames = Decode(narrow);
+  std::ranges::copy(narrow, block.begin());
+  return frames;
+}
+
 template <class Real>
 std::span<const Real> AudioDecoder::Read(std::vector<Real>* block) {
-  const sf_count_t wanted = std::max((1 << 13) / Channels(), 1);
-  block->resize(wanted * Channels());
-  sf_count_t got = 0;
-  if constexpr (std::is_same_v<Real, float>) {
-    got = sf_readf_float(file_.get(), block->data(), wanted);
-  } else {
-    got = sf_readf_double(file_.get(), block->data(), wanted);
-  }
+  block->resize(std::max((1 << 13) / Channels(), 1) * Channels());
+  const int64 got = Decode(*block);
   if (failure_) std::rethrow_exception(failure_);
   if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
     Fail("is damaged after sample {}: {}", frames_ + got, sf_strerror(file_.get()));
@@ -144,20 +158,59 @@ std::span<const Real> AudioDecoder::Read(std::vector<Real>* block) {
 }
 
 void AudioDecoder::End() {
-  // Other formats' lengths are estimates, or are taken from the size of the file.
-  if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC && frames_ < expected_) {
+  const int container = info_.format & SF_FORMAT_TYPEMASK;
+  if (container == SF_FORMAT_FLAC && frames_ < expected_) {
     Fail("ends after {} of its {} samples", frames_, expected_);
   }
   if (frames_ == 0) Fail("has no samples");
-  if (!wav_ || !wav_->data_bytes) return;
+  constexpr int64 kMpegFrame = 1152;
+  if (mpeg_ && frames_ + 2 * kMpegFrame < mpeg_->TaggedFrames()) {
+    shortfall_ =
+        fmt::format("is cut short: it has {} of its {} samples", frames_, mpeg_->TaggedFrames());
+  }
+  if (container == SF_FORMAT_OGG) CheckOggPages();
+  if (container == SF_FORMAT_AIFF) CheckAiffLength();
+  if (wav_ && wav_->data_bytes) EndWav();
+}
+
+/// libsndfile says nothing of a last page that is cut, and reads only the first of chained streams.
+void AudioDecoder::CheckOggPages() {
+  constexpr int64 kFixedBytes = 27;
+  constexpr uint8 kBeginsStream = 2;
+  bool begun = false;
+  for (int64 page = 0; page < length_;) {
+    uint8 header[kFixedBytes + 255] = {};
+    Seek(page, SEEK_SET);
+    Fetch(reinterpret_cast<char*>(header), sizeof(header));
+    if (std::memcmp(header, "OggS", 4) != 0) return;
+    const bool begins = (header[5] & kBeginsStream) != 0;
+    if (begins && begun) Fail("holds several Ogg streams, one after another; convert it to one");
+    begun = !begins;
+    const uint8 *sizes = header + kFixedBytes, count = header[kFixedBytes - 1];
+    page += std::accumulate(sizes, sizes + count, kFixedBytes + count);
+    if (page > length_) shortfall_ = "is cut short: its last page is not whole";
+  }
+}
+
+void AudioDecoder::CheckAiffLength() {
+  SF_CHUNK_INFO chunk{"SSND", 4, 0, nullptr};
+  SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file_.get(), &chunk);
+  if (found == nullptr || sf_get_chunk_size(found, &chunk) != SF_ERR_NO_ERROR) return;
+  if (chunk.datalen <= length_ || chunk.datalen >= 0x7F000000) return;  // Or is a placeholder.
+  shortfall_ = fmt::format("is cut short: it has {} bytes, but its header claims {} of samples",
+                           length_, chunk.datalen);
+}
+
+void AudioDecoder::EndWav() {
+  const WavHeader& wav = wav_.value();
+  const int64 claimed = wav.data_bytes.value();
   std::istream& in = input_->Stream();
-  const int64 claimed = *wav_->data_bytes;
   in.ignore(data_start_ + claimed - input_->Offset());  // Part of a frame.
   if (const int64 found = input_->Offset() - data_start_; found < claimed) {
     shortfall_ = fmt::format("is cut short: it has {} bytes of samples, but its header claims {}",
                              found, claimed);
   }
-  in.ignore(wav_->trailing_bytes);
+  in.ignore(wav.trailing_bytes);
   in.clear();
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "doppio/io/input.h"
+#include "doppio/io/mpeg-decoder.h"
 #include "doppio/io/wav-header.h"
 
 namespace doppio::detail {
@@ -19,7 +20,7 @@ class AudioDecoder {
 
   int32 SampleRate() const { return info_.samplerate; }
   int32 Channels() const { return info_.channels; }
-  /// What the header claims for each channel, or less if the file cannot hold that; 0 if unknown.
+  /// About how many frames there are, by the header and the size of the file; 0 if unknown.
   int64 ExpectedFrames() const { return expected_; }
   /// Whether the size of the file bears that out.
   bool HasExpectedFrames() const { return wav_ && wav_->raw_format != 0 && input_->BytesLeft(); }
@@ -29,7 +30,7 @@ class AudioDecoder {
   template <class Real>
   std::span<const Real> Read(std::vector<Real>* block);
 
-  /// After the end: how a WAV file fell short of its header, or "".
+  /// After the end: how the file was cut short, or "".
   const std::string& Shortfall() const { return shortfall_; }
 
  private:
@@ -38,7 +39,13 @@ class AudioDecoder {
   void OpenWhole();
   void TakeIntoMemory(int64 count);
   bool TryOpen();
+  /// These return frames.
+  int64 Decode(std::span<float> block);
+  int64 Decode(std::span<double> block);
   void End();
+  void EndWav();
+  void CheckOggPages();
+  void CheckAiffLength();
 
   sf_count_t Seek(sf_count_t offset, int whence);
   sf_count_t Fetch(char* to, sf_count_t count);
@@ -51,6 +58,7 @@ class AudioDecoder {
   std::exception_ptr failure_;  ///< which must not pass through libsndfile
   SF_INFO info_{};
   std::unique_ptr<SNDFILE, decltype(&sf_close)> file_{nullptr, sf_close};
+  std::optional<MpegDecoder> mpeg_;
   int64 expected_ = 0;
   int64 frames_ = 0;
   int64 data_start_ = 0;

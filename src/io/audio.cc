@@ -66,7 +66,7 @@ Audio detail::ReadAudio(Input* input, bool alone) {
   if (done < audio.samples.NumCols()) ResizeKeeping(channels, done, done, &audio.samples);
   if (!decoder.Shortfall().empty()) {
     if (!alone) Fail("the WAV file {}", decoder.Shortfall());
-    Warn(fmt::format("{}: {}; using those", input->Name(), decoder.Shortfall()));
+    Warn(fmt::format("{}: {}; using what is there", input->Name(), decoder.Shortfall()));
   }
   return audio;
 }

@@ -16,12 +16,13 @@ struct Audio {
 };
 
 /// Reads any format that libsndfile does, from a file or a named pipe. Throws if decoding fails or
-/// there are no samples. A FLAC file shorter than its header claims is refused; such a WAV file
-/// gives what it holds, with a warning. ReadObject<Audio> of table.h also takes "-" and commands.
+/// there are no samples. A FLAC file shorter than its header claims is refused; such a WAV, AIFF,
+/// Ogg or MP3 file gives what it holds, with a warning. ReadObject<Audio> of table.h also takes "-"
+/// and commands.
 Audio ReadAudio(const std::filesystem::path& path);
 
 /// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does, and
-/// a WAV file that is cut short.
+/// any file that is cut short.
 class MonoReader {
  public:
   /// Reads the header.

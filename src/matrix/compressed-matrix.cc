@@ -34,33 +34,37 @@ Knots KnotsOf(const uint16* quartiles, float low, float span) {
 }
 
 uint8 EncodeBetween(float x, const Knots& knots) {
-  const int piece = x < knots[1] ? 0 : 1 + (x < knots[2] ? 0 : 1);
+  const int piece = int{!(x < knots[1])} + int{!(x < knots[2])};
   const auto width = static_cast<float>(kKnotCodes[piece + 1] - kKnotCodes[piece]);
   const float gap = knots[piece + 1] - knots[piece];
   const float steps = gap == 0 ? 0 : Smaller(Larger(0.0F, (x - knots[piece]) / gap * width), width);
-  return kKnotCodes[piece] + static_cast<int>(std::floor(static_cast<double>(steps) + 0.5));
+  return kKnotCodes[piece] + (static_cast<int>(2 * steps) + 1) / 2;
 }
 
 float DecodeBetween(int code, const Knots& knots) {
-  const int piece = (code > kKnotCodes[1] ? 1 : 0) + (code > kKnotCodes[2] ? 1 : 0);
-  constexpr std::array<double, 3> kSteps = {1.0 / 64, 1.0 / 128, 1.0 / 63};
+  const int piece = int{code > kKnotCodes[1]} + int{code > kKnotCodes[2]};
+  static constexpr std::array<double, 3> kSteps = {1.0 / 64, 1.0 / 128, 1.0 / 63};
   const float rise =
       (knots[piece + 1] - knots[piece]) * static_cast<float>(code - kKnotCodes[piece]);
   return static_cast<float>(knots[piece] + rise * kSteps[piece]);
 }
 
-/// Reorders the column.
+/// Spoils the column.
 void FindQuartiles(std::vector<float>* column, float low, float span, uint16* quartiles) {
   const int64 n = std::ssize(*column);
   const auto picks =
       n >= 5 ? std::array<int64, 4>{0, n / 4, n / 4 * 3, n - 1} : std::array<int64, 4>{0, 1, 2, 3};
+  const auto first = column->begin(), end = column->end();
+  if (n < 5) {
+    std::sort(first, end);
+  } else {
+    std::nth_element(first, first + picks[1], end);
+    std::nth_element(first + picks[1] + 1, first + picks[2], end);
+    *first = *std::min_element(first, first + picks[1]);
+    end[-1] = *std::max_element(first + picks[2], end);
+  }
   for (int i = 0; i < 4; ++i) {
-    int code = 0;
-    if (picks[i] < n) {
-      std::nth_element(column->begin() + (i == 0 ? 0 : picks[i - 1]), column->begin() + picks[i],
-                       column->end());
-      code = Encode((*column)[picks[i]], low, span, 65535);
-    }
+    const int code = picks[i] < n ? Encode(first[picks[i]], low, span, 65535) : 0;
     quartiles[i] = std::clamp(code, i == 0 ? 0 : quartiles[i - 1] + 1, 65532 + i);
   }
 }
@@ -125,7 +129,8 @@ void CompressedMatrix::CopyFromMat(const MatrixBase<Real>& a, CompressionMethod 
       for (int64 r = 0; r < shape_.rows; ++r) column[r] = at(r, c);
       FindQuartiles(&column, low_, span_, &quartiles_[4 * c]);
       const Knots knots = KnotsOf(&quartiles_[4 * c], low_, span_);
-      for (int64 r = 0; r < shape_.rows; ++r) codes_[Offset(r, c)] = EncodeBetween(at(r, c), knots);
+      uint8* codes = &codes_[Offset(0, c)];
+      for (int64 r = 0; r < std::ssize(column); ++r) codes[r] = EncodeBetween(at(r, c), knots);
     }
     return;
   }
@@ -147,7 +152,13 @@ void CompressedMatrix::CopyToMat(MatrixIndexT row, MatrixIndexT col, MatrixBase<
     for (int64 c = 0; c < out.shape.cols; ++c) {
       const Knots knots = KnotsOf(&quartiles_[4 * (col + c)], low_, span_);
       const uint8* codes = &codes_[Offset(row, col + c)];
-      for (int64 r = 0; r < out.shape.rows; ++r) out.Row(r)[c] = DecodeBetween(codes[r], knots);
+      if (out.shape.rows < 256) {
+        for (int64 r = 0; r < out.shape.rows; ++r) out.Row(r)[c] = DecodeBetween(codes[r], knots);
+        continue;
+      }
+      std::array<float, 256> values{};
+      for (int code = 0; code < 256; ++code) values[code] = DecodeBetween(code, knots);
+      for (int64 r = 0; r < out.shape.rows; ++r) out.Row(r)[c] = values[codes[r]];
     }
     return;
   }

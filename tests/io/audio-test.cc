@@ -104,6 +104,31 @@ TEST_F(AudioFile, ACutWavIsUsedWithAWarning) {
   EXPECT_ERROR(MonoReader(cut).Read(9), "it has 5 bytes of samples, but its header claims 6");
 }
 
+TEST_F(AudioFile, NoCompressedAudioIsLostUnnoticed) {
+  Vector<double> samples(400000);  // Loud and then silent, so the bit rate falls.
+  samples.Range(0, 40000).SetRandUniform();
+  const auto encode = [&](int format) {
+    SF_INFO info{0, 44100, 1, format, 0, 0};
+    SNDFILE* file = sf_open((Dir() / "a").c_str(), SFM_WRITE, &info);
+    sf_write_double(file, samples.Data(), samples.Dim());
+    sf_close(file);
+    return ReadFile(Dir() / "a");
+  };
+  const auto count = [&](const std::string& bytes) {
+    return MonoReader(WriteFile("b", bytes)).Read(1 << 20).size();
+  };
+  const std::string mp3 = encode(SF_FORMAT_MPEG + SF_FORMAT_MPEG_LAYER_III);
+  const std::string ogg = encode(SF_FORMAT_OGG + SF_FORMAT_VORBIS);
+  for (const std::string& whole : {mp3, ogg, encode(SF_FORMAT_AIFF + SF_FORMAT_PCM_16)}) {
+    EXPECT_EQ(count(whole), 400000);
+    EXPECT_ERROR(count(whole.substr(0, whole.size() * 9 / 10)), "b: is cut short");
+  }
+  EXPECT_NEAR(count(std::string(mp3).replace(mp3.find("Xing"), 4, "none")), 400000, 5000);
+  EXPECT_NEAR(count(mp3 + mp3), 800000, 5000);
+  EXPECT_EQ(count(mp3 + std::string(5000, 'x')), 400000);
+  EXPECT_ERROR(count(ogg + ogg), "holds several Ogg streams");
+}
+
 TEST_F(AudioFile, IsWrittenCutTowardZeroAndClipped) {
   WriteObject(Dir() / "a.wav", Audio{8000, Parse<Matrix<float>>("[ 1.9 -1.9 4e4 -4e4 ]")});
   EXPECT_EQ(ReadFile(Dir() / "a.wav"), ReadFile(WriteWav("b.wav", 8000, {1, -1, 32767, -32768})));
