@@ -21,4 +21,5 @@ target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)
 # Only that they run and that their results are right: no test judges a time.
 add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
   --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
+add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
 set_tests_properties(speed-tests PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

@@ -101,8 +101,14 @@ void KaldiProgram::Skip(std::string_view key, std::string_view reason) {
   ++skipped_;
 }
 
-void KaldiProgram::Report() const {
+void KaldiProgram::Report(bool succeeded) const {
   detail::Log(fmt::format("Done {} out of {} entries", done_, done_ + skipped_));
+  const char* cause = skipped_ == 0 ? "the input is empty" : "every entry was skipped";
+  if (!succeeded) {
+    detail::Log(fmt::format("error: nothing was written, since {}", cause));
+  } else if (done_ == 0) {
+    detail::Warn(cause);
+  }
 }
 
 }  // namespace doppio::tools

@@ -1,6 +1,7 @@
 /// What the programs with Kaldi's command line share.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -88,8 +89,7 @@ class KaldiProgram : public ParseOptions {
       if (writer != nullptr) succeeded ? writer->Close() : writer->Discard();
     };
     (end(Writing(writers)), ...);
-    static_cast<void>(end);
-    Report();
+    Report(succeeded);
     return succeeded ? 0 : 1;
   }
 
@@ -103,7 +103,7 @@ class KaldiProgram : public ParseOptions {
     return *writer ? &**writer : nullptr;
   }
 
-  void Report() const;
+  void Report(bool succeeded) const;
 
   const KaldiCommand& command_;
   std::span<char*> words_;

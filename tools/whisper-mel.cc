@@ -83,12 +83,16 @@ void RunWhisperMel(const WhisperFlags& flags) {
   if (std::filesystem::equivalent(flags.in, flags.out, ignored)) {
     detail::Fail("{}: is the input, and would be lost", flags.out);
   }
-  Audio audio = ReadObject<Audio>(flags.in, flags.pipes.Allowed());
+  // People's files have names, such as "a | b.mp3", that Kaldi's rules refuse.
+  Audio audio = std::filesystem::exists(flags.in, ignored)
+                    ? ReadAudio(flags.in)
+                    : ReadObject<Audio>(flags.in, flags.pipes.Allowed());
   const Matrix<float> features = detail::WithPlace(flags.in, [&] {
     ConvertForWhisper(flags.in, &audio);
     return ComputeWhisperMel(mel, audio);
   });
-  detail::Output out(detail::ParseOutputName(flags.out, flags.pipes.Allowed()));
+  detail::Output out(flags.out == "-" ? detail::StreamName{}
+                                      : detail::StreamName{detail::StreamName::kFile, flags.out});
   detail::WriteNpy(out.Stream(), features);
   out.Close();
 }

@@ -73,7 +73,7 @@ std::vector<Real> ReadBinaryElements(std::istream& in, bool is_double, int64 cou
   return {other.begin(), other.end()};
 }
 
-/// Reads from "[" to "]". A line feed or ";" ends a row, and rows without values do not count.
+/// Reads from "[" to "]". A line end or ";" ends a row, and rows without values do not count.
 /// With no `shape` to fill in, rows may have any lengths.
 template <class Real>
 std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
@@ -92,7 +92,7 @@ std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
 
   std::vector<Real> elements;
   Shape found;
-  for (const std::string_view line : Split(text, "\n;")) {
+  for (const std::string_view line : Split(text, "\r\n;")) {
     const std::vector<std::string_view> words = Split(line);
     if (words.empty()) continue;
     if (words.size() > std::numeric_limits<int32>::max()) Fail("a row is too long");

@@ -118,6 +118,7 @@ TEST_F(Tables, TextIsReadAsPeopleSaveIt) {
   WriteFile("a", "\xEF\xBB\xBFx 1 2\r\n\r\ny\t3\rz\r\n#0 4");
   EXPECT_THAT(ReadAll<Ints>("ark:a"), ElementsAre(Pair("x", Ints{1, 2}), Pair("y", Ints{3}),
                                                   Pair("z", Ints{}), Pair("#0", Ints{4})));
+  EXPECT_EQ(ReadObject<Matrix<float>>(WriteFile("m", "[ 1 2\r 3 4\r\n 5 6 ]")).NumRows(), 3);
   WriteFile("my file", "7\n");
   WriteFile("s", "\xEF\xBB\xBF# a comment\r\n x\tmy file \r\n\r\n#0 my file");
   EXPECT_THAT(ReadAll<int32>("scp:s"), ElementsAre(Pair("x", 7), Pair("#0", 7)));

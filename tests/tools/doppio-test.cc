@@ -155,6 +155,16 @@ TEST_F(Command, BadScoringInputIsNamed) {
   ExpectFailure(eval, "has format version 2");
 }
 
+TEST_F(Command, CommandsInWavScpRunUnlessForbidden) {
+  ASSERT_EQ(Run("train --use-gpu=no --epochs=1 data exp").status, 0);
+  WriteFile("other/wav.scp", "a cat data/0.wav |\n");
+  EXPECT_THAT(Run("eval --use-gpu=no exp other").out, testing::StartsWith("a "));
+  ExpectFailure("eval --allow-pipes=false exp other", "wav.scp:1: 'cat data/0.wav |' is a command");
+  ExpectFailure("train --allow-pipes=false other exp", "is a command");
+  WriteFile("other/wav.scp", "a cat data/0.wav; exit 2 |\n");
+  ExpectFailure("eval --use-gpu=no exp other", "the command exited with status 2");
+}
+
 TEST_F(Command, LinksLoseNothing) {
   WriteFile("exp/9.raw", "an earlier model");
   fs::create_symlink("9.raw", Dir() / "exp/final.raw");
@@ -166,7 +176,7 @@ TEST_F(Command, LinksLoseNothing) {
 }
 
 TEST_F(Command, ExplainsItself) {
-  for (const std::string subcommand : {"", "train", "eval", "info"}) {
+  for (const std::string subcommand : {"", "train", "eval", "info", "whisper-mel", "make-links"}) {
     const Outcome outcome = Run(subcommand + " --help");
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("Example:\n  doppio " + subcommand));

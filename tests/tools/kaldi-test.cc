@@ -140,7 +140,8 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
   EXPECT_EQ(Table("mel.ark")[2].second.NumCols(), 50);
   Expect(command + "d.wav d.npy", 1, "d.wav: 3 samples are too few");
   EXPECT_FALSE(fs::exists(Dir() / "d.npy"));
-  Expect(command + "--padding=chunk d.wav d.npy", 0);
+  fs::copy(Dir() / "d.wav", Dir() / "d | e:1");
+  Expect(command + "--padding=chunk 'd | e:1' d.npy", 0);
   EXPECT_EQ(ReadNpy(Dir() / "d.npy").values.NumCols(), 3000);
   Expect(command + "a.wav ./a.wav", 1, "is the input");
 }
@@ -165,7 +166,7 @@ TEST_F(Programs, ExitStatusesAreKaldis) {
   Expect("copy-feats --help", 0, "--compression-method");
   Expect("copy-feats ark:-", 1, "Usage: copy-feats");
   Expect("copy-feats --unknown ark:- ark:-", 255, "copy-feats: error: there is no option");
-  Expect("copy-feats ark:/dev/null ark:old.ark", 1);
+  Expect("copy-feats ark:/dev/null ark:old.ark", 1, "the input is empty");
   Expect("copy-feats ark:/dev/null plain", 255, "'plain' does not name a table to write");
   Expect("add-deltas ark:/dev/null ark:-", 0);
   Expect("compute-fbank-feats --sample-frequency=4000 scp:wav.scp ark:old.ark", 1,
