@@ -1,5 +1,6 @@
 // compute-fbank-feats and compute-mfcc-feats.
 
+#include <cmath>
 #include <map>
 
 #include "doppio/base/log.h"
