@@ -16,6 +16,7 @@ int __ffs(int bits);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 float __shfl_xor_sync(unsigned lanes, float value, int lane_mask);
 void __pipeline_memcpy_async(void* to, const void* from, size_t bytes);
+extern "C" float __logf(float x) noexcept;
 void __pipeline_commit();
 void __pipeline_wait_prior(size_t groups);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);

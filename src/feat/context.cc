@@ -10,7 +10,7 @@ namespace {
 
 constexpr int32 kMaxContext = 1000;
 
-const std::vector<int32>& ListIn(Host /*space*/, const std::vector<int32>& rows) { return rows; }
+List<int32, Host> ListIn(Host /*space*/, const std::vector<int32>& rows) { return rows; }
 CuArray<int32> ListIn(Device /*space*/, const std::vector<int32>& rows) {
   return CuArray<int32>(rows);
 }
@@ -92,7 +92,7 @@ void ComputeDeltas(const DeltaOptions& options,
   if (features.NumRows() == 0) return out->Resize(0, 0);
   const int32 dim = features.NumCols(), reach = options.order * options.window;
   const Padded<Space> padded(features, starts, reach, reach);
-  const auto& contexts = ListIn(Space{}, padded.contexts);
+  const auto contexts = ListIn(Space{}, padded.contexts);
   out->Resize(features.NumRows(), WidthFor(dim, options.order + 1), kUndefined);
   const int32 count = padded.rows.NumRows() - 2 * reach;
   out->ColRange(0, dim).CopyRows(padded.Rows(reach, count, dim), contexts);

@@ -34,7 +34,7 @@ void MelProgram::Run(ThroughDevice /*route*/, const Signal* signals, MelGroup gr
   const Buffer buffer(bytes, space);
   float* next = buffer.As<float>();
   for (int32 c = 0; c < group.count; ++c) {
-    group.clips[c].out = std::exchange(next, next + results[c].bytes / sizeof(float));
+    group.clips[c].out = std::exchange(next, next + int64{group.clips[c].all_frames} * Plan().dim);
   }
   Run(space, signals, group);
   const std::lock_guard lock(copier_mutex_);

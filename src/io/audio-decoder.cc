@@ -40,7 +40,7 @@ AudioDecoder::AudioDecoder(Input* input, bool alone) : input_(input) {
       return;
     }
     TakeIntoMemory(wav_->data_bytes.value_or(kEndless));
-    memory_.insert(0, wav_->Bytes(static_cast<uint32>(memory_.size())));
+    memory_.insert(0, wav_.value().Bytes(static_cast<uint32>(memory_.size())));
   } else if (!alone) {
     Fail("expected a WAV file but found {}", Quote(lead));
   } else if (lead.empty()) {

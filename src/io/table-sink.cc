@@ -44,7 +44,7 @@ class Sink : public TableSink {
     if (key.empty() || std::ranges::any_of(key, [](uint8 c) { return c <= ' '; })) {
       Fail("{}: the key {} is not one word", name_, Quote(key));
     }
-    Guarded([&] { archive_ ? WriteEntry(key, object) : WriteFile(key, object); });
+    Guarded([&] { archive_ ? WriteEntry(key, object, &*archive_) : WriteFile(key, object); });
     if (specifier_.flush) Flush();
   }
 
@@ -88,13 +88,13 @@ class Sink : public TableSink {
     state_ = kOpen;
   }
 
-  void WriteEntry(const std::string& key, const void* object) {
-    archive_->Stream() << key << ' ';
+  void WriteEntry(const std::string& key, const void* object, Output* archive) {
+    archive->Stream() << key << ' ';
     if (script_) {
-      lines_ += fmt::format("{} {}:{}\n", key, specifier_.archive.value(), archive_->Offset());
+      lines_ += fmt::format("{} {}:{}\n", key, specifier_.archive.value(), archive->Offset());
     }
     WithPlace("key " + Quote(key),
-              [&] { codec_.write(archive_->Stream(), specifier_.binary, object); });
+              [&] { codec_.write(archive->Stream(), specifier_.binary, object); });
   }
 
   void WriteFile(const std::string& key, const void* object) {

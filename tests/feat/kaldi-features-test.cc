@@ -3,10 +3,12 @@
 #include "doppio/feat/kaldi-features.h"
 
 #include <bit>
+#include <numeric>
 #include <random>
 #include <thread>
 
 #include "doppio/feat/feature-stream.h"
+#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
 #include "feat/signals.h"
 
@@ -102,6 +104,21 @@ TEST_P(KaldiFeatures, AnyFrameSizeFollowsTheFormulas) {
       EXPECT_LE(AbsoluteErrors(ToHost(OnDevice(Fbank(options), {x, kInt16})), expected).Max(),
                 2e-4);
     });
+  }
+}
+
+TEST_P(KaldiFeatures, TheLongestFramesWorkOrAreRefused) {
+  const Vector<float> x = Noise(70000, 1000);
+  for (const float milliseconds : {700, 2048, 4096}) {
+    const Fbank fbank({.frame = {.frame_length = milliseconds, .frame_shift = 500}});
+    Matrix<float> expected, found;
+    fbank.Compute({x, kInt16}, &expected);
+    const std::string error = ErrorOf([&] { found = OnDevice(fbank, {x, kInt16}); });
+    if (GetParam() == kGpu && error.find("too long for this GPU") != std::string::npos) {
+      EXPECT_TRUE(milliseconds == 4096 || detail::gpu::GetProperties().major != 9);
+    } else {
+      EXPECT_LE(RelativeError(ToHost(found), ToHost(expected)), 1e-5);
+    }
   }
 }
 

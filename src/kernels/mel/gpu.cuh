@@ -6,6 +6,8 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include <cmath>
+
 #include "doppio/base/error.h"
 #include "doppio/kernels/mel/steps.h"
 #include "doppio/runtime/cuda/launch.cuh"
