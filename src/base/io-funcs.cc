@@ -1,5 +1,7 @@
 #include "doppio/base/io-funcs.h"
 
+#include <unistd.h>
+
 #include <bit>
 #include <iomanip>
 #include <istream>
@@ -180,6 +182,9 @@ std::vector<T> ReadArray(std::istream& in, int64 count) {
       Fail("the data end too early: {} values should follow, but only {} bytes do", count, *left);
     }
     values.reserve(count);
+  } else if (source != nullptr && count > kBlock &&
+             count / sysconf(_SC_PAGESIZE) * int64{sizeof(T)} > sysconf(_SC_PHYS_PAGES)) {
+    Fail("{} values should follow, which is more than this machine's memory holds", count);
   }
   for (int64 done = 0; done < count; done += kBlock) {
     values.resize(Smaller(count, done + kBlock));

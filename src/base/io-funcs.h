@@ -68,7 +68,8 @@ class MeasuredBuffer : public std::streambuf {
 };
 
 /// Reads `count` bare numbers. A damaged header cannot cause a large allocation: the count is held
-/// against what is left, and where that is not known, memory grows only as data arrive.
+/// against what is left or, in a pipe, the machine's memory, and then room grows only as data
+/// arrive.
 template <class T>
 std::vector<T> ReadArray(std::istream& in, int64 count);
 

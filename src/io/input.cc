@@ -22,13 +22,14 @@ Input::Input(const StreamName& name) : label_(name.text) {
   }
   if (name.kind == StreamName::kStandard) {
     label_ = "standard input";
-    return;
+  } else {
+    file_ = Descriptor(source_ = open(name.text.c_str(), O_RDONLY | O_CLOEXEC));
   }
-  file_ = Descriptor(source_ = open(name.text.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
   if (source_ < 0 || fstat(source_, &status) != 0) Fail("{}: {}", label_, std::strerror(errno));
   if (S_ISDIR(status.st_mode)) Fail("{}: is a directory, not a file", label_);
-  is_regular_ = S_ISREG(status.st_mode);
+  is_regular_ =
+      S_ISREG(status.st_mode) && (file_.Number() >= 0 || lseek(source_, 0, SEEK_CUR) == 0);
   if (name.offset) WithPlace(label_, [&] { Seek(*name.offset); });
 }
 

@@ -237,7 +237,8 @@ TEST_F(Tables, DamageIsNamedAndAllocatesLittle) {
   WriteTwice("ark:x", Matrix<float>(2, 2));
   WriteFile("x", ReadFile("x") + "c \0BFM \4\xFF\xFF\xFF\x7F\4\xFF\xFF\xFF\x7F"s);
   EXPECT_ERROR(ReadAll<Matrix<float>>("ark:x"), "x, key 'c', offset 68: the data end too early");
-  EXPECT_ERROR(ReadAll<Matrix<float>>("ark:cat x |", Pipes::kAll), "key 'c', offset 68");
+  EXPECT_ERROR(ReadAll<Matrix<float>>("ark:cat x |", Pipes::kAll),
+               "more than this machine's memory");
   EXPECT_EQ(ReadAll<Matrix<float>>("ark,p:x").size(), 2);
 }
 
