@@ -1,8 +1,6 @@
 /// Precompiled for the library and the tests, most of whose files take longer to read these than
-/// to compile themselves.
+/// to compile themselves. fmt must stay out: its pragmas, precompiled, break unoptimised builds.
 #pragma once
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
