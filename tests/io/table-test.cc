@@ -2,6 +2,7 @@
 
 #include "doppio/io/table.h"
 
+#include <fstream>
 #include <random>
 
 #include "doppio/io/foreign-features.h"
