@@ -16,6 +16,7 @@ namespace {
 
 using detail::Fail;
 using detail::Quote;
+using detail::ToNumber;
 
 static_assert(std::endian::native == std::endian::little, "Kaldi's files are little-endian");
 
@@ -45,13 +46,6 @@ std::string ReadWord(std::istream& in) {
     if (word.starts_with(detail::kByteOrderMark)) word.erase(0, detail::kByteOrderMark.size());
   }
   return word;
-}
-
-template <class Number>
-Number ToNumber(const std::string& word) {
-  const auto number = detail::ParseNumber<Number>(word);
-  if (!number) Fail("expected a number but found {}", Quote(word));
-  return *number;
 }
 
 }  // namespace

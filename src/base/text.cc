@@ -5,6 +5,7 @@
 #include <charconv>
 #include <type_traits>
 
+#include "doppio/base/check.h"
 #include "doppio/base/types.h"
 
 namespace doppio::detail {
@@ -42,7 +43,16 @@ std::optional<Number> ParseNumber(std::string_view text) {
   return static_cast<Number>(value);
 }
 
-#define DOPPIO_INSTANTIATE(T) template std::optional<T> ParseNumber(std::string_view);
+template <class Number>
+Number ToNumber(std::string_view text) {
+  const auto number = ParseNumber<Number>(text);
+  if (!number) Fail("expected a number but found {}", Quote(text));
+  return *number;
+}
+
+#define DOPPIO_INSTANTIATE(T)                              \
+  template std::optional<T> ParseNumber(std::string_view); \
+  template T ToNumber(std::string_view);
 DOPPIO_FOR_EACH_INTEGER(DOPPIO_INSTANTIATE)
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)

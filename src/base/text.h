@@ -23,6 +23,10 @@ std::vector<std::string_view> Split(std::string_view text,
 template <class Number>
 std::optional<Number> ParseNumber(std::string_view text);
 
+/// The same, but it throws if there is none.
+template <class Number>
+Number ToNumber(std::string_view text);
+
 /// `text` in quotes for a message: shortened, and with control characters spelled out.
 std::string Quote(std::string_view text);
 

@@ -31,7 +31,7 @@ void CheckFrames(int64 frames, int64 limit) {
 int64 RoomFor(const AudioDecoder& decoder, int64 needed) {
   const int64 expected = decoder.ExpectedFrames();
   if (needed <= expected && decoder.HasExpectedFrames()) return expected;
-  if (needed > expected) return std::min(2 * needed, kMaxSamples);
+  if (needed > expected) return 2 * needed;
   return std::min(expected, std::max(8 * needed, (int64{1} << 24) / decoder.Channels()));
 }
 

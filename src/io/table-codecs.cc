@@ -20,13 +20,6 @@ using Tokens = std::vector<std::string>;
 /// Text that ends with its line.
 std::string ReadLine(std::istream& in) { return ReadRestOfLine(in, size_t{1} << 30); }
 
-template <class Number>
-Number ToNumber(std::string_view word) {
-  const auto number = ParseNumber<Number>(word);
-  if (!number) Fail("expected a number but found {}", Quote(word));
-  return *number;
-}
-
 int32 ReadSize(std::istream& in) {
   const auto size = ReadValue<int32>(in, /*binary=*/true);
   if (size < 0) Fail("the size {} is negative", size);

@@ -64,7 +64,7 @@ std::optional<Line> LineReader::Next() {
   return std::nullopt;
 }
 
-std::string LineReader::Place() const { return fmt::format("{}:{}", name_, number_); }
+std::string LineReader::Place() const { return PlaceOf(name_, number_); }
 
 std::vector<Line> ReadLines(const std::filesystem::path& path) {
   std::ifstream in = OpenInput(path);
