@@ -32,6 +32,7 @@ endif()
 
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
+find_path(DOPPIO_NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 set(DOPPIO_HAVE_CUDA ON)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 message(STATUS "doppio: CUDA ${CUDAToolkit_VERSION}, architectures ${CMAKE_CUDA_ARCHITECTURES}")

@@ -10,11 +10,14 @@
 #define _CUDA_PIPELINE_PRIMITIVES_H_
 
 void __syncthreads();
+void __syncwarp();
 int __syncthreads_or(int condition);
 int __all_sync(unsigned lanes, int condition);
 int __ffs(int bits);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 float __shfl_xor_sync(unsigned lanes, float value, int lane_mask);
+double __shfl_xor_sync(unsigned lanes, double value, int lane_mask);
+int __shfl_xor_sync(unsigned lanes, int value, int lane_mask);
 void __pipeline_memcpy_async(void* to, const void* from, size_t bytes);
 extern "C" float __logf(float x) noexcept;
 void __pipeline_commit();

@@ -12,6 +12,9 @@ endforeach()
 add_executable(feat-speed-test feat-speed-test.cc)
 target_link_libraries(feat-speed-test PRIVATE doppio-speed)
 
+add_executable(nnet-speed-test nnet-speed-test.cc)
+target_link_libraries(nnet-speed-test PRIVATE doppio-speed)
+
 add_executable(visqol-speed-test visqol-speed-test.cc)
 target_link_libraries(visqol-speed-test PRIVATE doppio-internal)
 
@@ -22,4 +25,5 @@ target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)
 add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
   --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
 add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
+add_test(NAME nnet-speed-test COMMAND nnet-speed-test --shrink=20 --frames=4096 --use-gpu=no)
 set_tests_properties(speed-tests PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

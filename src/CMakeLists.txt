@@ -78,6 +78,7 @@ add_library(doppio SHARED
   io/parse-options.cc
   io/picture.cc
   io/resample.cc
+  io/scratch-file.cc
   io/script.cc
   io/segments.cc
   io/sinc-resample.cc
@@ -117,20 +118,41 @@ add_library(doppio SHARED
   metrics/visqol-group.cc
   metrics/visqol-plot.cc
   metrics/visqol-report.cc
+  nnet/acoustic-model.cc
   nnet/affine-components.cc
+  nnet/checkpoint.cc
   nnet/classifier.cc
+  nnet/cluster.cc
   nnet/component.cc
   nnet/computation.cc
   nnet/config-line.cc
   nnet/data-set.cc
+  nnet/editing.cc
   nnet/evaluation.cc
+  nnet/experiment-dir.cc
   nnet/fisher-estimate.cc
-  nnet/frames.cc
+  nnet/given-model.cc
+  nnet/inference.cc
+  nnet/input-transform.cc
+  nnet/learner.cc
+  nnet/model-codecs.cc
   nnet/nnet.cc
   nnet/online-preconditioner.cc
+  nnet/preconditioner.cc
+  nnet/recipe.cc
+  nnet/report.cc
+  nnet/schedule.cc
+  nnet/scores.cc
+  nnet/settings.cc
+  nnet/shuffler.cc
   nnet/simple-components.cc
+  nnet/sliding-net.cc
   nnet/splice-component.cc
-  nnet/trainer.cc)
+  nnet/spool.cc
+  nnet/stepper.cc
+  nnet/target-source.cc
+  nnet/trainer.cc
+  nnet/transition-model.cc)
 add_library(doppio::doppio ALIAS doppio)
 
 # These include no CUDA, Eigen, BLAS or fmt header, and compile as C++17.
@@ -153,8 +175,9 @@ set(DOPPIO_PUBLIC_HEADERS
   feat/cmvn.h feat/context.h feat/extractor.h feat/feature-stream.h feat/kaldi-features.h
   feat/kaldi-options.h feat/whisper-mel.h
   metrics/gammatone.h metrics/nsim.h metrics/visqol.h metrics/visqol-files.h
-  nnet/classifier.h nnet/evaluation.h nnet/fisher-estimate.h nnet/nnet.h
-  nnet/online-preconditioner.h nnet/trainer.h)
+  nnet/acoustic-model.h nnet/classifier.h nnet/cluster.h nnet/data-source.h nnet/evaluation.h
+  nnet/inference.h nnet/nnet.h nnet/online-preconditioner.h nnet/trainer.h
+  nnet/training-options.h nnet/transition-model.h)
 
 set_target_properties(doppio PROPERTIES
   VERSION ${PROJECT_VERSION}
@@ -181,7 +204,7 @@ target_precompile_headers(doppio PRIVATE
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
   OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::mpg123 PkgConfig::sndfile PkgConfig::soxr PNG::PNG
-  Threads::Threads ${CMAKE_DL_LIBS})
+  Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(doppio SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
@@ -212,7 +235,8 @@ target_compile_definitions(doppio-internal INTERFACE ${features})
 # an inline function left out of line could be linked into code meant for a lesser processor.
 function(doppio_add_engines name isa)
   add_library(doppio-engines-${name} OBJECT
-    kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/signal-engines.cc)
+    kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/signal-engines.cc
+    kernels/cpu/training-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
@@ -249,6 +273,7 @@ if(DOPPIO_HAVE_CUDA)
     kernels/cuda/signal-kernels.cu
     kernels/cuda/small-gemm.cu
     kernels/cuda/sort.cu
+    kernels/cuda/training-kernels.cu
     kernels/cuda/triangular.cc)
   # CMake 3.25.0 and 3.25.1 do not know that nvcc has C++20.
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
@@ -260,6 +285,23 @@ if(DOPPIO_HAVE_CUDA)
     COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(doppio PRIVATE runtime/gpu-absent.cc)
+endif()
+
+if(DOPPIO_HAVE_CUDA AND DOPPIO_NCCL_INCLUDE_DIR)
+  target_sources(doppio PRIVATE runtime/cuda/nccl.cc)
+  set_source_files_properties(runtime/cuda/nccl.cc PROPERTIES
+    INCLUDE_DIRECTORIES ${DOPPIO_NCCL_INCLUDE_DIR})
+else()
+  target_sources(doppio PRIVATE runtime/nccl-absent.cc)
+endif()
+
+# The library loads this from its own folder, and only under a launcher.
+if(MPI_CXX_FOUND)
+  add_library(doppio-mpi MODULE runtime/mpi-transport.cc)
+  target_include_directories(doppio-mpi PRIVATE ${PROJECT_BINARY_DIR}/include)
+  target_link_libraries(doppio-mpi PRIVATE doppio-warnings MPI::MPI_CXX)
+  add_dependencies(doppio doppio-mpi)
+  install(TARGETS doppio-mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 
 include(CMakePackageConfigHelpers)

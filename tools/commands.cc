@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <thread>
+
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
@@ -23,8 +26,12 @@ void DeviceFlags::PreferCpu() {
 
 void DeviceFlags::ApplyThreads() const { SetNumThreads(threads_); }
 
-std::string DeviceFlags::Apply() const {
+std::string DeviceFlags::Apply(int32 processes) const {
   ApplyThreads();
+  if (threads_ == 0 && processes > 1) {
+    const auto cores = static_cast<int32>(std::thread::hardware_concurrency());
+    SetNumThreads(std::clamp(cores / processes, 1, NumThreads()));
+  }
   const std::string_view isa = detail::IsaName(detail::ActiveIsa());
   CuDevice::Instantiate().SelectGpuId(use_gpu_);
   if (CuDevice::Instantiate().Enabled())
@@ -37,10 +44,23 @@ void PipeFlag::AddTo(CLI::App* command) {
                     "=false refuses the commands that an scp file lists");
 }
 
+void AddTableFlags(CLI::App* command, DataSource* source, const std::string& prefix) {
+  command
+      ->add_option("--" + prefix + "feats", source->feats,
+                   "Features, in place of a directory's audio")
+      ->type_name("RSPECIFIER");
+  command
+      ->add_option("--" + prefix + "targets", source->targets,
+                   "Alignments or posteriors, in place of its utt2label")
+      ->type_name("RSPECIFIER");
+}
+
 std::string DescribeAccuracy(const Evaluation& evaluation) {
   const Accuracy& accuracy = evaluation.accuracy.value();
-  return fmt::format("objective {:.4f}, frames {:.2f}%, utterances {}/{}", accuracy.objective,
-                     100 * accuracy.frame_accuracy, accuracy.utterances_correct,
+  std::string text = fmt::format("objective {:.4f}, frames {:.2f}%", accuracy.objective,
+                                 100 * accuracy.frame_accuracy);
+  if (!accuracy.utterances_correct) return text;
+  return fmt::format("{}, utterances {}/{}", text, *accuracy.utterances_correct,
                      evaluation.predictions.size());
 }
 

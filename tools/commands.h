@@ -27,8 +27,8 @@ class DeviceFlags {
   /// The part of Apply that takes no time.
   void ApplyThreads() const;
 
-  /// Selects the device, and returns its description.
-  std::string Apply() const;
+  /// Selects the device, and returns its description. That many processes share the machine.
+  std::string Apply(int32 processes = 1) const;
 
  private:
   std::string use_gpu_ = "optional";
@@ -45,7 +45,10 @@ class PipeFlag {
   bool allowed_ = true;
 };
 
-/// Such as "objective -0.3201, frames 92.18%, utterances 300/300". It needs labels.
+/// --feats and --targets, with a prefix.
+void AddTableFlags(CLI::App* command, DataSource* source, const std::string& prefix = "");
+
+/// Such as "objective -0.3201, frames 92.18%, utterances 300/300". It needs targets.
 std::string DescribeAccuracy(const Evaluation& evaluation);
 
 }  // namespace doppio::tools

@@ -11,7 +11,7 @@ namespace {
 
 struct EvalFlags {
   std::string exp_dir;
-  std::string data_dir;
+  DataSource data;
   std::string predictions;
   bool json = false;
   PipeFlag pipes;
@@ -21,18 +21,20 @@ struct EvalFlags {
 std::string ToJson(const Evaluation& evaluation) {
   using Json = nlohmann::ordered_json;
   const auto& accuracy = evaluation.accuracy;
-  return Json{{"frames", evaluation.frames},
-              {"objective", accuracy ? Json(accuracy->objective) : Json()},
-              {"frame_accuracy", accuracy ? Json(accuracy->frame_accuracy) : Json()},
-              {"utterances", evaluation.predictions.size()},
-              {"utterances_correct", accuracy ? Json(accuracy->utterances_correct) : Json()}}
+  return Json{
+      {"frames", evaluation.frames},
+      {"objective", accuracy ? Json(accuracy->objective) : Json()},
+      {"frame_accuracy", accuracy ? Json(accuracy->frame_accuracy) : Json()},
+      {"utterances", evaluation.predictions.size()},
+      {"utterances_correct",
+       accuracy && accuracy->utterances_correct ? Json(*accuracy->utterances_correct) : Json()}}
       .dump();
 }
 
 void Eval(const EvalFlags& flags) {
   flags.device.Apply();
   const Evaluation evaluation =
-      Evaluate(LoadClassifier(flags.exp_dir), flags.data_dir, flags.pipes.Allowed());
+      Evaluate(LoadClassifier(flags.exp_dir), flags.data, flags.pipes.Allowed());
   if (!flags.predictions.empty()) {
     WritePredictions(evaluation, flags.predictions == "-" ? "/dev/stdout" : flags.predictions);
   }
@@ -41,7 +43,7 @@ void Eval(const EvalFlags& flags) {
   } else if (evaluation.accuracy) {
     fmt::print("{}\n", DescribeAccuracy(evaluation));
   } else {
-    detail::Log(fmt::format("{} has no utt2label, so there is no accuracy", flags.data_dir));
+    detail::Log("the data have no utt2label or targets, so there is no accuracy");
     if (flags.predictions.empty()) WritePredictions(evaluation, "/dev/stdout");
   }
 }
@@ -52,10 +54,9 @@ void AddEval(CLI::App* app) {
   const auto flags = std::make_shared<EvalFlags>();
   CLI::App* command = app->add_subcommand("eval", "Score a trained model, or label new audio");
   command->add_option("EXP_DIR", flags->exp_dir, "What doppio train wrote")->required();
-  command
-      ->add_option("DATA_DIR", flags->data_dir,
-                   "A data directory; with no utt2label, the predictions are the output")
-      ->required();
+  command->add_option("DATA_DIR", flags->data.dir,
+                      "A data directory; with no utt2label, the predictions are the output");
+  AddTableFlags(command, &flags->data);
   command->add_flag("--json", flags->json, "Print the scores as one JSON object");
   command
       ->add_option("--predictions", flags->predictions,

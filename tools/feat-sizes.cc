@@ -1,6 +1,5 @@
 // feat-to-dim and feat-to-len.
 
-#include "doppio/io/output.h"
 #include "doppio/matrix/general-matrix.h"
 #include "kaldi-program.h"
 
@@ -16,9 +15,7 @@ int WriteSizes(KaldiProgram& program, MatrixIndexT (GeneralMatrix::*size)() cons
 }
 
 int WriteOneSize(const KaldiProgram& program, const std::string& name, int64 size) {
-  detail::Output out(detail::ParseOutputName(name, program.AllowedPipes()));
-  out.Stream() << size << '\n';
-  out.Close();
+  program.WriteText(name, fmt::format("{}\n", size));
   return 0;
 }
 

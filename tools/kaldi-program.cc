@@ -3,6 +3,7 @@
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/cudamatrix/cu-device.h"
+#include "doppio/io/output.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::tools {
@@ -43,6 +44,21 @@ constexpr KaldiCommand kKaldiCommands[] = {
      "FEATS-RSPECIFIER (WSPECIFIER | OUT-FILE)", "scp:feats.scp -", 2, 2, FeatToDim},
     {"feat-to-len", "Write the frames of each matrix, or print their total",
      "FEATS-RSPECIFIER [WSPECIFIER]", "scp:feats.scp ark,t:utt2num_frames", 1, 2, FeatToLen},
+    {"nnet-init", "Make a net from a config", "CONFIG RAW-NET", "--srand=1 nnet.config 0.raw", 2, 2,
+     NnetInit},
+    {"raw-nnet-copy", "Copy a net, to change its form or cut it short", "RAW-NET-IN RAW-NET-OUT",
+     "--binary=false final.raw -", 2, 2, RawNnetCopy},
+    {"raw-nnet-info", "Describe a net", "RAW-NET", "final.raw", 1, 1, RawNnetInfo},
+    {"nnet-to-raw-nnet", "Take the net out of an acoustic model", "MODEL RAW-NET",
+     "final.mdl final.raw", 2, 2, NnetToRawNnet},
+    {"nnet-am-copy", "Copy an acoustic model, to change its form or its net", "MODEL-IN MODEL-OUT",
+     "--remove-dropout final.mdl plain.mdl", 2, 2, NnetAmCopy},
+    {"nnet-am-info", "Describe an acoustic model", "MODEL", "final.mdl", 1, 1, NnetAmInfo},
+    {"nnet-compute", "Run a net on features", "RAW-NET FEATS-RSPECIFIER WSPECIFIER",
+     "--use-gpu=yes --apply-log final.raw scp:feats.scp ark:-", 3, 3, NnetCompute},
+    {"nnet-am-compute", "Run an acoustic model's net on features",
+     "MODEL FEATS-RSPECIFIER WSPECIFIER",
+     "--divide-by-priors --apply-log final.mdl scp:feats.scp ark:-", 3, 3, NnetAmCompute},
 };
 
 std::string UsageOf(const KaldiCommand& command) {
@@ -90,6 +106,12 @@ void KaldiProgram::Start() {
                              command_.arguments, NumArgs());
   }
   detail::WithPlace("--threads", [&] { SetNumThreads(threads_); });
+}
+
+void KaldiProgram::WriteText(const std::string& wxfilename, std::string_view text) const {
+  detail::Output out(detail::ParseOutputName(wxfilename, AllowedPipes()));
+  out.Stream() << text;
+  out.Close();
 }
 
 void KaldiProgram::SelectDevice() const {

@@ -9,6 +9,7 @@
 #include "doppio/cudamatrix/cu-matrix.h"
 #include "doppio/io/parse-options.h"
 #include "doppio/io/table.h"
+#include "doppio/nnet/acoustic-model.h"
 
 namespace doppio::tools {
 
@@ -55,6 +56,8 @@ class KaldiProgram : public ParseOptions {
     if (specifier.empty()) return std::nullopt;
     return Table(specifier, AllowedPipes());
   }
+
+  void WriteText(const std::string& wxfilename, std::string_view text) const;
 
   /// Starts the GPU if --use-gpu asks for it.
   void SelectDevice() const;
@@ -134,6 +137,9 @@ class SpeakerTable {
   std::optional<RandomAccessTableReader<std::string>> speakers_;
 };
 
+/// Throws if it is a raw net.
+AcousticModel ReadAcousticModel(const KaldiProgram& program, const std::string& name);
+
 int ComputeFbankFeats(KaldiProgram& program);
 int ComputeMfccFeats(KaldiProgram& program);
 int ComputeCmvnStats(KaldiProgram& program);
@@ -148,5 +154,13 @@ int CopyIntVector(KaldiProgram& program);
 int CopyPost(KaldiProgram& program);
 int FeatToDim(KaldiProgram& program);
 int FeatToLen(KaldiProgram& program);
+int NnetInit(KaldiProgram& program);
+int RawNnetCopy(KaldiProgram& program);
+int RawNnetInfo(KaldiProgram& program);
+int NnetToRawNnet(KaldiProgram& program);
+int NnetAmCopy(KaldiProgram& program);
+int NnetAmInfo(KaldiProgram& program);
+int NnetCompute(KaldiProgram& program);
+int NnetAmCompute(KaldiProgram& program);
 
 }  // namespace doppio::tools

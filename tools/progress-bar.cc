@@ -11,9 +11,9 @@ namespace doppio::tools {
 
 ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-void ProgressBar::Start() {
+void ProgressBar::Start(double share_done) {
   timer_.Reset();
-  Show(0);
+  Show(share_at_start_ = share_done);
 }
 
 void ProgressBar::Show(double share_done) {
@@ -23,8 +23,9 @@ void ProgressBar::Show(double share_done) {
   drawn_ = true;
   const std::string filled(static_cast<size_t>(share_done * kWidth), '#');
   fmt::print(stderr, "\r[{:-<{}}] {:3.0f}%", filled, kWidth, 100 * share_done);
-  if (share_done > 0) {
-    const auto left = std::lround(timer_.Elapsed() * (1 - share_done) / share_done);
+  if (share_done > share_at_start_) {
+    const auto left =
+        std::lround(timer_.Elapsed() * (1 - share_done) / (share_done - share_at_start_));
     fmt::print(stderr, "  {}:{:02} left\033[K", left / 60, left % 60);
   }
 }

@@ -15,7 +15,7 @@ class ProgressBar {
   ~ProgressBar() { Erase(); }
 
   /// Starts the clock behind the estimate of the time left.
-  void Start();
+  void Start(double share_done = 0);
   void Show(double share_done);
 
   /// Prints a line that stays, above the bar.
@@ -28,6 +28,7 @@ class ProgressBar {
   bool on_terminal_;
   bool drawn_ = false;
   double share_done_ = 0;
+  double share_at_start_ = 0;
   Timer timer_;
 };
 

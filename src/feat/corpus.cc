@@ -1,15 +1,16 @@
 #include "doppio/feat/corpus.h"
 
-#include <limits>
 #include <map>
 
 #include "doppio/base/check.h"
+#include "doppio/base/checksum.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/kaldi-features.h"
 #include "doppio/io/audio.h"
 #include "doppio/io/input.h"
+#include "doppio/io/scratch-file.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail {
@@ -58,21 +59,21 @@ std::vector<Audio> DecodeSome(const DataDir& dir, size_t first) {
   return some;
 }
 
-Signal SignalOf(const Utterance& utterance, const Audio& audio) {
+SubVector<float> SamplesOf(const Utterance& utterance, const Audio& audio) {
   return WithPlace(utterance.place, [&] {
     const int32 channel = utterance.segment.ChannelAmong(audio.samples.NumRows());
     const SampleRange range = utterance.segment.Locate(audio.sample_rate, audio.samples.NumCols());
-    return Signal(audio.samples.Row(channel).Range(range.first, range.count), SampleScale::kInt16);
+    return audio.samples.Row(channel).Range(range.first, range.count);
   });
 }
 
-/// A matrix for each utterance, computed on the device. Each recording is decoded once.
-std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, CommonRate* rate) {
+/// Calls take(utterance, features), computed on the device. Each recording is decoded once.
+void ComputeMfccs(const DataDir& dir, CommonRate* rate, Checksum* checksum,
+                  const std::function<void(size_t, const Matrix<float>&)>& take) {
   std::vector<std::vector<size_t>> by_recording(dir.recordings.size());
   for (size_t i = 0; i < dir.utterances.size(); ++i) {
     by_recording[dir.utterances[i].recording].push_back(i);
   }
-  std::vector<Matrix<float>> features(dir.utterances.size());
   std::optional<Mfcc> mfcc;
   int64 with_unnamed_channel = 0;
   for (size_t recording = 0; recording < dir.recordings.size();) {
@@ -85,7 +86,9 @@ std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, CommonRate* rate) {
         if (audio.samples.NumRows() > 1 && !dir.utterances[i].segment.channel)
           ++with_unnamed_channel;
         owners.push_back(i);
-        signals.push_back(SignalOf(dir.utterances[i], audio));
+        const SubVector<float> samples = SamplesOf(dir.utterances[i], audio);
+        checksum->Add(std::span(samples.Data(), samples.Dim())).Add(dir.utterances[i].speaker);
+        signals.emplace_back(samples, SampleScale::kInt16);
       }
     }
     MfccOptions options;
@@ -93,53 +96,57 @@ std::vector<Matrix<float>> ComputeMfccs(const DataDir& dir, CommonRate* rate) {
     if (!mfcc) WithPlace(dir.recordings.front().text, [&] { mfcc.emplace(options); });
     std::vector<Matrix<float>> results;
     mfcc.value().ComputeOnDevice(signals, &results);
-    for (size_t i = 0; i < owners.size(); ++i) features[owners[i]] = std::move(results[i]);
+    for (size_t i = 0; i < owners.size(); ++i) take(owners[i], results[i]);
   }
   if (with_unnamed_channel > 0) {
     Warn(fmt::format("{}: {} utterances have several channels; using the first", dir.path.string(),
                      with_unnamed_channel));
   }
-  return features;
+}
+
+/// Of features, whose rows have no gaps.
+std::span<float> ElementsOf(const Matrix<float>& features) {
+  return {features.View().data, static_cast<size_t>(features.View().shape.Size())};
 }
 
 }  // namespace
 
-Corpus ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate) {
+CorpusAudio ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate,
+                          const std::filesystem::path& scratch_dir,
+                          const std::function<void(const Utterance&, const Matrix<float>&)>& take) {
   // The files' headers come first, so that a bad one is reported before the long work.
   CommonRate rate(model_rate);
   for (const StreamName& name : dir.recordings) {
     if (name.kind != StreamName::kFile || name.offset) continue;
     if (std::filesystem::is_regular_file(name.text)) rate.Check(name, ReadSampleRate(name.text));
   }
-  std::vector<Matrix<float>> features = ComputeMfccs(dir, &rate);
-  Corpus corpus{rate.Rate(), {}, {0}, {}};
-
+  Checksum checksum;
+  ScratchFile scratch(scratch_dir);
+  std::vector<std::pair<int64, int32>> places(dir.utterances.size());  // offset, frames
   std::map<std::string, Matrix<double>> stats;
-  int64 frames = 0;
-  for (size_t i = 0; i < features.size(); ++i) {
-    AccumulateCmvnStats(features[i], &stats[dir.utterances[i].speaker]);
-    frames += features[i].NumRows();
-  }
-  if (frames == 0) Fail("{}: no utterance is as long as one frame (25 ms)", dir.path.string());
-  if (frames > std::numeric_limits<int32>::max()) {
-    Fail("{}: has {} frames; the limit is 2^31 - 1", dir.path.string(), frames);
+  ComputeMfccs(dir, &rate, &checksum, [&](size_t i, const Matrix<float>& features) {
+    AccumulateCmvnStats(features, &stats[dir.utterances[i].speaker]);
+    places[i] = {scratch.Size(), features.NumRows()};
+    scratch.Append(ElementsOf(features));
+  });
+  if (scratch.Size() == 0) {
+    Fail("{}: no utterance is as long as one frame (25 ms)", dir.path.string());
   }
 
-  corpus.features.Resize(static_cast<int32>(frames), MfccOptions().num_ceps, kUndefined);
-  for (size_t i = 0; i < features.size(); ++i) {
+  for (size_t i = 0; i < places.size(); ++i) {
     const Utterance& utterance = dir.utterances[i];
-    Matrix<float> own = std::move(features[i]);
-    if (own.NumRows() == 0) {
+    const auto [offset, frames] = places[i];
+    if (frames == 0) {
       Warn(fmt::format("{}: skipping {}, which is shorter than one frame (25 ms)", utterance.place,
                        Quote(utterance.id)));
       continue;
     }
-    ApplyCmvn(stats[utterance.speaker], {.norm_vars = true}, &own);
-    corpus.features.RowRange(corpus.starts.back(), own.NumRows()).CopyFromMat(own);
-    corpus.starts.push_back(corpus.starts.back() + own.NumRows());
-    corpus.utterances.push_back(utterance);
+    Matrix<float> features(frames, MfccOptions().num_ceps, kUndefined, kStrideEqualNumCols);
+    scratch.Read(offset, ElementsOf(features));
+    ApplyCmvn(stats[utterance.speaker], {.norm_vars = true}, &features);
+    take(utterance, features);
   }
-  return corpus;
+  return {rate.Rate(), checksum.value};
 }
 
 }  // namespace doppio::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "doppio/io/data-dir.h"
@@ -7,15 +8,16 @@
 
 namespace doppio::detail {
 
-/// The features of a data directory: default MFCCs, normalised in mean and variance by speaker.
-struct Corpus {
-  int32 sample_rate = 0;
-  std::vector<Utterance> utterances;  ///< those long enough for a frame; at least one
-  std::vector<int32> starts;          ///< the first row of each, and then the number of rows
-  Matrix<float> features;
+struct CorpusAudio {
+  int32 sample_rate;
+  uint32 checksum;  ///< of the samples and their speakers, so it is the same on every device
 };
 
-/// All recordings must have one sample rate: the model's, if that is given.
-Corpus ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate);
+/// Gives `take` the features of each utterance that is long enough for a frame, in order: default
+/// MFCCs, normalised in mean and variance by speaker. Until the statistics are whole they wait on
+/// disk, in `scratch_dir`. All recordings must have one sample rate: the model's, if that is given.
+CorpusAudio ComputeCorpus(
+    const DataDir& dir, std::optional<int32> model_rate, const std::filesystem::path& scratch_dir,
+    const std::function<void(const Utterance&, const Matrix<float>& features)>& take);
 
 }  // namespace doppio::detail

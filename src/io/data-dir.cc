@@ -64,15 +64,6 @@ const KeyedFile::Entry& Lookup(const KeyedFile& file, const Utterance& utterance
   return *entry;
 }
 
-/// The value, with one space between its words.
-std::string Words(const KeyedFile& file, const KeyedFile::Entry& entry) {
-  std::string words;
-  for (const std::string_view word : file.Fields(entry)) {
-    words.append(words.empty() ? "" : " ").append(word);
-  }
-  return words;
-}
-
 }  // namespace
 
 DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
@@ -92,14 +83,14 @@ DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
   if (dir.has_speakers) {
     const KeyedFile speakers(path / "utt2spk");
     for (Utterance& utterance : dir.utterances) {
-      utterance.speaker = Words(speakers, Lookup(speakers, utterance, "speaker"));
+      utterance.speaker = speakers.Words(Lookup(speakers, utterance, "speaker"));
     }
   }
   if (dir.has_labels) {
     const KeyedFile labels(path / "utt2label");
     for (Utterance& utterance : dir.utterances) {
       const KeyedFile::Entry& entry = Lookup(labels, utterance, "label");
-      utterance.label = Words(labels, entry);
+      utterance.label = labels.Words(entry);
       utterance.label_place = labels.Place(entry);
     }
   }

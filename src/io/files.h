@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,15 @@ Object ReadKaldiObject(const std::filesystem::path& path) {
   Object object;
   WithPlace(path.string(), [&] { object.Read(in, ReadBinaryMarker(in)); });
   return object;
+}
+
+/// The contents of such a file, in binary.
+template <class Object>
+std::string KaldiBytes(const Object& object) {
+  std::ostringstream out;
+  WriteBinaryMarker(out);
+  object.Write(out, /*binary=*/true);
+  return std::move(out).str();
 }
 
 /// A file that appears whole or not at all. The contents go to the disk under a temporary name,

@@ -18,9 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// write(), but a closed pipe or a limit on file sizes gives only an error, and no signal that
-/// would end the process.
-int64 WriteQuietly(int sink, const char* from, int64 count) {
+/// Where a chain of links ends, even if nothing is there yet. /dev/stdout and its like end at a
+/// link in /proc, which stands for an open file and not for its name.
+fs::path FollowLinks(fs::path path) {
+  std::error_code ignored;
+  for (int hops = 0; hops < 40 && fs::is_symlink(path, ignored); ++hops) {
+    if (fs::canonical(path.parent_path(), ignored).string().starts_with("/proc/")) break;
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+}  // namespace
+
+int64 WriteQuietly(int sink, const void* from, int64 count) {
   sigset_t quiet, before;
   sigemptyset(&quiet);
   sigaddset(&quiet, SIGPIPE);
@@ -34,19 +45,6 @@ int64 WriteQuietly(int sink, const char* from, int64 count) {
   errno = error;
   return done;
 }
-
-/// Where a chain of links ends, even if nothing is there yet. /dev/stdout and its like end at a
-/// link in /proc, which stands for an open file and not for its name.
-fs::path FollowLinks(fs::path path) {
-  std::error_code ignored;
-  for (int hops = 0; hops < 40 && fs::is_symlink(path, ignored); ++hops) {
-    if (fs::canonical(path.parent_path(), ignored).string().starts_with("/proc/")) break;
-    path = path.parent_path() / fs::read_symlink(path, ignored);
-  }
-  return path;
-}
-
-}  // namespace
 
 Output::Output(const StreamName& name, bool live) : label_(name.text) {
   stream_.exceptions(std::ios::badbit);

@@ -8,6 +8,10 @@
 
 namespace doppio::detail {
 
+/// write(), but a closed pipe or a limit on file sizes gives only an error, and no signal that
+/// would end the process.
+int64 WriteQuietly(int sink, const void* from, int64 count);
+
 /// A file, standard output, or a command's input. Its stream throws the name and the cause if
 /// writing fails. A regular file is written under a temporary name, and replaces the old one only
 /// in Close(). Links are followed, since Kaldi's recipes spread archives over disks with them.

@@ -1,11 +1,14 @@
 // How each type is stored in a table.
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/foreign-features.h"
+#include "doppio/io/frame-targets.h"
 #include "doppio/io/input.h"
 #include "doppio/io/table.h"
 #include "doppio/io/text-file.h"
@@ -111,6 +114,45 @@ void Write(std::ostream& out, bool binary, const Posterior& posterior) {
     if (!binary) WriteToken(out, binary, "]");
   }
   if (!binary) out << '\n';
+}
+
+/// Both binary forms are a count of frames and then marked words. An alignment has one for each
+/// frame; a posterior has more, unless it is empty.
+void Read(std::istream& in, bool binary, FrameTargets* targets) {
+  std::vector<int32> words;
+  if (binary) {
+    Read(in, binary, &words);
+  } else if (const std::string line = ReadLine(in); Trim(line).starts_with('[')) {
+    targets->form = FrameTargets::kPosterior;
+    return ParsePosterior(line, &targets->frames);
+  } else {
+    for (const std::string_view word : Split(line)) words.push_back(ToNumber<int32>(word));
+  }
+  targets->frames.resize(words.size());
+  if (!binary || in.rdbuf()->sgetc() != sizeof(int32)) {
+    if (binary && std::ranges::count(words, 0) == std::ssize(words)) {
+      targets->form = FrameTargets::kEither;
+    }
+    for (size_t i = 0; i < words.size(); ++i) targets->frames[i] = {{words[i], 1}};
+    return;
+  }
+  targets->form = FrameTargets::kPosterior;
+  size_t taken = 0;
+  const auto next = [&] {
+    return taken < words.size() ? words[taken++] : ReadValue<int32>(in, binary);
+  };
+  for (auto& frame : targets->frames) {
+    int32 pairs = next();
+    if (pairs < 0) Fail("the size {} is negative", pairs);
+    for (; pairs > 0; --pairs) {
+      const int32 id = next();
+      frame.emplace_back(id, std::bit_cast<float>(next()));
+    }
+  }
+}
+
+void Write(std::ostream& out, bool binary, const FrameTargets& targets) {
+  Write(out, binary, targets.frames);
 }
 
 void Read(std::istream& in, bool /*binary*/, Tokens* tokens) {
@@ -234,6 +276,7 @@ template const Codec& CodecOf<Vector<float>>();
 template const Codec& CodecOf<Vector<double>>();
 template const Codec& CodecOf<Audio>();
 template const Codec& CodecOf<Posterior>();
+template const Codec& CodecOf<FrameTargets>();
 template const Codec& CodecOf<int32>();
 template const Codec& CodecOf<float>();
 template const Codec& CodecOf<double>();

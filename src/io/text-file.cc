@@ -109,4 +109,12 @@ std::vector<std::string_view> KeyedFile::Fields(const Entry& entry) const {
   return Split(entry.value, separators_);
 }
 
+std::string KeyedFile::Words(const Entry& entry) const {
+  std::string words;
+  for (const std::string_view word : Fields(entry)) {
+    words.append(words.empty() ? "" : " ").append(word);
+  }
+  return words;
+}
+
 }  // namespace doppio::detail

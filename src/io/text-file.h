@@ -63,6 +63,8 @@ class KeyedFile {
   const Entry* Find(const std::string& key) const;
 
   std::vector<std::string_view> Fields(const Entry& entry) const;
+  /// The value, with one space between its fields.
+  std::string Words(const Entry& entry) const;
   std::string Place(const Entry& entry) const { return PlaceOf(path_, entry.line); }
 
  private:

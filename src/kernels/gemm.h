@@ -20,6 +20,7 @@ struct Product {
   bool transpose_b;
   T beta;
   View<T> c;
+  bool full_precision = false;  ///< whatever the two switches below allow
 
   int32 Inner() const { return transpose_a ? a.shape.rows : a.shape.cols; }
 };

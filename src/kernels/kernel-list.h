@@ -105,8 +105,7 @@
   X(MapEngine, ops::DiffPnorm<ops::OneNormSlope>, View<T>, View<T>, PerGroup<T>, PerGroup<T>) \
   X(MapEngine, ops::DiffPnorm<ops::TwoNormSlope>, View<T>, View<T>, PerGroup<T>, PerGroup<T>) \
   X(MapEngine, ops::DiffPnorm<ops::MaxNormSlope>, View<T>, View<T>, PerGroup<T>, PerGroup<T>) \
-  X(MapEngine, ops::DiffPnorm<ops::AnyNormSlope<T>>, View<T>, View<T>, PerGroup<T>, PerGroup<T>) \
-  X(MapEngine, ops::DiffLogLikelihood, View<T>, View<T>, PerRow<int32>, Positions)
+  X(MapEngine, ops::DiffPnorm<ops::AnyNormSlope<T>>, View<T>, View<T>, PerGroup<T>, PerGroup<T>)
 
 #define DOPPIO_ROW_KERNELS(X, T, U) \
   X(MapRowsEngine, ops::Softmax<T>, View<T>, View<T>) \
@@ -115,8 +114,7 @@
   X(MapRowsEngine, ops::DiffLogSoftmax<T>, View<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::Normalize<T>, View<T>, View<T>) \
   X(MapRowsEngine, ops::DiffNormalize<T>, View<T>, View<T>, View<T>) \
-  X(MapRowsEngine, ops::AddDiffLogRms<T>, View<T>, View<T>, PerRow<T>) \
-  X(MapRowsEngine, ops::StepSize<T>, View<T>, View<T>, View<T>, View<T>, View<T>)
+  X(MapRowsEngine, ops::AddDiffLogRms<T>, View<T>, View<T>, PerRow<T>)
 
 #define DOPPIO_REDUCE_KERNELS(X, T, U) \
   X(ReduceRowsEngine, ops::Sum<T>, ops::Blend<T>, T*, Shape, View<T>) \

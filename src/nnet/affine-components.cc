@@ -4,9 +4,8 @@
 
 #include "doppio/base/check.h"
 #include "doppio/io/files.h"
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/ops/training.h"
 #include "doppio/nnet/config-line.h"
+#include "doppio/nnet/fisher-estimate.h"
 
 namespace doppio::detail {
 namespace {
@@ -43,34 +42,49 @@ CuMatrix<float> DrawParams(ConfigLine* config) {
   return params;
 }
 
-}  // namespace
-
-FixedAffineComponent::FixedAffineComponent(ConfigLine* config) : params_(TakeMatrix(config)) {}
-
-FixedAffineComponent::FixedAffineComponent(std::istream& in, bool binary) {
-  ReadParams(in, binary);
-}
-
-void FixedAffineComponent::ReadParams(std::istream& in, bool binary) {
-  const auto weights = ReadField<Matrix<float>>(in, binary, "<LinearParams>");
-  const auto bias = ReadField<CuVector<float>>(in, binary, "<BiasParams>");
+CuMatrix<float> ReadParams(FieldReader* in) {
+  const auto weights = in->Field<Matrix<float>>("<LinearParams>");
+  const auto bias = in->Field<Vector<float>>("<BiasParams>");
   CheckSize(weights.NumCols(), weights.NumRows());
   if (bias.Dim() != weights.NumRows()) {
     Fail("there are {} biases for {} outputs", bias.Dim(), weights.NumRows());
   }
-  params_.Resize(weights.NumCols() + 1, weights.NumRows(), kUndefined);
-  Weights().CopyFromMat(weights, kTrans);
-  Bias().CopyFromVec(bias);
+  CuMatrix<float> params(weights.NumCols() + 1, weights.NumRows(), kUndefined);
+  params.RowRange(0, weights.NumCols()).CopyFromMat(weights, kTrans);
+  params.Row(weights.NumCols()).CopyFromVec(bias);
+  return params;
+}
+
+}  // namespace
+
+FixedAffineComponent::FixedAffineComponent(ConfigLine* config)
+    : FixedAffineComponent(TakeMatrix(config)) {}
+
+FixedAffineComponent::FixedAffineComponent(FieldReader* in)
+    : FixedAffineComponent(ReadParams(in)) {}
+
+void FixedAffineComponent::SetParams(const CuMatrixBase<float>& params) {
+  CheckSize(params.NumRows() - 1, params.NumCols());
+  input_dim_ = params.NumRows() - 1;
+  extended_.Resize(ExtendedDim(input_dim_), params.NumCols());
+  Params().CopyFromMat(params);
+}
+
+std::string FixedAffineComponent::Info() const {
+  const auto rms = [](const CuMatrixBase<float>& a) {
+    return a.FrobeniusNorm() / std::sqrt(static_cast<double>(a.View().shape.Size()));
+  };
+  return fmt::format("{}, linear-params-stddev={:g}, bias-params-stddev={:g}", Component::Info(),
+                     rms(Weights()), rms(extended_.RowRange(input_dim_, 1)));
 }
 
 void FixedAffineComponent::WriteFields(std::ostream& out, bool binary) const {
   WriteField(out, binary, "<LinearParams>", Matrix<float>(Weights(), kTrans));
-  WriteField(out, binary, "<BiasParams>", Bias());
+  WriteField(out, binary, "<BiasParams>", extended_.Row(input_dim_));
 }
 
 void FixedAffineComponent::Propagate(const Activations& data) const {
-  data.out.CopyRowsFromVec(Bias());
-  data.out.AddMatMat(1, data.in, kNoTrans, Weights(), kNoTrans, 1);
+  data.out.AddMatMat(1, data.in, kNoTrans, extended_, kNoTrans, 0);
 }
 
 void FixedAffineComponent::Backprop(const Activations& /*data*/,
@@ -79,14 +93,27 @@ void FixedAffineComponent::Backprop(const Activations& /*data*/,
   in_deriv->AddMatMat(1, out_deriv, kNoTrans, Weights(), kTrans, 0);
 }
 
-TrainableComponent::TrainableComponent(ConfigLine* config)
-    : learning_rate_(CheckedAmount("learning-rate", config->TakeFloat("learning-rate", 0.001F))) {
-  params_ = config->Has("matrix") ? TakeMatrix(config) : DrawParams(config);
+TrainableComponent::TrainableComponent(const CuMatrixBase<float>& params, float rate)
+    : FixedAffineComponent(params) {
+  SetLearningRate(rate);
 }
 
-TrainableComponent::TrainableComponent(std::istream& in, bool binary)
-    : learning_rate_(ReadField<float>(in, binary, "<LearningRate>")) {
-  ReadParams(in, binary);
+TrainableComponent::TrainableComponent(ConfigLine* config) {
+  SetLearningRate(CheckedAmount("learning-rate", config->TakeFloat("learning-rate", 0.001F)));
+  SetParams(config->Has("matrix") ? TakeMatrix(config) : DrawParams(config));
+}
+
+TrainableComponent::TrainableComponent(FieldReader* in) {
+  SetLearningRate(in->Field<float>("<LearningRate>"));
+  SetParams(ReadParams(in));
+  if (in->Accept("<AvgInput>")) {
+    in->Value<Vector<float>>();
+    in->Field<float>("<AvgInputCount>");
+  }
+}
+
+std::string TrainableComponent::Info() const {
+  return fmt::format("{}, learning-rate={:g}", FixedAffineComponent::Info(), learning_rate_);
 }
 
 void TrainableComponent::WriteFields(std::ostream& out, bool binary) const {
@@ -94,20 +121,43 @@ void TrainableComponent::WriteFields(std::ostream& out, bool binary) const {
   FixedAffineComponent::WriteFields(out, binary);
 }
 
-void TrainableComponent::Update(const CuMatrixBase<float>& in, CuMatrixBase<float>* out_deriv) {
-  CuMatrix<float> a(in.NumRows(), in.NumCols() + 1, kUndefined);
-  a.ColRange(0, in.NumCols()).CopyFromMat(in);
-  a.ColRange(in.NumCols(), 1).Set(1);
-  const float factor = Precondition(&a, out_deriv, learning_rate_);
-  params_.AddMatMat(factor, a, kTrans, *out_deriv, kNoTrans, 1);
+void TrainableComponent::SetLearningRate(float rate) {
+  learning_rate_ = rate;
+  device_rate_.Set(rate);
 }
 
-AffineComponent::AffineComponent(std::istream& in, bool binary)
-    : TrainableComponent(in, binary), is_gradient_(ReadField<bool>(in, binary, "<IsGradient>")) {}
+AffineComponent::AffineComponent(FieldReader* in)
+    : TrainableComponent(in), is_gradient_(in->FieldOr("<IsGradient>", false)) {}
 
 void AffineComponent::WriteFields(std::ostream& out, bool binary) const {
   TrainableComponent::WriteFields(out, binary);
   WriteField(out, binary, "<IsGradient>", is_gradient_);
+}
+
+AffineComponentPreconditioned::AffineComponentPreconditioned(ConfigLine* config)
+    : TrainableComponent(config),
+      alpha_(CheckedAmount("alpha", config->TakeFloat("alpha", 0.1F))),
+      max_change_(CheckedAmount("max-change", config->TakeFloat("max-change", 0))) {}
+
+AffineComponentPreconditioned::AffineComponentPreconditioned(FieldReader* in)
+    : TrainableComponent(in),
+      alpha_(in->Field<float>("<Alpha>")),
+      max_change_(in->FieldOr("<MaxChange>", 0.0F)) {}
+
+std::string AffineComponentPreconditioned::Info() const {
+  return fmt::format("{}, alpha={:g}, max-change={:g}", TrainableComponent::Info(), alpha_,
+                     max_change_);
+}
+
+void AffineComponentPreconditioned::WriteFields(std::ostream& out, bool binary) const {
+  TrainableComponent::WriteFields(out, binary);
+  WriteField(out, binary, "<Alpha>", alpha_);
+  WriteField(out, binary, "<MaxChange>", max_change_);
+}
+
+UpdateRule AffineComponentPreconditioned::NewRule() const {
+  return {std::make_unique<MinibatchPreconditioner>(alpha_),
+          std::make_unique<MinibatchPreconditioner>(alpha_), max_change_, 0};
 }
 
 AffineComponentPreconditionedOnline::AffineComponentPreconditionedOnline(ConfigLine* config)
@@ -117,22 +167,30 @@ AffineComponentPreconditionedOnline::AffineComponentPreconditionedOnline(ConfigL
       update_period_(config->TakeInt("update-period", 1)),
       num_samples_history_(config->TakeFloat("num-samples-history", 2000)),
       alpha_(config->TakeFloat("alpha", 4)),
-      max_change_per_sample_(
-          CheckedAmount("max-change-per-sample", config->TakeFloat("max-change-per-sample", 0.1F))),
-      input_side_(OptionsFor(rank_in_)),
-      output_side_(OptionsFor(rank_out_)) {}
+      max_change_per_sample_(CheckedAmount("max-change-per-sample",
+                                           config->TakeFloat("max-change-per-sample", 0.1F))) {
+  for (const int32 rank : {rank_in_, rank_out_}) CheckOptions(OptionsFor(rank));
+}
 
-AffineComponentPreconditionedOnline::AffineComponentPreconditionedOnline(std::istream& in,
-                                                                         bool binary)
-    : TrainableComponent(in, binary),
-      rank_in_(ReadField<int32>(in, binary, "<RankIn>")),
-      rank_out_(ReadField<int32>(in, binary, "<RankOut>")),
-      update_period_(ReadField<int32>(in, binary, "<UpdatePeriod>")),
-      num_samples_history_(ReadField<float>(in, binary, "<NumSamplesHistory>")),
-      alpha_(ReadField<float>(in, binary, "<Alpha>")),
-      max_change_per_sample_(ReadField<float>(in, binary, "<MaxChangePerSample>")),
-      input_side_(OptionsFor(rank_in_)),
-      output_side_(OptionsFor(rank_out_)) {}
+AffineComponentPreconditionedOnline::AffineComponentPreconditionedOnline(FieldReader* in)
+    : TrainableComponent(in) {
+  const bool one_rank = in->Accept("<Rank>");
+  rank_in_ = one_rank ? in->Value<int32>() : in->Field<int32>("<RankIn>");
+  rank_out_ = one_rank ? rank_in_ : in->Field<int32>("<RankOut>");
+  update_period_ = in->FieldOr("<UpdatePeriod>", 1);
+  num_samples_history_ = in->Field<float>("<NumSamplesHistory>");
+  alpha_ = in->Field<float>("<Alpha>");
+  max_change_per_sample_ = in->Field<float>("<MaxChangePerSample>");
+  for (const int32 rank : {rank_in_, rank_out_}) CheckOptions(OptionsFor(rank));
+}
+
+std::string AffineComponentPreconditionedOnline::Info() const {
+  return fmt::format(
+      "{}, rank-in={}, rank-out={}, num_samples_history={:g}, update_period={}, alpha={:g}, "
+      "max-change-per-sample={:g}",
+      TrainableComponent::Info(), rank_in_, rank_out_, num_samples_history_, update_period_, alpha_,
+      max_change_per_sample_);
+}
 
 void AffineComponentPreconditionedOnline::WriteFields(std::ostream& out, bool binary) const {
   TrainableComponent::WriteFields(out, binary);
@@ -144,25 +202,10 @@ void AffineComponentPreconditionedOnline::WriteFields(std::ostream& out, bool bi
   WriteField(out, binary, "<MaxChangePerSample>", max_change_per_sample_);
 }
 
-void AffineComponentPreconditionedOnline::RestartPreconditioning() {
-  input_side_ = OnlinePreconditioner(OptionsFor(rank_in_));
-  output_side_ = OnlinePreconditioner(OptionsFor(rank_out_));
-}
-
-float AffineComponentPreconditionedOnline::Precondition(CuMatrixBase<float>* a,
-                                                        CuMatrixBase<float>* g, float rate) {
-  const int32 n = a->NumRows();
-  CuMatrix<float> squares(4, n, kUndefined);
-  input_side_.PreconditionUnscaled(a, squares.RowRange(0, 2));
-  output_side_.PreconditionUnscaled(g, squares.RowRange(2, 2));
-  // The step size stays on the device and is folded into A, so the host never waits for it.
-  CuVector<float> step(n, kUndefined);
-  kernels::MapRows(Device{},
-                   ops::StepSize<float>{rate, max_change_per_sample_ * static_cast<float>(n)},
-                   step.View(), squares.Row(0).View(), squares.Row(1).View(), squares.Row(2).View(),
-                   squares.Row(3).View());
-  a->MulRowsVec(step);
-  return 1;
+UpdateRule AffineComponentPreconditionedOnline::NewRule() const {
+  return {std::make_unique<FisherEstimate>(OptionsFor(rank_in_), InputDim() + 1),
+          std::make_unique<FisherEstimate>(OptionsFor(rank_out_), OutputDim()), 0,
+          max_change_per_sample_};
 }
 
 }  // namespace doppio::detail

@@ -1,8 +1,11 @@
 /// The components that compute y = W x + b.
 #pragma once
 
+#include <memory>
+
 #include "doppio/nnet/component.h"
 #include "doppio/nnet/online-preconditioner.h"
+#include "doppio/nnet/preconditioner.h"
 
 namespace doppio::detail {
 
@@ -10,72 +13,97 @@ namespace doppio::detail {
 class FixedAffineComponent : public Component {
  public:
   static constexpr std::string_view kType = "FixedAffineComponent";
+  explicit FixedAffineComponent(const CuMatrixBase<float>& params) { SetParams(params); }
   explicit FixedAffineComponent(ConfigLine* config);
-  FixedAffineComponent(std::istream& in, bool binary);
+  explicit FixedAffineComponent(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
-  int32 InputDim() const override { return params_.NumRows() - 1; }
-  int32 OutputDim() const override { return params_.NumCols(); }
+  int32 InputDim() const override { return input_dim_; }
+  int32 OutputDim() const override { return extended_.NumCols(); }
   void Propagate(const Activations& data) const override;
   void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
                 CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
   /// The transpose of [W b], so that the bias is a row.
-  const CuMatrix<float>& Params() const { return params_; }
+  CuSubMatrix<float> Params() const { return extended_.RowRange(0, input_dim_ + 1); }
+  CuSubMatrix<float> Weights() const { return extended_.RowRange(0, input_dim_); }
+  /// Params, and then zeros: a row for each column of the extended input.
+  CuMatrixBase<float>& Extended() { return extended_; }
+
+  /// They may have another shape.
+  void SetParams(const CuMatrixBase<float>& params);
 
  protected:
   FixedAffineComponent() = default;
-  void ReadParams(std::istream& in, bool binary);
 
-  CuSubMatrix<float> Weights() const { return params_.RowRange(0, InputDim()); }
-  CuSubVector<float> Bias() const { return params_.Row(InputDim()); }
-
-  CuMatrix<float> params_;
+ private:
+  int32 input_dim_ = 0;
+  CuMatrix<float> extended_;
 };
 
-/// What the trained ones share: [W b] += rate G' A, with A = [X 1] and G the output's derivative,
-/// both preconditioned as the type sees fit.
+/// [W b] += rate G' A, with A = [X 1] and G the output's derivative, both preconditioned.
+struct UpdateRule {
+  std::unique_ptr<Preconditioner> input;  ///< both null, or neither
+  std::unique_ptr<Preconditioner> output;
+  float max_change = 0;  ///< the limit on a step is this, plus the next for each row; 0 is none
+  float max_change_per_row = 0;
+};
+
+/// What the trained ones share.
 class TrainableComponent : public FixedAffineComponent {
  public:
+  TrainableComponent(const CuMatrixBase<float>& params, float rate);
   explicit TrainableComponent(ConfigLine* config);
-  TrainableComponent(std::istream& in, bool binary);
+  explicit TrainableComponent(FieldReader* in);
 
+  std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
   /// For each frame: the objective is a sum over the minibatch, not a mean.
-  void SetLearningRate(float rate) { learning_rate_ = rate; }
+  void SetLearningRate(float rate);
+  float LearningRate() const { return learning_rate_; }
+  /// Recorded steps read it here.
+  const float* LearningRateOnDevice() const { return device_rate_.Data(); }
 
-  /// Forgets what earlier minibatches taught it about the data.
-  virtual void RestartPreconditioning() {}
-
-  /// May overwrite `out_deriv`.
-  void Update(const CuMatrixBase<float>& in, CuMatrixBase<float>* out_deriv);
-
- protected:
-  /// Preconditions A and G in place, and returns the factor of G' A.
-  virtual float Precondition(CuMatrixBase<float>* a, CuMatrixBase<float>* g, float rate) = 0;
+  virtual UpdateRule NewRule() const = 0;
 
  private:
-  float learning_rate_;
+  float learning_rate_ = 0;
+  CuVector<float> device_rate_ = CuVector<float>(1, kUndefined);
 };
 
 /// Plain stochastic gradient ascent.
 class AffineComponent : public TrainableComponent {
  public:
   static constexpr std::string_view kType = "AffineComponent";
-  explicit AffineComponent(ConfigLine* config) : TrainableComponent(config) {}
-  AffineComponent(std::istream& in, bool binary);
+  using TrainableComponent::TrainableComponent;
+  explicit AffineComponent(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
   void WriteFields(std::ostream& out, bool binary) const override;
+  UpdateRule NewRule() const override { return {}; }
 
  private:
-  float Precondition(CuMatrixBase<float>* /*a*/, CuMatrixBase<float>* /*g*/, float rate) override {
-    return rate;
-  }
-
   bool is_gradient_ = false;
+};
+
+/// The older natural gradient, which estimates anew from each minibatch.
+class AffineComponentPreconditioned : public TrainableComponent {
+ public:
+  static constexpr std::string_view kType = "AffineComponentPreconditioned";
+  explicit AffineComponentPreconditioned(ConfigLine* config);
+  explicit AffineComponentPreconditioned(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+  UpdateRule NewRule() const override;
+
+ private:
+  float alpha_;
+  float max_change_;
 };
 
 /// Online natural gradient, with a limit on the size of each step.
@@ -83,14 +111,14 @@ class AffineComponentPreconditionedOnline : public TrainableComponent {
  public:
   static constexpr std::string_view kType = "AffineComponentPreconditionedOnline";
   explicit AffineComponentPreconditionedOnline(ConfigLine* config);
-  AffineComponentPreconditionedOnline(std::istream& in, bool binary);
+  explicit AffineComponentPreconditionedOnline(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
+  std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
-  void RestartPreconditioning() override;
+  UpdateRule NewRule() const override;
 
  private:
-  float Precondition(CuMatrixBase<float>* a, CuMatrixBase<float>* g, float rate) override;
   OnlinePreconditioner::Options OptionsFor(int32 rank) const {
     return {rank, update_period_, num_samples_history_, alpha_};
   }
@@ -101,8 +129,6 @@ class AffineComponentPreconditionedOnline : public TrainableComponent {
   float num_samples_history_;
   float alpha_;
   float max_change_per_sample_;
-  OnlinePreconditioner input_side_;
-  OnlinePreconditioner output_side_;
 };
 
 }  // namespace doppio::detail

@@ -1,38 +1,24 @@
 #include "doppio/nnet/classifier.h"
 
 #include <algorithm>
+#include <list>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "doppio/base/check.h"
 #include "doppio/feat/kaldi-options.h"
 #include "doppio/io/files.h"
 #include "doppio/io/text-file.h"
+#include "doppio/nnet/experiment-dir.h"
 #include "doppio/nnet/simple-components.h"
 
 namespace doppio {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::ExperimentDir;
 using detail::Fail;
 
 constexpr int kFormatVersion = 1;
-constexpr const char* kNetFile = "final.raw";
-constexpr const char* kLabelsFile = "labels.txt";
-constexpr const char* kSettingsFile = "model.json";
-
-std::optional<fs::path> BackUpModel(const fs::path& dir) {
-  std::optional<fs::path> backup;
-  for (const char* name : {kNetFile, kLabelsFile, kSettingsFile}) {
-    if (!fs::exists(dir / name)) continue;
-    for (int n = 1; !backup; ++n) {
-      const fs::path candidate = dir / fmt::format("backup-{}", n);
-      if (!fs::exists(candidate) && fs::create_directory(candidate)) backup = candidate;
-    }
-    fs::rename(dir / name, *backup / name);
-  }
-  return backup;
-}
 
 void ReadSettings(const fs::path& path, Classifier* classifier) {
   std::ifstream in = detail::OpenInput(path);
@@ -62,8 +48,11 @@ std::vector<std::string> ReadLabels(const fs::path& path) {
 
 }  // namespace
 
-void detail::CheckIsClassifier(const Nnet& nnet, size_t labels) {
-  if (const int32 dim = MfccOptions().num_ceps; nnet.InputDim() != dim) {
+void detail::CheckIsClassifier(const Classifier& classifier) {
+  const Nnet& nnet = classifier.nnet;
+  const size_t labels = classifier.labels.size();
+  if (const int32 dim = MfccOptions().num_ceps;
+      classifier.sample_rate > 0 && nnet.InputDim() != dim) {
     Fail("the net takes {} inputs, but the features have {}", nnet.InputDim(), dim);
   }
   if (static_cast<size_t>(nnet.OutputDim()) != labels) {
@@ -78,19 +67,9 @@ void detail::CheckIsClassifier(const Nnet& nnet, size_t labels) {
   }
 }
 
-void PrepareModelDir(const fs::path& dir) {
-  std::error_code error;
-  fs::create_directories(dir, error);
-  if (error) Fail("cannot make the directory {}: {}", dir.string(), error.message());
-  const detail::StagedFile trial(dir / "trial", "?");
-}
-
 std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::path& dir) {
-  detail::CheckIsClassifier(classifier.nnet, classifier.labels.size());
-  PrepareModelDir(dir);
-  std::ostringstream net;
-  detail::WriteBinaryMarker(net);
-  classifier.nnet.Write(net, /*binary=*/true);
+  detail::CheckIsClassifier(classifier);
+  const ExperimentDir files(dir);
   std::string labels;
   for (size_t i = 0; i < classifier.labels.size(); ++i) {
     labels += fmt::format("{} {}\n", i, classifier.labels[i]);
@@ -99,28 +78,31 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
                                    {"sample_rate", classifier.sample_rate},
                                    {"normalized_by_speaker", classifier.normalized_by_speaker}};
 
-  detail::StagedFile net_file(dir / kNetFile, net.view());
-  detail::StagedFile labels_file(dir / kLabelsFile, labels);
-  detail::StagedFile settings_file(dir / kSettingsFile, settings.dump(2) + "\n");
-  std::optional<fs::path> backup;
-  try {
-    backup = BackUpModel(dir);
-  } catch (const fs::filesystem_error& error) {
-    Fail("cannot back up the model in {}: {}", dir.string(), error.code().message());
+  std::list<detail::StagedFile> staged;
+  staged.emplace_back(dir / ExperimentDir::kLabels, labels);
+  staged.emplace_back(dir / ExperimentDir::kSettings, settings.dump(2) + "\n");
+  if (classifier.priors.Dim() > 0) {
+    staged.emplace_back(dir / ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
   }
-  labels_file.Commit();
-  settings_file.Commit();
-  net_file.Commit();
+  if (classifier.transitions) {
+    staged.emplace_back(dir / ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
+  }
+  staged.emplace_back(dir / ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
+  std::optional<fs::path> backup = files.Has(ExperimentDir::kNet) ? files.BackUp() : std::nullopt;
+  for (detail::StagedFile& file : staged) file.Commit();
   return backup;
 }
 
 Classifier LoadClassifier(const fs::path& dir) {
   Classifier classifier;
-  ReadSettings(dir / kSettingsFile, &classifier);
-  classifier.labels = ReadLabels(dir / kLabelsFile);
-  classifier.nnet = detail::ReadKaldiObject<Nnet>(dir / kNetFile);
-  detail::WithPlace((dir / kNetFile).string(),
-                    [&] { detail::CheckIsClassifier(classifier.nnet, classifier.labels.size()); });
+  ReadSettings(dir / ExperimentDir::kSettings, &classifier);
+  classifier.labels = ReadLabels(dir / ExperimentDir::kLabels);
+  const fs::path net = dir / ExperimentDir::kNet;
+  classifier.nnet = detail::ReadKaldiObject<Nnet>(net);
+  detail::WithPlace(net.string(), [&] { detail::CheckIsClassifier(classifier); });
+  if (const fs::path priors = dir / ExperimentDir::kPriors; fs::exists(priors)) {
+    classifier.priors = detail::ReadKaldiObject<Vector<float>>(priors);
+  }
   return classifier;
 }
 

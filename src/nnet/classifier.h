@@ -5,32 +5,30 @@
 #include <string>
 #include <vector>
 
-#include "doppio/nnet/nnet.h"
+#include "doppio/nnet/acoustic-model.h"
 
 namespace doppio {
 
-/// A net that labels utterances, with all that is needed to apply it.
-struct Classifier {
-  Nnet nnet;
-  std::vector<std::string> labels;  ///< one for each output
-  int32 sample_rate = 0;
+/// A trained net, with all that is needed to apply it.
+struct Classifier : AcousticModel {
+  std::vector<std::string> labels;     ///< one for each output
+  int32 sample_rate = 0;               ///< 0 if it was trained on a table of features
   bool normalized_by_speaker = false;  ///< whether the training data had utt2spk
 };
 
-/// Makes `dir` if need be, and throws unless files can be written there.
-void PrepareModelDir(const std::filesystem::path& dir);
-
-/// Writes final.raw, labels.txt and model.json; final.raw appears last. A model that is there
-/// already moves to a new folder backup-N, whose path is returned.
+/// Writes labels.txt and model.json; priors.vec and final.mdl if it has what they need; and last
+/// final.raw. A model that is there already moves to a new folder backup-N, whose path is returned.
 std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier,
                                                     const std::filesystem::path& dir);
 
+/// It leaves out the transition model.
 Classifier LoadClassifier(const std::filesystem::path& dir);
 
 namespace detail {
 
-/// Throws unless the net takes our features and gives the probabilities of that many labels.
-void CheckIsClassifier(const Nnet& nnet, size_t labels);
+/// Throws unless the net gives the probabilities of the labels, and takes the features of audio if
+/// there is a sample rate.
+void CheckIsClassifier(const Classifier& classifier);
 
 }  // namespace detail
 }  // namespace doppio

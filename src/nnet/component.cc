@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "doppio/base/check.h"
+#include "doppio/base/text.h"
 
 namespace doppio::detail {
 
@@ -18,6 +19,26 @@ float CheckedAmount(std::string_view name, float value) {
     Fail("{} is {} but must be finite and not negative", name, value);
   }
   return value;
+}
+
+std::string Component::Info() const {
+  return fmt::format("input-dim={}, output-dim={}", InputDim(), OutputDim());
+}
+
+std::string FieldReader::TakeToken() {
+  if (next_.empty()) ReadToken(*in_, binary_, &next_);
+  return std::exchange(next_, {});
+}
+
+bool FieldReader::Accept(std::string_view token) {
+  next_ = TakeToken();
+  if (next_ != token) return false;
+  next_.clear();
+  return true;
+}
+
+void FieldReader::Expect(std::string_view token) {
+  if (!Accept(token)) Fail("expected {} but found {}", token, Quote(next_));
 }
 
 }  // namespace doppio::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,10 @@ int32 CheckedInt(std::string_view name, int64 value, int64 least = 1, int64 most
 /// Returns `value`, or throws unless it is finite and not negative.
 float CheckedAmount(std::string_view name, float value);
 
+/// The width of an affine component's input with a column of ones after it, and then zeros up to a
+/// multiple of 16 bytes, which the fastest products need.
+constexpr int32 ExtendedDim(int32 dim) { return static_cast<int32>(RoundUp(dim + 1, 4)); }
+
 /// For a component that looks at other frames: which input rows go into each output row.
 struct RowMap {
   CuArray<int32> by_row;     ///< [output row][offset]
@@ -32,12 +37,12 @@ struct RowMap {
 /// A component's data for one minibatch, a row for each frame.
 struct Activations {
   const RowMap& rows;
-  const CuMatrixBase<float>& in;
+  const CuMatrixBase<float>& in;  ///< extended, for an affine component
   CuMatrixBase<float>& out;
 };
 
 /// One layer of a net. Each type also has a name, kType, and constructors from a ConfigLine and
-/// from a stream, which read what WriteFields writes.
+/// from a FieldReader, which reads what WriteFields writes.
 class Component {
  public:
   Component() = default;
@@ -58,6 +63,9 @@ class Component {
   virtual void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
                         CuMatrixBase<float>* in_deriv) const = 0;
 
+  /// What follows the type in Kaldi's summary of a net.
+  virtual std::string Info() const;
+
   /// All that stands between <Type> and </Type> in a model.
   virtual void WriteFields(std::ostream& out, bool binary) const = 0;
 };
@@ -75,18 +83,44 @@ void WriteField(std::ostream& out, bool binary, std::string_view token, const T&
   }
 }
 
-template <class T>
-T ReadField(std::istream& in, bool binary, std::string_view token) {
-  ExpectToken(in, binary, token);
-  T value{};
-  if constexpr (std::is_arithmetic_v<T>) {
-    ReadBasicType(in, binary, &value);
-  } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
-    ReadIntegerVector(in, binary, &value);
-  } else {
-    value.Read(in, binary);
+/// Reads tokens and fields. It can look one token ahead, for the fields that older models lack.
+class FieldReader {
+ public:
+  FieldReader(std::istream* in, bool binary) : in_(in), binary_(binary) {}
+
+  std::string TakeToken();
+  /// Takes the next token if it is this one.
+  bool Accept(std::string_view token);
+  void Expect(std::string_view token);
+
+  template <class T>
+  T Value() {
+    T value{};
+    if constexpr (std::is_arithmetic_v<T>) {
+      ReadBasicType(*in_, binary_, &value);
+    } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
+      ReadIntegerVector(*in_, binary_, &value);
+    } else {
+      value.Read(*in_, binary_);
+    }
+    return value;
   }
-  return value;
-}
+
+  template <class T>
+  T Field(std::string_view token) {
+    Expect(token);
+    return Value<T>();
+  }
+
+  template <class T>
+  T FieldOr(std::string_view token, T fallback) {
+    return Accept(token) ? Value<T>() : fallback;
+  }
+
+ private:
+  std::istream* in_;
+  bool binary_;
+  std::string next_;  ///< read but not taken
+};
 
 }  // namespace doppio::detail

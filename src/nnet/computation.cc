@@ -4,7 +4,10 @@
 #include <limits>
 #include <numeric>
 
+#include "doppio/kernels/teams.h"
+#include "doppio/kernels/training/minibatch.h"
 #include "doppio/nnet/affine-components.h"
+#include "doppio/nnet/simple-components.h"
 
 namespace doppio::detail {
 namespace {
@@ -49,8 +52,10 @@ RowMap MapRows(int32 chunks, const std::vector<int32>& in_times,
 
 }  // namespace
 
-Computation::Computation(const Nnet& nnet, int32 chunks, int32 frames)
+Computation::Computation(const Nnet& nnet, int32 chunks, int32 frames, size_t lowest)
     : components_(nnet.Components()),
+      lowest_(lowest),
+      taken_(chunks, kUndefined),
       row_maps_(components_.size()),
       values_(components_.size() + 1),
       derivs_(components_.size() + 1) {
@@ -60,46 +65,73 @@ Computation::Computation(const Nnet& nnet, int32 chunks, int32 frames)
   for (size_t i = components_.size(); i-- > 0;) {
     const std::vector<int32> context = components_[i]->Context();
     std::vector<int32> below = context.empty() ? times : TimesBelow(times, context);
-    values_[i].Resize(CheckedRows(chunks * std::ssize(below)), components_[i]->InputDim(),
-                      kUndefined);
+    const int32 rows = CheckedRows(chunks * std::ssize(below));
+    const int32 dim = components_[i]->InputDim();
+    if (dynamic_cast<const FixedAffineComponent*>(components_[i].get()) != nullptr) {
+      values_[i].Resize(rows, ExtendedDim(dim));
+      values_[i].ColRange(dim, 1).Set(1);
+    } else {
+      values_[i].Resize(rows, dim, kUndefined);
+    }
     if (!context.empty()) row_maps_[i] = MapRows(chunks, below, times, context);
     times = std::move(below);
   }
-  input_times_ = std::move(times);
-}
-
-void Computation::AppendInputRows(int32 frame, int32 begin, int32 end,
-                                  std::vector<int32>* rows) const {
-  for (const int32 time : input_times_) {
-    rows->push_back(static_cast<int32>(std::clamp<int64>(int64{frame} + time, begin, end - 1)));
+  for (int32& time : times) time += nnet.LeftContext();
+  input_rows_ = times;
+  for (size_t i = lowest; i < derivs_.size(); ++i) {
+    derivs_[i].Resize(Value(i).NumRows(), Value(i).NumCols(), kUndefined);
   }
 }
 
-const CuMatrix<float>& Computation::Forward(const CuMatrixBase<float>& features,
-                                            const CuArrayBase<int32>& rows) {
-  values_.front().CopyRows(features, rows);
-  for (size_t i = 0; i < components_.size(); ++i) components_[i]->Propagate(ActivationsOf(i));
-  return values_.back();
+CuSubMatrix<float> Computation::Value(size_t i) const {
+  const CuMatrix<float>& all = values_.at(i);
+  return all.ColRange(0, i < components_.size() ? components_[i]->InputDim() : all.NumCols());
 }
 
-CuMatrix<float>& Computation::Deriv(size_t i) {
-  derivs_.at(i).Resize(values_[i].NumRows(), values_[i].NumCols(), kUndefined);
-  return derivs_[i];
+void Computation::Gather(const Feed* feed) {
+  const View<float> input = Value(0).View();
+  kernels::Teams(
+      Device{},
+      kernels::GatherExamples{feed, input_rows_.Data(), input_rows_.Dim(), input, taken_.Data()},
+      {taken_.Dim(), input.shape.cols});
 }
 
-void Computation::Backward(size_t lowest) {
-  for (size_t i = components_.size(); i-- > lowest;) {
-    components_[i]->Backprop(ActivationsOf(i), Deriv(i + 1), &Deriv(i));
+bool Computation::IsPair(size_t i) const {
+  const auto* pnorm = dynamic_cast<const PnormComponent*>(components_[i].get());
+  return pnorm != nullptr && pnorm->P() == 2 && i + 1 < components_.size() &&
+         components_[i + 1]->Type() == NormalizeComponent::kType;
+}
+
+void Computation::Forward(size_t end, const Visit& before) {
+  for (size_t i = 0; i < end; ++i) {
+    if (before) before(i);
+    CuSubMatrix<float> out = Value(i + 1);
+    if (IsPair(i) && i + 1 < end) {
+      const View<float> x = Value(i).View();
+      kernels::Teams(Device{}, kernels::PnormAndNormalize{x, out.View(), Value(i + 2).View()},
+                     x.shape);
+      ++i;
+    } else {
+      components_[i]->Propagate({row_maps_[i], values_[i], out});
+    }
   }
 }
 
-void Computation::BackwardAndUpdate() {
-  bool have_derivs = false;
-  for (size_t i = 0; i < components_.size(); ++i) {
-    auto* trainable = dynamic_cast<TrainableComponent*>(components_[i].get());
-    if (trainable == nullptr) continue;
-    if (!std::exchange(have_derivs, true)) Backward(i + 1);
-    trainable->Update(values_[i], &Deriv(i + 1));
+void Computation::Backward(size_t end, const Visit& after) {
+  for (size_t i = end; i-- > lowest_;) {
+    if (i > lowest_ && IsPair(i - 1)) {
+      const View<float> x = Value(--i).View();
+      const View<float> norms = Value(i + 1).View();
+      kernels::Teams(
+          Device{},
+          kernels::DiffPnormAndNormalize{x, norms, Deriv(i + 2).View(), Deriv(i + 1).View(),
+                                         Deriv(i).View(), Divider(x.shape.cols / norms.shape.cols)},
+          x.shape);
+    } else {
+      CuSubMatrix<float> out = Value(i + 1);
+      components_[i]->Backprop({row_maps_[i], values_[i], out}, Deriv(i + 1), &Deriv(i));
+    }
+    if (after) after(i);
   }
 }
 

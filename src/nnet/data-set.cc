@@ -1,54 +1,209 @@
 #include "doppio/nnet/data-set.h"
 
-#include <map>
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_set>
 
 #include "doppio/base/check.h"
+#include "doppio/base/checksum.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/feat/corpus.h"
+#include "doppio/io/table.h"
+#include "doppio/nnet/component.h"
+#include "doppio/nnet/target-source.h"
 
 namespace doppio::detail {
+namespace {
 
-DataSet::DataSet(const DataDir& dir, const Classifier& classifier) {
-  std::map<std::string, int32> class_of;
-  for (const std::string& label : classifier.labels) class_of.emplace(label, class_of.size());
-  for (const Utterance& utterance : dir.utterances) {
-    if (!dir.has_labels || class_of.contains(utterance.label)) continue;
-    Fail("{}: the label {} is not among the {} of the training data", utterance.label_place,
-         Quote(utterance.label), class_of.size());
+/// Checks utterances, and adds them to a data set.
+class Collector {
+ public:
+  Collector(const DataLists& lists, const Classifier& model, const ReadOptions& options,
+            DataSet* set)
+      : lists_(lists), options_(options), set_(*set), classes_(std::ssize(model.labels)) {
+    const DataSource& source = lists.source;
+    features_name_ = source.feats.empty() ? source.dir.string() : source.feats;
+    targets_name_ = lists.utt2label ? lists.utt2label->Path().string() : source.targets;
+    if (lists.utt2label) {
+      targets_ = TargetSource::FromLabels(*lists.utt2label, model.labels);
+    } else if (!source.targets.empty()) {
+      targets_ = TargetSource::FromTable(source.targets, lists.pipes, options.scratch_dir);
+    }
+    net_dim_ = model.nnet.InputDim();
+    if (classes_ == 0) classes_ = kMaxDim;
   }
-  if (dir.has_speakers != classifier.normalized_by_speaker) {
+
+  void Add(const std::string& key, const Matrix<float>& features) {
+    const int32 frames = features.NumRows();
+    if (!seen_.insert(key).second) {
+      Fail("{}: has the utterance {} twice", features_name_, Quote(key));
+    }
+    if (frames == 0) return Skip(features_name_, key, "it has no frames");
+    CheckWidth(key, features.NumCols());
+    const std::optional<TargetList> targets =
+        targets_ ? targets_->Find(key, frames) : TargetList{std::vector<int32>(frames), {}};
+    if (!targets) return Skip(targets_name_, key, "it has no targets");
+    if (const std::string fault = FaultOf(features, *targets); !fault.empty()) {
+      ++(options_.skip_bad_utterances ? skipped_ : bad_);
+      const std::string message = fmt::format("the utterance {} {}", Quote(key), fault);
+      if (first_fault_.empty()) first_fault_ = message;
+      return Warn(message);
+    }
+    Keep(key, features, *targets);
+  }
+
+  void Finish() {
+    if (bad_ > 0) {
+      Fail("{} of {} utterances cannot be used; {}", bad_, seen_.size(),
+           bad_ == 1 ? first_fault_ : "first, " + first_fault_);
+    }
+    if (seen_.empty()) Fail("{}: has no utterances", features_name_);
+    if (set_.frames == 0) Fail("{}: all {} utterances were skipped", features_name_, skipped_);
+    if (skipped_ > 0) {
+      Warn(fmt::format("{}: skipped {} of {} utterances", features_name_, skipped_, seen_.size()));
+    }
+    set_.features_checksum = features_sum_.value;
+    set_.targets_checksum = targets_sum_.value;
+  }
+
+ private:
+  void Skip(const std::string& table, const std::string& key, const char* reason) {
+    Warn(fmt::format("{}: skipping {}: {}", table, Quote(key), reason));
+    ++skipped_;
+  }
+
+  void CheckWidth(const std::string& key, int32 dim) {
+    if (set_.dim == 0) set_.dim = net_dim_ > 0 ? net_dim_ : dim;
+    if (dim == set_.dim) return;
+    Fail("{}: the utterance {} has {} features a frame, but {} {}", features_name_, Quote(key), dim,
+         net_dim_ > 0 ? "the net takes" : "those before it have", set_.dim);
+  }
+
+  std::string FaultOf(const Matrix<float>& features, const TargetList& list) const {
+    if (std::ssize(list.counts) != features.NumRows()) {
+      return fmt::format("has {} frames in {} but {} in {}", features.NumRows(), features_name_,
+                         list.counts.size(), targets_name_);
+    }
+    const Target* target = list.targets.data();
+    for (int32 t = 0; t < features.NumRows(); ++t) {
+      if (!std::all_of(features.RowData(t), features.RowData(t) + set_.dim,
+                       [](float x) { return std::isfinite(x); })) {
+        return fmt::format("has a feature that is not finite at frame {} in {}", t, features_name_);
+      }
+      for (const Target* end = target + list.counts[t]; target != end; ++target) {
+        if (target->id < 0 || target->id >= classes_) {
+          return fmt::format("has the class {} at frame {} in {}, out of the range 0 to {}",
+                             target->id, t, targets_name_, classes_ - 1);
+        }
+        if (!std::isfinite(target->weight) || target->weight < 0) {
+          return fmt::format("has the weight {} at frame {} in {}", target->weight, t,
+                             targets_name_);
+        }
+      }
+    }
+    return "";
+  }
+
+  void Keep(const std::string& key, const Matrix<float>& features, const TargetList& list) {
+    features_sum_.Add(key);
+    for (int32 t = 0; !lists_.audio && t < features.NumRows(); ++t) {
+      features_sum_.Add(std::span(features.RowData(t), set_.dim));
+    }
+    targets_sum_.Add(list.counts).Add(list.targets);
+    for (const auto [id, weight] : list.targets) {
+      if (id >= std::ssize(set_.class_weights)) set_.class_weights.resize(id + 1);
+      set_.class_weights[id] += weight;
+    }
+    const auto least = std::ranges::min_element(set_.shard_frames);
+    *least += features.NumRows();
+    if (least - set_.shard_frames.begin() == options_.shard) {
+      set_.spool.Add(static_cast<int32>(set_.utterances.size()), features, list);
+    }
+    set_.frames += features.NumRows();
+    set_.utterances.push_back(key);
+    if (lists_.utt2label) set_.utterance_classes.push_back(list.targets[0].id);
+  }
+
+  const DataLists& lists_;
+  const ReadOptions& options_;
+  DataSet& set_;
+  int64 classes_;
+  int32 net_dim_;
+  std::string features_name_;
+  std::string targets_name_;
+  std::unique_ptr<TargetSource> targets_;
+  std::unordered_set<std::string> seen_;
+  int64 skipped_ = 0;
+  int64 bad_ = 0;
+  std::string first_fault_;
+  Checksum features_sum_;
+  Checksum targets_sum_;
+};
+
+}  // namespace
+
+DataLists::DataLists(DataSource from, Pipes allowed) : source(std::move(from)), pipes(allowed) {
+  if (source.feats.empty()) {
+    if (source.dir.empty())
+      Fail("there are no features: give a data directory, or a table of them");
+    audio = ReadDataDir(source.dir, pipes);
+  } else if (!source.dir.empty() && !is_directory(source.dir)) {
+    Fail("{}: no such data directory", source.dir.string());
+  }
+  for (const std::string& table : {source.feats, source.targets}) {
+    if (!table.empty()) ParseRspecifier(table);
+  }
+  if (source.targets.empty() && !source.dir.empty() && exists(source.dir / "utt2label")) {
+    utt2label.emplace(source.dir / "utt2label");
+  }
+}
+
+std::vector<std::string> DataLists::SortedLabels() const {
+  const KeyedFile& file = utt2label.value();
+  std::set<std::string> distinct;
+  if (audio) {
+    for (const Utterance& utterance : audio->utterances) distinct.insert(utterance.label);
+  } else {
+    for (const auto& [utterance, entry] : file.Entries()) distinct.insert(file.Words(entry));
+  }
+  if (distinct.empty()) Fail("{}: lists no utterances", file.Path().string());
+  if (distinct.size() < 2) {
+    Fail("{}: every utterance has the label {}, but training needs two labels or more",
+         file.Path().string(), Quote(*distinct.begin()));
+  }
+  std::vector<std::string> labels(distinct.begin(), distinct.end());
+  std::ranges::stable_sort(labels, {}, [](const std::string& label) {
+    return label.find_first_not_of("0123456789") == std::string::npos ? label.size() : ~size_t{0};
+  });
+  return labels;
+}
+
+DataSet::DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options)
+    : spool(options.scratch_dir), has_targets(lists.HasTargets()), shard_frames(options.shards) {
+  Collector collector(lists, model, options, this);
+  if (!lists.audio) {
+    SequentialTableReader<Matrix<float>> in(lists.source.feats, lists.pipes);
+    for (; !in.Done(); in.Next()) collector.Add(in.Key(), in.Value());
+    collector.Finish();
+    return;
+  }
+  const DataDir& dir = *lists.audio;
+  if (dir.has_speakers != model.normalized_by_speaker) {
     Warn(
         fmt::format("{} has {} utt2spk, unlike the training data; its features are normalised "
                     "differently, which costs accuracy",
                     dir.path.string(), dir.has_speakers ? "an" : "no"));
   }
-
-  Corpus corpus = ComputeCorpus(
-      dir, classifier.sample_rate == 0 ? std::nullopt : std::optional(classifier.sample_rate));
-  sample_rate_ = corpus.sample_rate;
-  utterances_ = std::move(corpus.utterances);
-  frames_.features = corpus.features;
-  frames_.starts = std::move(corpus.starts);
-  for (size_t i = 0; dir.has_labels && i < utterances_.size(); ++i) {
-    frames_.classes.resize(frames_.starts[i + 1], class_of.at(utterances_[i].label));
-  }
-}
-
-Evaluation DataSet::Evaluate(const Classifier& classifier) const {
-  const Scores scores = ScoreFrames(frames_, classifier.nnet);
-  Evaluation evaluation{frames_.features.NumRows(), {}, {}};
-  int64 correct = 0;
-  for (size_t i = 0; i < utterances_.size(); ++i) {
-    const std::string& label = classifier.labels[scores.decisions[i]];
-    evaluation.predictions.push_back({utterances_[i].id, label});
-    correct += label == utterances_[i].label ? 1 : 0;
-  }
-  if (!frames_.classes.empty()) {
-    const auto frames = static_cast<double>(evaluation.frames);
-    evaluation.accuracy = {scores.log_probability / frames,
-                           static_cast<double>(scores.frames_correct) / frames, correct};
-  }
-  return evaluation;
+  const CorpusAudio audio = ComputeCorpus(
+      dir, model.sample_rate == 0 ? std::nullopt : std::optional(model.sample_rate),
+      options.scratch_dir, [&](const Utterance& utterance, const Matrix<float>& features) {
+        collector.Add(utterance.id, features);
+      });
+  collector.Finish();
+  sample_rate = audio.sample_rate;
+  features_checksum ^= audio.checksum;
 }
 
 }  // namespace doppio::detail

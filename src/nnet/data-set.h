@@ -1,27 +1,54 @@
 #pragma once
 
-#include "doppio/feat/corpus.h"
-#include "doppio/nnet/evaluation.h"
-#include "doppio/nnet/frames.h"
+#include <optional>
+
+#include "doppio/io/data-dir.h"
+#include "doppio/io/text-file.h"
+#include "doppio/nnet/classifier.h"
+#include "doppio/nnet/data-source.h"
+#include "doppio/nnet/spool.h"
 
 namespace doppio::detail {
 
-/// A data directory made ready for one classifier: features on the device, and labels as classes.
-class DataSet {
- public:
-  /// Takes the classifier's sample rate, or the data's if that is still 0.
-  DataSet(const DataDir& dir, const Classifier& classifier);
+/// What can be learnt of a source quickly, before its frames are read.
+struct DataLists {
+  DataLists(DataSource from, Pipes allowed);
 
-  int32 SampleRate() const { return sample_rate_; }
-  int64 NumUtterances() const { return std::ssize(utterances_); }
-  const Frames& GetFrames() const { return frames_; }
+  bool HasTargets() const { return utt2label || !source.targets.empty(); }
+  /// Those of utt2label: numbers by value, and then words by their bytes. So the labels 0 to n are
+  /// the outputs 0 to n.
+  std::vector<std::string> SortedLabels() const;
 
-  Evaluation Evaluate(const Classifier& classifier) const;
+  DataSource source;
+  Pipes pipes;
+  std::optional<DataDir> audio;
+  std::optional<KeyedFile> utt2label;
+};
 
- private:
-  int32 sample_rate_;
-  std::vector<Utterance> utterances_;
-  Frames frames_;
+struct ReadOptions {
+  std::filesystem::path scratch_dir;
+  bool skip_bad_utterances = false;
+  /// Each utterance goes to the shard that has the fewest frames so far. One shard is kept.
+  int32 shard = 0;
+  int32 shards = 1;
+};
+
+/// A source, checked and spooled. All but the spool describes the whole, and not one shard.
+struct DataSet {
+  /// The data must fit what `model` has so far of labels, a net and a sample rate.
+  DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options);
+
+  Spool spool;
+  bool has_targets;
+  int32 dim = 0;
+  int32 sample_rate = 0;  ///< 0 for ready features
+  int64 frames = 0;
+  std::vector<std::string> utterances;
+  std::vector<int32> utterance_classes;  ///< if the targets are those of utt2label
+  std::vector<double> class_weights;     ///< up to the last class that occurs
+  std::vector<int64> shard_frames;
+  uint32 features_checksum = 0;
+  uint32 targets_checksum = 0;
 };
 
 }  // namespace doppio::detail

@@ -1,14 +1,16 @@
 #include "doppio/nnet/evaluation.h"
 
 #include "doppio/io/files.h"
-#include "doppio/nnet/data-set.h"
+#include "doppio/nnet/scores.h"
 
 namespace doppio {
 
-Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir,
-                    Pipes pipes) {
-  detail::CheckIsClassifier(classifier.nnet, classifier.labels.size());
-  return detail::DataSet(detail::ReadDataDir(data_dir, pipes), classifier).Evaluate(classifier);
+Evaluation Evaluate(const Classifier& classifier, const DataSource& source, Pipes pipes) {
+  detail::CheckIsClassifier(classifier);
+  const detail::DataLists lists(source, pipes);
+  detail::CheckFeatureOrigin(classifier, lists);
+  return Evaluate(classifier,
+                  detail::DataSet(lists, classifier, {std::filesystem::temp_directory_path()}));
 }
 
 void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path) {

@@ -2,13 +2,20 @@
 
 #include "doppio/io/pipes.h"
 #include "doppio/nnet/classifier.h"
+#include "doppio/nnet/data-source.h"
 
 namespace doppio {
 
+/// The weight of the frames of each class, by the class that had the largest output. It is empty
+/// beyond kMaxConfusedClasses.
+using Confusion = std::vector<std::vector<double>>;
+inline constexpr int32 kMaxConfusedClasses = 50;
+
 struct Accuracy {
-  double objective = 0;       ///< the mean log probability of a frame's label
-  double frame_accuracy = 0;  ///< from 0 to 1
-  int64 utterances_correct = 0;
+  double objective = 0;                     ///< the mean log probability of a frame's class
+  double frame_accuracy = 0;                ///< from 0 to 1
+  std::optional<int64> utterances_correct;  ///< if the classes are those of utt2label
+  Confusion confusion;
 };
 
 struct Prediction {
@@ -18,12 +25,13 @@ struct Prediction {
 
 struct Evaluation {
   int64 frames = 0;
-  std::vector<Prediction> predictions;  ///< sorted by utterance
-  std::optional<Accuracy> accuracy;     ///< if the data have labels
+  std::vector<Prediction> predictions;  ///< sorted by utterance, or in the order of the table
+  std::optional<Accuracy> accuracy;     ///< if the data have targets
 };
 
-/// Applies a classifier to a Kaldi data directory. With Pipes::kAll its wav.scp may have commands.
-Evaluation Evaluate(const Classifier& classifier, const std::filesystem::path& data_dir,
+/// With Pipes::kAll the source's tables and scp files may have commands. The frames pass through
+/// the folder for temporary files.
+Evaluation Evaluate(const Classifier& classifier, const DataSource& source,
                     Pipes pipes = Pipes::kNone);
 
 /// Writes a line "utterance label" for each. The file appears whole or not at all.

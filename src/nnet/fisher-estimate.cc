@@ -1,131 +1,121 @@
 #include "doppio/nnet/fisher-estimate.h"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
 #include "doppio/base/check.h"
-#include "doppio/base/random.h"
+#include "doppio/kernels/gemm.h"
+#include "doppio/kernels/teams.h"
 
 namespace doppio::detail {
 namespace {
 
-using Eigen::ArrayXd;
-using Eigen::MatrixXd;
+using kernels::Spectrum;
 
-constexpr double kLeastEigenvalue = 1e-10;
-constexpr double kLeastShareOfLargest = 5e-4;
+constexpr Shape kOneTeam{1, 1};
 
-auto AsEigen(const MatrixBase<float>& a) {
-  using Rows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  return Eigen::Map<Rows, 0, Eigen::OuterStride<>>(a.View().data, a.NumRows(), a.NumCols(),
-                                                   Eigen::OuterStride<>(a.Stride()));
-}
-
-ArrayXd Eigenvalues(const FisherSpectrum& spectrum) {
-  return Eigen::Map<const ArrayXd>(spectrum.d.data(), std::ssize(spectrum.d));
-}
-
-/// sqrt(e): the length of each row of V.
-ArrayXd RowLengths(const FisherSpectrum& spectrum) {
-  const ArrayXd d = Eigenvalues(spectrum);
-  const double beta = spectrum.rho * (1 + spectrum.alpha) + spectrum.alpha * d.sum() / spectrum.dim;
-  return (1 + beta / d).rsqrt();
+/// A op(B), never in TF32: the basis stays orthonormal only if these are accurate.
+CuMatrix<float> ExactProduct(const CuMatrixBase<float>& a, const CuMatrixBase<float>& b,
+                             MatrixTransposeType t) {
+  CuMatrix<float> c(a.NumRows(), t == kTrans ? b.NumRows() : b.NumCols(), kUndefined);
+  kernels::Gemm(Device{}, kernels::Product<float>{1, a.View(), false, b.View(), t == kTrans, 0,
+                                                  c.View(), /*full_precision=*/true});
+  return c;
 }
 
 }  // namespace
 
-FisherSpectrum InitialSpectrum(int32 rank, int32 dim, double alpha) {
-  return {dim, alpha, kLeastEigenvalue, std::vector<double>(rank, kLeastEigenvalue)};
-}
-
-Matrix<float> InitialBasis(const FisherSpectrum& spectrum) {
-  const ArrayXd lengths = RowLengths(spectrum);
-  const auto rank = static_cast<int32>(lengths.size());
-  Matrix<float> v(rank, spectrum.dim);
-  for (int32 i = 0; i < rank; ++i) {
-    SubVector<float> row = v.Row(i);
-    for (int64 c = i; c < spectrum.dim; c += rank) row.Data()[c] = c == i ? 1.1F : 1;
-    row.Scale(static_cast<float>(lengths[i]) / row.Norm(2));
+void CheckOptions(const OnlinePreconditioner::Options& options) {
+  constexpr int32 kMaxRank = 4096;
+  if (options.rank < 1 || options.rank > kMaxRank) {
+    Fail("a preconditioner's rank is {} but must be from 1 to {}", options.rank, kMaxRank);
   }
-  return v;
+  if (options.update_period < 1) {
+    Fail("update-period is {} but must be positive", options.update_period);
+  }
+  if (!(options.num_samples_history > 0)) {
+    Fail("num-samples-history is {} but must be positive", options.num_samples_history);
+  }
+  if (!std::isfinite(options.alpha) || options.alpha < 0) {
+    Fail("alpha is {} but must be finite and not negative", options.alpha);
+  }
 }
 
-Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stats, int32 n,
-                        double eta) {
-  const int32 rank = stats.NumCols();
-  const double a = eta / n;
-  const double squares = stats(2 * rank, 0);
-  const ArrayXd d = Eigenvalues(old);
-  const ArrayXd g = (1 - eta) * (d + old.rho);
-  const ArrayXd inverse_lengths = RowLengths(old).inverse();
+FisherEstimate::FisherEstimate(const OnlinePreconditioner::Options& options, int32 dim)
+    : options_(options),
+      dim_(dim),
+      rank_(std::min(options.rank, dim - 1)),
+      spectrum_(Spectrum::kD + rank_),
+      basis_and_products_(2 * rank_, rank_ > 0 ? dim : 0) {}
 
-  // Z = (R T)(R T)', for T the blend of the new data and F.
-  MatrixXd z(rank, rank);
-  for (int32 j = 0; j < rank; ++j) {
-    for (int32 i = j; i < rank; ++i) {
-      const double l = (double{stats(i, j)} + stats(j, i)) / 2;
-      const double k = (double{stats(rank + i, j)} + stats(rank + j, i)) / 2;
-      z(i, j) = z(j, i) = a * (a * k + l * (g[i] + g[j])) * inverse_lengths[i] * inverse_lengths[j];
+int64 FisherEstimate::RefreshesBefore(int64 call) const {
+  constexpr int64 kWithoutPause = 10;
+  if (rank_ == 0 || call < 0) return 0;
+  return call <= kWithoutPause ? call
+                               : kWithoutPause + (call - kWithoutPause) / options_.update_period;
+}
+
+int32 FisherEstimate::KindOf(int64 call) const {
+  return call == 0 ? 4 : (Refreshes(call - 1) ? 2 : 0) + (Refreshes(call) ? 1 : 0);
+}
+
+void FisherEstimate::Prepare(int64 call) {
+  if (call == 0 && rank_ > 0) {
+    kernels::Teams(Device{}, kernels::StartEstimate{SpectrumView(), Basis().View()}, kOneTeam);
+  }
+  if (Refreshes(call - 1)) FinishRefresh();
+}
+
+void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBase<float>& squares) {
+  squares.Row(0).AddDiagMat2(1, *x, kNoTrans, 0);
+  if (rank_ > 0) {
+    CuMatrix<float> projection(x->NumRows(), rank_, kUndefined);
+    // The first minibatch makes the estimate that it is then multiplied by.
+    for (int32 warm_ups = call == 0 ? 3 : 0;; --warm_ups) {
+      projection.AddMatMat(1, *x, kNoTrans, Basis(), kTrans, 0);
+      if (!Refreshes(call)) break;
+      Products().AddMatMat(1, projection, kTrans, *x, kNoTrans, 0);
+      kernels::Teams(Device{}, kernels::NoteMinibatch{squares.Row(0).View(), SpectrumView()},
+                     kOneTeam);
+      if (warm_ups == 0) break;
+      FinishRefresh();
     }
-    z(j, j) += g[j] * g[j];
+    x->AddMatMat(-1, projection, kNoTrans, Basis(), kNoTrans, 1);
   }
-  if (!z.allFinite() || !std::isfinite(squares)) {
+  squares.Row(1).AddDiagMat2(1, *x, kNoTrans, 0);
+}
+
+void FisherEstimate::FinishRefresh() {
+  const CuMatrix<float> products = ExactProduct(basis_and_products_, Products(), kTrans);
+  const CuMatrix<float> mixture(rank_, 2 * rank_, kUndefined);
+  kernels::Teams(Device{},
+                 kernels::RefreshSpectrum{SpectrumView(), options_.num_samples_history,
+                                          products.View(), mixture.View()},
+                 kOneTeam);
+  Basis().CopyFromMat(ExactProduct(mixture, basis_and_products_, kNoTrans));
+  const CuMatrix<float> gram = ExactProduct(Basis(), Basis(), kTrans);
+  kernels::Teams(Device{}, kernels::RepairBasis{SpectrumView(), gram.View(), Basis().View()},
+                 kOneTeam);
+}
+
+OnlinePreconditioner::State FisherEstimate::StateAt(int64 call) const {
+  const Vector<double> spectrum(spectrum_);
+  if (!std::isfinite(spectrum.Sum())) {
     Fail<DivergenceError>("the data of a preconditioner are not finite, or are too large");
   }
-  // Z goes with the fourth power of the data. Scaled, it can be solved in float, as Kaldi does, in
-  // half the time.
-  const double scale = std::max(z.trace(), std::numeric_limits<double>::min());
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> solver((z / scale).cast<float>());
-  const ArrayXd c = solver.eigenvalues().cast<double>() * scale;
-  std::vector<int32> order(rank);
-  std::iota(order.rbegin(), order.rend(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int32 i, int32 j) { return std::abs(c[i]) > std::abs(c[j]); });
-
-  const double least_c = std::pow((1 - eta) * old.rho, 2);
-  Refresh next{old, Matrix<float>(rank, 2 * rank, kUndefined),
-               c[order.front()] > 1e6 * c[order.back()] || c.minCoeff() < least_c};
-  ArrayXd sigma(rank);
-  for (int32 i = 0; i < rank; ++i) sigma[i] = std::sqrt(std::max(c[order[i]], least_c));
-
-  // The new spectrum keeps the trace of T.
-  const double rho =
-      (a * squares + (1 - eta) * (old.dim * old.rho + d.sum()) - sigma.sum()) / (old.dim - rank);
-  const double floor = std::max(kLeastEigenvalue, kLeastShareOfLargest * sigma.maxCoeff());
-  next.spectrum.rho = std::max(rho, floor);
-  for (int32 i = 0; i < rank; ++i) next.spectrum.d[i] = std::max(sigma[i] - rho, floor);
-
-  const ArrayXd row_scales = RowLengths(next.spectrum) / sigma;
-  for (int32 i = 0; i < rank; ++i) {
-    float* row = next.mixture.RowData(i);
-    for (int32 j = 0; j < rank; ++j) {
-      const double weight = row_scales[i] * solver.eigenvectors()(j, order[i]) * inverse_lengths[j];
-      row[j] = static_cast<float>(weight * g[j]);
-      row[rank + j] = static_cast<float>(weight * a);
-    }
-  }
-  return next;
+  const double* d = spectrum.Data() + Spectrum::kD;
+  return {RefreshesBefore(call), spectrum(Spectrum::kRho), {d, d + rank_}};
 }
 
-bool IsOrthonormal(const FisherSpectrum& spectrum, const MatrixBase<float>& gram) {
-  const ArrayXd lengths = RowLengths(spectrum);
-  for (int32 i = 0; i < gram.NumRows(); ++i) {
-    for (int32 j = 0; j <= i; ++j) {
-      const double deviation = gram(i, j) / (lengths[i] * lengths[j]) - (i == j ? 1 : 0);
-      if (!(std::abs(deviation) <= 1e-3)) return false;
-    }
-  }
-  return true;
+void FisherEstimate::Write(std::ostream& out) const {
+  Vector<double>(spectrum_).Write(out, /*binary=*/true);  // A CuVector would write floats.
+  basis_and_products_.Write(out, /*binary=*/true);
 }
 
-// Kaldi tries the Cholesky factor C of R R' first. C^-1 R is what Gram-Schmidt gives, so in double
-// one method serves for both.
-void Orthonormalize(const FisherSpectrum& spectrum, MatrixBase<float>* v) {
-  v->OrthogonalizeRows();
-  AsEigen(*v) = RowLengths(spectrum).cast<float>().matrix().asDiagonal() * AsEigen(*v);
+// Into the memory that recordings know: the base classes read in place, and check the sizes.
+void FisherEstimate::Read(std::istream& in) {
+  spectrum_.CuVectorBase::Read(in, /*binary=*/true);
+  basis_and_products_.CuMatrixBase::Read(in, /*binary=*/true);
 }
 
 }  // namespace doppio::detail

@@ -1,45 +1,42 @@
-/// The small dense algebra of the online preconditioner, on the host.
-///
-/// The data's uncentred covariance is tracked as F = R' diag(d) R + rho I, where R has r
-/// orthonormal rows of length D. In place of R the preconditioner keeps V = diag(sqrt(e)) R, with
-///     e_i = 1 / (1 + beta / d_i),    beta = rho (1 + alpha) + alpha sum(d) / D,
-/// since the inverse of F + (alpha tr F / D) I is then proportional to I - V'V.
 #pragma once
 
-#include <vector>
-
-#include "doppio/matrix/matrix.h"
+#include "doppio/kernels/training/refresh.h"
+#include "doppio/nnet/online-preconditioner.h"
+#include "doppio/nnet/preconditioner.h"
 
 namespace doppio::detail {
 
-struct FisherSpectrum {
-  int32 dim = 0;
-  double alpha = 0;
-  double rho = 0;
-  std::vector<double> d;
+void CheckOptions(const OnlinePreconditioner::Options& options);
+
+/// The online preconditioner, wholly on the device; kernels/training/refresh.h has the maths. Apply
+/// only starts a refresh. The next Prepare ends it, and so can run beside the next forward pass.
+class FisherEstimate : public Preconditioner {
+ public:
+  FisherEstimate(const OnlinePreconditioner::Options& options, int32 dim);
+
+  int32 KindOf(int64 call) const override;
+  void Prepare(int64 call) override;
+  void Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBase<float>& squares) override;
+  void Write(std::ostream& out) const override;
+  void Read(std::istream& in) override;
+
+  int32 Dim() const { return dim_; }
+  /// After the Prepare of that call. Throws DivergenceError if any data were not finite.
+  OnlinePreconditioner::State StateAt(int64 call) const;
+
+ private:
+  int64 RefreshesBefore(int64 call) const;
+  bool Refreshes(int64 call) const { return RefreshesBefore(call + 1) > RefreshesBefore(call); }
+  CuSubMatrix<float> Basis() const { return basis_and_products_.RowRange(0, rank_); }
+  CuSubMatrix<float> Products() const { return basis_and_products_.RowRange(rank_, rank_); }
+  kernels::Spectrum SpectrumView() { return {spectrum_.Data(), rank_, dim_, options_.alpha}; }
+  void FinishRefresh();
+
+  OnlinePreconditioner::Options options_;
+  int32 dim_;
+  int32 rank_;
+  CuVector<double> spectrum_;
+  CuMatrix<float> basis_and_products_;  ///< [V; J]
 };
-
-FisherSpectrum InitialSpectrum(int32 rank, int32 dim, double alpha);
-Matrix<float> InitialBasis(const FisherSpectrum& spectrum);
-
-struct Refresh {
-  FisherSpectrum spectrum;
-  /// The new V is this r x 2r matrix times [V; J].
-  Matrix<float> mixture;
-  /// Whether rounding may have left the new R far from orthonormal.
-  bool suspect = false;
-};
-
-/// One step of subspace iteration on (eta / N) X'X + (1 - eta) F. With J = V X'X, `stats` holds
-/// V J' above J J', and then a row that starts with |X|^2. Throws DivergenceError unless all are
-/// finite.
-Refresh RefreshSpectrum(const FisherSpectrum& old, const MatrixBase<float>& stats, int32 n,
-                        double eta);
-
-/// Whether R R' is close to the identity, given V V'.
-bool IsOrthonormal(const FisherSpectrum& spectrum, const MatrixBase<float>& gram);
-
-/// Makes the rows of R orthonormal again, first row first.
-void Orthonormalize(const FisherSpectrum& spectrum, MatrixBase<float>* v);
 
 }  // namespace doppio::detail

@@ -9,11 +9,12 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/files.h"
 #include "doppio/io/text-file.h"
 #include "doppio/nnet/affine-components.h"
-#include "doppio/nnet/computation.h"
 #include "doppio/nnet/config-line.h"
 #include "doppio/nnet/simple-components.h"
+#include "doppio/nnet/sliding-net.h"
 #include "doppio/nnet/splice-component.h"
 
 namespace doppio {
@@ -23,7 +24,7 @@ namespace {
 struct Kind {
   std::string_view type;
   std::unique_ptr<Component> (*from_config)(ConfigLine*);
-  std::unique_ptr<Component> (*read)(std::istream&, bool);
+  std::unique_ptr<Component> (*read)(FieldReader*);
 };
 
 template <class C, class... Args>
@@ -33,13 +34,14 @@ std::unique_ptr<Component> Make(Args... args) {
 
 template <class... C>
 constexpr std::array<Kind, sizeof...(C)> KindsOf() {
-  return {Kind{C::kType, Make<C, ConfigLine*>, Make<C, std::istream&, bool>}...};
+  return {Kind{C::kType, Make<C, ConfigLine*>, Make<C, FieldReader*>}...};
 }
 
 constexpr auto kKinds =
-    KindsOf<SpliceComponent, AffineComponent, AffineComponentPreconditionedOnline,
-            FixedAffineComponent, FixedScaleComponent, PnormComponent, NormalizeComponent,
-            SoftmaxComponent, SumGroupComponent>();
+    KindsOf<SpliceComponent, AffineComponent, AffineComponentPreconditioned,
+            AffineComponentPreconditionedOnline, FixedAffineComponent, FixedScaleComponent,
+            PnormComponent, MaxoutComponent, NormalizeComponent, SigmoidComponent, TanhComponent,
+            RectifiedLinearComponent, DropoutComponent, SoftmaxComponent, SumGroupComponent>();
 
 Kind FindKind(const std::string& type) {
   std::string known;
@@ -50,16 +52,32 @@ Kind FindKind(const std::string& type) {
   Fail("unknown component type {}; the types are {}", Quote(type), known);
 }
 
-std::unique_ptr<Component> ReadComponent(std::istream& in, bool binary) {
-  std::string token;
-  ReadToken(in, binary, &token);
+std::unique_ptr<Component> ReadComponent(FieldReader* in) {
+  const std::string token = in->TakeToken();
   if (!token.starts_with('<') || !token.ends_with('>')) {
     Fail("expected a component but found {}", Quote(token));
   }
   const Kind kind = FindKind(token.substr(1, token.size() - 2));
-  std::unique_ptr<Component> component = kind.read(in, binary);
-  ExpectToken(in, binary, fmt::format("</{}>", kind.type));
+  std::unique_ptr<Component> component = kind.read(in);
+  // Older versions of Kaldi left out the slash of this one.
+  if (kind.type != SumGroupComponent::kType || !in->Accept(token)) {
+    in->Expect(fmt::format("</{}>", kind.type));
+  }
   return component;
+}
+
+int32 ReadHeader(FieldReader* in) {
+  if (in->Accept("<Nnet3>")) Fail("this is a net of Kaldi's nnet3; only nnet2 can be read");
+  if (in->Accept("<TransitionModel>")) {
+    Fail("this is an acoustic model, not a raw net; nnet-to-raw-nnet takes its net out");
+  }
+  in->Expect("<Nnet>");
+  if (!in->Accept("<NumComponents>")) {
+    Fail("there is no <NumComponents>, as in a net of Kaldi's nnet1; only nnet2 can be read");
+  }
+  const int32 count = CheckedInt("<NumComponents>", in->Value<int32>(), 1, kMaxComponents);
+  in->Expect("<Components>");
+  return count;
 }
 
 }  // namespace
@@ -71,10 +89,15 @@ Nnet& Nnet::operator=(Nnet&& other) noexcept = default;
 Nnet::~Nnet() = default;
 
 Nnet Nnet::FromConfig(const std::filesystem::path& path) {
+  std::ifstream in = detail::OpenInput(path);
+  return FromConfig(in, path);
+}
+
+Nnet Nnet::FromConfig(std::istream& in, const std::filesystem::path& path) {
   Nnet nnet;
-  for (const detail::Line& line : detail::ReadLines(path)) {
-    detail::WithPlace(detail::PlaceOf(path, line.number),
-                      [&] { nnet.Append(line.text, path.parent_path()); });
+  detail::LineReader reader(&in, path.string());
+  while (const std::optional<detail::Line> line = reader.Next()) {
+    detail::WithPlace(reader.Place(), [&] { nnet.Append(line->text, path.parent_path()); });
   }
   if (nnet.components_.empty()) detail::Fail("{}: lists no components", path.string());
   return nnet;
@@ -95,38 +118,44 @@ void Nnet::Add(std::unique_ptr<detail::Component> component) {
     detail::Fail("this {} takes {} inputs, but the component before it gives {}", component->Type(),
                  component->InputDim(), OutputDim());
   }
-  components_.push_back(std::move(component));
-  int64 left = 0;
-  int64 right = 0;
-  for (const auto& each : components_) {
-    const std::vector<int32> context = each->Context();
-    left -= context.empty() ? 0 : context.front();
-    right += context.empty() ? 0 : context.back();
+  if (const std::vector<int32> context = component->Context(); !context.empty()) {
+    const int32 left = left_context_ - context.front();
+    const int32 right = right_context_ + context.back();
+    if (std::max(left, right) > detail::kMaxContext) {
+      detail::Fail("the net's context would pass {} frames on one side", detail::kMaxContext);
+    }
+    left_context_ = left;
+    right_context_ = right;
   }
-  if (std::max(left, right) <= detail::kMaxContext) return;
-  components_.pop_back();
-  detail::Fail("the net's context would pass {} frames on one side", detail::kMaxContext);
+  components_.push_back(std::move(component));
+}
+
+void Nnet::Edit(const std::function<void(ComponentList&)>& change) {
+  ComponentList list = std::exchange(*this, {}).components_;
+  change(list);
+  for (auto& component : list) Add(std::move(component));
 }
 
 void Nnet::Read(std::istream& in, bool binary) {
-  ExpectToken(in, binary, "<Nnet>");
-  const int32 count =
-      detail::CheckedInt("<NumComponents>", detail::ReadField<int32>(in, binary, "<NumComponents>"),
-                         1, detail::kMaxComponents);
-  ExpectToken(in, binary, "<Components>");
+  detail::FieldReader fields(&in, binary);
+  Read(&fields);
+}
+
+void Nnet::Read(detail::FieldReader* fields) {
+  const int32 count = detail::ReadHeader(fields);
   Nnet nnet;
   for (int32 i = 1; i <= count; ++i) {
     detail::WithPlace(fmt::format("component {} of {}", i, count),
-                      [&] { nnet.Add(detail::ReadComponent(in, binary)); });
+                      [&] { nnet.Add(detail::ReadComponent(fields)); });
   }
-  ExpectToken(in, binary, "</Components>");
-  ExpectToken(in, binary, "</Nnet>");
+  fields->Expect("</Components>");
+  fields->Expect("</Nnet>");
   *this = std::move(nnet);
 }
 
 void Nnet::Write(std::ostream& out, bool binary) const {
   WriteToken(out, binary, "<Nnet>");
-  detail::WriteField(out, binary, "<NumComponents>", static_cast<int32>(components_.size()));
+  detail::WriteField(out, binary, "<NumComponents>", NumComponents());
   WriteToken(out, binary, "<Components>");
   for (const auto& component : components_) {
     WriteToken(out, binary, fmt::format("<{}>", component->Type()));
@@ -159,15 +188,31 @@ int64 Nnet::NumParameters() const {
   return count;
 }
 
+std::string Nnet::Info() const {
+  std::string info = fmt::format(
+      "num-components {}\nnum-updatable-components {}\nleft-context {}\nright-context {}\n"
+      "input-dim {}\noutput-dim {}\nparameter-dim {}\n",
+      NumComponents(), Trainable().size(), left_context_, right_context_, InputDim(), OutputDim(),
+      NumParameters());
+  for (int32 i = 0; i < NumComponents(); ++i) {
+    info +=
+        fmt::format("component {} : {}, {}\n", i, components_[i]->Type(), components_[i]->Info());
+  }
+  return info;
+}
+
 CuMatrix<float> Nnet::Compute(const CuMatrixBase<float>& features) const {
   const int32 frames = features.NumRows();
   if (frames == 0) return {};
   DOPPIO_CHECK(features.NumCols() == InputDim(),
                "the features have {} columns but the net takes {}", features.NumCols(), InputDim());
-  detail::Computation computation(*this, 1, frames);
-  std::vector<int32> rows;
-  computation.AppendInputRows(0, 0, frames, &rows);
-  return computation.Forward(features, CuArray<int32>(rows));
+  CuMatrix<float> padded(left_context_ + frames + right_context_, InputDim(), kUndefined);
+  padded.CopyRangeFromMatClamped(features, -left_context_, frames + right_context_, 0, frames - 1);
+  CuMatrix<float> outputs(frames, OutputDim(), kUndefined);
+  detail::SlidingNet(*this).Run(padded, [&](int32 first, CuMatrixBase<float>& some) {
+    outputs.RowRange(first, some.NumRows()).CopyFromMat(some);
+  });
+  return outputs;
 }
 
 }  // namespace doppio

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -12,12 +13,15 @@ namespace doppio {
 
 namespace detail {
 class Component;
+class FieldReader;
 class TrainableComponent;
 }  // namespace detail
 
 /// A chain of components, as in Kaldi's nnet2. It lives where the Cu classes do.
 class Nnet {
  public:
+  using ComponentList = std::vector<std::unique_ptr<detail::Component>>;
+
   Nnet();
   Nnet(Nnet&& other) noexcept;
   Nnet& operator=(Nnet&& other) noexcept;
@@ -25,6 +29,8 @@ class Nnet {
 
   /// From the config file of Kaldi's nnet-init. Weights are drawn with SetRandn.
   static Nnet FromConfig(const std::filesystem::path& path);
+  /// The same from a stream. The path is for messages, and for the files that it names.
+  static Nnet FromConfig(std::istream& in, const std::filesystem::path& path);
 
   /// Adds the component that one such line describes. Files that it names are looked for under
   /// the working directory, then under `folder`.
@@ -34,25 +40,37 @@ class Nnet {
   void Read(std::istream& in, bool binary);
   void Write(std::ostream& out, bool binary) const;
 
+  int32 NumComponents() const { return static_cast<int32>(components_.size()); }
   /// Both 0 for a net with no components.
   int32 InputDim() const;
   int32 OutputDim() const;
+  /// The frames that an output needs on each side of its own.
+  int32 LeftContext() const { return left_context_; }
+  int32 RightContext() const { return right_context_; }
 
   /// Those that training changes.
   int64 NumParameters() const;
+
+  /// What Kaldi's raw-nnet-info prints.
+  std::string Info() const;
 
   /// The outputs for one utterance, a row for each frame. The first and last frames stand in for
   /// the context beyond its ends.
   CuMatrix<float> Compute(const CuMatrixBase<float>& features) const;
 
-  /// Not part of the public interface.
-  const std::vector<std::unique_ptr<detail::Component>>& Components() const { return components_; }
+  /// Not part of the public interface. Edit may change the list in any way that leaves a chain;
+  /// after an error the net is not whole.
+  const ComponentList& Components() const { return components_; }
   std::vector<detail::TrainableComponent*> Trainable() const;
+  void Read(detail::FieldReader* fields);
+  void Edit(const std::function<void(ComponentList&)>& change);
 
  private:
   void Add(std::unique_ptr<detail::Component> component);
 
-  std::vector<std::unique_ptr<detail::Component>> components_;
+  ComponentList components_;
+  int32 left_context_ = 0;
+  int32 right_context_ = 0;
 };
 
 }  // namespace doppio

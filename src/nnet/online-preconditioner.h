@@ -1,11 +1,14 @@
 #pragma once
 
-#include <future>
+#include <memory>
+#include <vector>
 
 #include "doppio/cudamatrix/cu-matrix.h"
-#include "doppio/nnet/fisher-estimate.h"
 
 namespace doppio {
+namespace detail {
+class FisherEstimate;
+}
 
 /// The online natural gradient of Povey, Zhang and Khudanpur (2015). Fed a stream of matrices of
 /// one width, it multiplies each by the inverse of a smoothed, low-rank estimate of the covariance
@@ -20,13 +23,12 @@ class OnlinePreconditioner {
   };
 
   explicit OnlinePreconditioner(const Options& options);
+  OnlinePreconditioner(OnlinePreconditioner&& other) noexcept;
+  OnlinePreconditioner& operator=(OnlinePreconditioner&& other) noexcept;
+  ~OnlinePreconditioner();
 
   /// Preconditions X and restores its Frobenius norm. Returns the factor that took, gamma.
   float Precondition(CuMatrixBase<float>* x);
-
-  /// Leaves gamma to the caller, and so waits for the GPU only at a refresh. The two rows of
-  /// `squares` get the squared norms of X's rows, before and after.
-  void PreconditionUnscaled(CuMatrixBase<float>* x, const CuMatrixBase<float>& squares);
 
   struct State {
     int64 refreshes;
@@ -34,24 +36,13 @@ class OnlinePreconditioner {
     std::vector<double> d;  ///< what each of the main directions has beyond that
   };
 
-  State GetState();
+  /// Throws DivergenceError if any data were not finite.
+  State GetState() const;
 
  private:
-  int32 Rank() const { return static_cast<int32>(spectrum_.d.size()); }
-  CuSubMatrix<float> Basis() const { return basis_and_products_.RowRange(0, Rank()); }
-
-  void Initialize(const CuMatrixBase<float>& x, const CuMatrixBase<float>& squares);
-  CuMatrix<float> Project(const CuMatrixBase<float>& x) const;
-  void StartRefresh(const CuMatrixBase<float>& x, const CuMatrixBase<float>& projection,
-                    const CuMatrixBase<float>& squares);
-  void FinishRefresh();
-
   Options options_;
-  detail::FisherSpectrum spectrum_;
-  CuMatrix<float> basis_and_products_;  ///< [V; J]
-  int64 refreshes_ = 0;
-  int32 calls_since_refresh_ = 0;
-  std::future<detail::Refresh> refresh_;  ///< not needed until the next call
+  std::unique_ptr<detail::FisherEstimate> estimate_;
+  int64 calls_ = 0;
 };
 
 }  // namespace doppio

@@ -5,19 +5,15 @@
 
 namespace doppio::detail {
 
-/// (sum |x|^p)^(1/p) over groups of adjacent columns.
-class PnormComponent : public Component {
+/// A component that makes one column of each group of adjacent ones.
+class GroupComponent : public Component {
  public:
-  static constexpr std::string_view kType = "PnormComponent";
-  explicit PnormComponent(ConfigLine* config);
-  PnormComponent(std::istream& in, bool binary);
+  explicit GroupComponent(ConfigLine* config);
+  explicit GroupComponent(FieldReader* in);
 
-  std::string_view Type() const override { return kType; }
   int32 InputDim() const override { return input_dim_; }
   int32 OutputDim() const override { return output_dim_; }
-  void Propagate(const Activations& data) const override;
-  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
-                CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
  private:
@@ -25,25 +21,97 @@ class PnormComponent : public Component {
 
   int32 input_dim_;
   int32 output_dim_;
+};
+
+/// (sum |x|^p)^(1/p)
+class PnormComponent : public GroupComponent {
+ public:
+  static constexpr std::string_view kType = "PnormComponent";
+  explicit PnormComponent(ConfigLine* config);
+  explicit PnormComponent(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+
+  float P() const { return p_; }
+
+ private:
   float p_;
 };
 
+/// The largest of each group.
+class MaxoutComponent : public GroupComponent {
+ public:
+  static constexpr std::string_view kType = "MaxoutComponent";
+  using GroupComponent::GroupComponent;
+
+  std::string_view Type() const override { return kType; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+};
+
 /// A component that keeps its width. Kaldi stores diagnostic sums with these; they affect nothing,
-/// and are kept as they were read.
+/// and are kept as they were read until the net is trained.
 class NonlinearComponent : public Component {
  public:
   explicit NonlinearComponent(ConfigLine* config);
-  NonlinearComponent(std::istream& in, bool binary);
+  explicit NonlinearComponent(FieldReader* in);
 
   int32 InputDim() const override { return dim_; }
   int32 OutputDim() const override { return dim_; }
   void WriteFields(std::ostream& out, bool binary) const override;
 
+  struct Statistics {
+    Vector<float> value_sum;
+    Vector<float> deriv_sum;
+    double count = 0;
+  };
+  Statistics& Stats() { return stats_; }
+
  private:
   int32 dim_;
-  Vector<float> value_sum_;
-  Vector<float> deriv_sum_;
-  double count_ = 0;
+  Statistics stats_;
+};
+
+/// 1 / (1 + e^-x)
+class SigmoidComponent : public NonlinearComponent {
+ public:
+  static constexpr std::string_view kType = "SigmoidComponent";
+  using NonlinearComponent::NonlinearComponent;
+
+  std::string_view Type() const override { return kType; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+};
+
+/// tanh x
+class TanhComponent : public NonlinearComponent {
+ public:
+  static constexpr std::string_view kType = "TanhComponent";
+  using NonlinearComponent::NonlinearComponent;
+
+  std::string_view Type() const override { return kType; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+};
+
+/// max(x, 0)
+class RectifiedLinearComponent : public NonlinearComponent {
+ public:
+  static constexpr std::string_view kType = "RectifiedLinearComponent";
+  using NonlinearComponent::NonlinearComponent;
+
+  std::string_view Type() const override { return kType; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
 };
 
 /// Scales each row to a root mean square of 1.
@@ -70,12 +138,40 @@ class SoftmaxComponent : public NonlinearComponent {
                 CuMatrixBase<float>* in_deriv) const override;
 };
 
+/// Multiplies a random share of the elements by a scale, and the rest by what keeps the mean. As in
+/// Kaldi it does so in scoring too.
+class DropoutComponent : public Component {
+ public:
+  static constexpr std::string_view kType = "DropoutComponent";
+  explicit DropoutComponent(ConfigLine* config);
+  explicit DropoutComponent(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  int32 InputDim() const override { return dim_; }
+  int32 OutputDim() const override { return dim_; }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+
+  void SetScale(float scale);
+
+ private:
+  void Check() const;
+
+  int32 dim_;
+  float scale_;
+  float proportion_;
+};
+
 /// Multiplies each column by a constant.
 class FixedScaleComponent : public Component {
  public:
   static constexpr std::string_view kType = "FixedScaleComponent";
+  explicit FixedScaleComponent(CuVector<float> scales);
   explicit FixedScaleComponent(ConfigLine* config);
-  FixedScaleComponent(std::istream& in, bool binary);
+  explicit FixedScaleComponent(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
   int32 InputDim() const override { return scales_.Dim(); }
@@ -84,6 +180,9 @@ class FixedScaleComponent : public Component {
   void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
                 CuMatrixBase<float>* in_deriv) const override;
   void WriteFields(std::ostream& out, bool binary) const override;
+  std::string Info() const override;
+
+  const CuVector<float>& Scales() const { return scales_; }
 
  private:
   CuVector<float> scales_;
@@ -94,7 +193,7 @@ class SumGroupComponent : public Component {
  public:
   static constexpr std::string_view kType = "SumGroupComponent";
   explicit SumGroupComponent(ConfigLine* config);
-  SumGroupComponent(std::istream& in, bool binary);
+  explicit SumGroupComponent(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
   int32 InputDim() const override { return group_of_column_.Dim(); }

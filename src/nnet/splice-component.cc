@@ -5,18 +5,31 @@
 #include <numeric>
 
 #include "doppio/base/check.h"
+#include "doppio/kernels/teams.h"
+#include "doppio/kernels/training/minibatch.h"
 #include "doppio/nnet/config-line.h"
 
 namespace doppio::detail {
 namespace {
 
-std::vector<int32> TakeContext(ConfigLine* config) {
-  if (config->Has("context")) return config->TakeInts("context");
-  const int32 left = CheckedInt("left-context", config->TakeInt("left-context"), 0, kMaxContext);
-  const int32 right = CheckedInt("right-context", config->TakeInt("right-context"), 0, kMaxContext);
+std::vector<int32> ContextBetween(int32 left, int32 right) {
+  CheckedInt("left-context", left, 0, kMaxContext);
+  CheckedInt("right-context", right, 0, kMaxContext);
   std::vector<int32> context(left + 1 + right);
   std::iota(context.begin(), context.end(), -left);
   return context;
+}
+
+std::vector<int32> TakeContext(ConfigLine* config) {
+  if (config->Has("context")) return config->TakeInts("context");
+  const int32 left = config->TakeInt("left-context");
+  return ContextBetween(left, config->TakeInt("right-context"));
+}
+
+std::vector<int32> ReadContext(FieldReader* in) {
+  if (!in->Accept("<LeftContext>")) return in->Field<std::vector<int32>>("<Context>");
+  const auto left = in->Value<int32>();
+  return ContextBetween(left, in->Field<int32>("<RightContext>"));
 }
 
 /// The input row of each output row, for the k-th offset.
@@ -33,10 +46,10 @@ SpliceComponent::SpliceComponent(ConfigLine* config)
   Complete();
 }
 
-SpliceComponent::SpliceComponent(std::istream& in, bool binary)
-    : input_dim_(ReadField<int32>(in, binary, "<InputDim>")),
-      context_(ReadField<std::vector<int32>>(in, binary, "<Context>")),
-      const_dim_(ReadField<int32>(in, binary, "<ConstComponentDim>")) {
+SpliceComponent::SpliceComponent(FieldReader* in)
+    : input_dim_(in->Field<int32>("<InputDim>")),
+      context_(ReadContext(in)),
+      const_dim_(in->Field<int32>("<ConstComponentDim>")) {
   Complete();
 }
 
@@ -53,6 +66,12 @@ void SpliceComponent::Complete() {
       CheckedInt("the output dimension", SplicedDim() * std::ssize(context_) + const_dim_);
 }
 
+std::string SpliceComponent::Info() const {
+  std::string info = Component::Info() + ", context=";
+  for (const int32 offset : context_) info += fmt::format("{} ", offset);
+  return const_dim_ == 0 ? info : fmt::format("{}, const_component_dim={}", info, const_dim_);
+}
+
 void SpliceComponent::WriteFields(std::ostream& out, bool binary) const {
   WriteField(out, binary, "<InputDim>", input_dim_);
   WriteField(out, binary, "<Context>", context_);
@@ -60,15 +79,11 @@ void SpliceComponent::WriteFields(std::ostream& out, bool binary) const {
 }
 
 void SpliceComponent::Propagate(const Activations& data) const {
-  // One gather does all offsets: without padding, its rows are the output's pieces in order.
-  CuMatrix<float> pieces(data.rows.by_row.Dim(), SplicedDim(), kUndefined, kStrideEqualNumCols);
-  pieces.CopyRows(data.in.ColRange(0, SplicedDim()), data.rows.by_row);
-  const int32 width = output_dim_ - const_dim_;
-  data.out.ColRange(0, width).CopyFromMat(
-      CuSubMatrix<float>(pieces.Data(), data.out.NumRows(), width, width));
-  if (const_dim_ == 0) return;
-  data.out.ColRange(width, const_dim_)
-      .CopyRows(data.in.ColRange(SplicedDim(), const_dim_), RowsAtOffset(data, 0));
+  kernels::Teams(
+      Device{},
+      kernels::SpliceRows{data.in.View(), data.rows.by_row.Data(),
+                          static_cast<int32>(context_.size()), SplicedDim(), data.out.View()},
+      data.out.View().shape);
 }
 
 void SpliceComponent::Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,

@@ -10,7 +10,7 @@ class SpliceComponent : public Component {
  public:
   static constexpr std::string_view kType = "SpliceComponent";
   explicit SpliceComponent(ConfigLine* config);
-  SpliceComponent(std::istream& in, bool binary);
+  explicit SpliceComponent(FieldReader* in);
 
   std::string_view Type() const override { return kType; }
   int32 InputDim() const override { return input_dim_; }
@@ -19,6 +19,7 @@ class SpliceComponent : public Component {
   void Propagate(const Activations& data) const override;
   void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
                 CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
  private:

@@ -1,163 +1,353 @@
 #include "doppio/nnet/trainer.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
-#include <set>
+#include <sstream>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/random.h"
-#include "doppio/base/text.h"
 #include "doppio/base/timer.h"
-#include "doppio/feat/kaldi-options.h"
-#include "doppio/nnet/affine-components.h"
-#include "doppio/nnet/data-set.h"
+#include "doppio/io/files.h"
+#include "doppio/kernels/gemm.h"
+#include "doppio/nnet/experiment-dir.h"
+#include "doppio/nnet/given-model.h"
+#include "doppio/nnet/learner.h"
+#include "doppio/nnet/recipe.h"
+#include "doppio/nnet/report.h"
+#include "doppio/nnet/scores.h"
+#include "doppio/nnet/settings.h"
 
 namespace doppio {
+namespace detail {
 namespace {
 
-using detail::DataDir;
-using detail::Fail;
+namespace fs = std::filesystem;
 
-void CheckOptions(const TrainingOptions& options) {
-  constexpr int32 kMost = std::numeric_limits<int32>::max();
-  detail::CheckedInt("the number of epochs", options.epochs, 1, kMost - 1);
-  detail::CheckedInt("the minibatch size", options.minibatch_size, 1, kMost);
-  for (const float rate :
-       {options.initial_learning_rate, options.final_learning_rate.value_or(1)}) {
-    if (!std::isfinite(rate) || rate <= 0) {
-      Fail("a learning rate is {} but must be finite and positive", rate);
+const Cluster& Alone() {
+  static const Cluster kAlone;
+  return kAlone;
+}
+
+DataLists ListsWithTargets(const DataSource& source, Pipes pipes) {
+  DataLists lists(source, pipes);
+  if (lists.HasTargets()) return lists;
+  if (source.dir.empty()) {
+    Fail("{} has no targets: give a table of them, or a directory with utt2label", source.feats);
+  }
+  Fail("{}: no such file; it needs a line 'utterance label' for each utterance",
+       (source.dir / "utt2label").string());
+}
+
+/// The model as the options give it, and the data.
+struct Inputs {
+  Inputs(const TrainingOptions& options, const fs::path& exp_dir, const Cluster& cluster,
+         const DataLists& train_lists, const std::optional<DataLists>& valid_lists,
+         Classifier given)
+      : model(std::move(given)),
+        read{options.scratch_dir.empty() ? exp_dir : options.scratch_dir,
+             options.skip_bad_utterances, cluster.Rank(), cluster.Size()},
+        train(train_lists, model, read) {
+    model.sample_rate = train.sample_rate;
+    if (model.labels.empty()) model.labels = NumberedLabels(std::ssize(train.class_weights));
+    if (std::ranges::count(train.class_weights, 0) == std::ssize(train.class_weights)) {
+      Fail("{}: no frame has a target of any weight", options.train.targets);
+    }
+    if (model.labels.size() < 2) Fail("there is only one class, but training needs two or more");
+    if (std::ssize(train.utterances) < cluster.Size()) {
+      Fail("there are {} utterances, too few for {} ranks", train.utterances.size(),
+           cluster.Size());
+    }
+    if (!valid_lists || cluster.Rank() > 0) return;
+    CheckFeatureOrigin(model, *valid_lists);
+    if (valid.emplace(*valid_lists, model, ReadOptions{read.scratch_dir, read.skip_bad_utterances})
+            .dim != train.dim) {
+      Fail("the validation data have {} features a frame, but the training data have {}",
+           valid->dim, train.dim);
     }
   }
-}
 
-DataDir ReadLabelledDir(const std::filesystem::path& path, Pipes pipes) {
-  DataDir dir = detail::ReadDataDir(path, pipes);
-  if (!dir.has_labels) {
-    Fail("{}: no such file; it needs a line 'utterance label' for each utterance",
-         (path / "utt2label").string());
-  }
-  return dir;
-}
+  Classifier model;
+  ReadOptions read;
+  DataSet train;
+  std::optional<DataSet> valid;  ///< on rank 0
+};
 
-/// Numbers by value and then words by their bytes, so that the labels 0 to n are outputs 0 to n.
-std::vector<std::string> SortedLabels(const DataDir& dir) {
-  std::set<std::string> distinct;
-  for (const detail::Utterance& utterance : dir.utterances) distinct.insert(utterance.label);
-  if (distinct.size() < 2) {
-    Fail("{}: every utterance has the label {}, but training needs two labels or more",
-         (dir.path / "utt2label").string(), detail::Quote(*distinct.begin()));
-  }
-  std::vector<std::string> labels(distinct.begin(), distinct.end());
-  const auto digits = [](const std::string& label) {
-    return label.find_first_not_of("0123456789") == std::string::npos ? label.size() : ~size_t{0};
-  };
-  std::stable_sort(labels.begin(), labels.end(),
-                   [&](const auto& a, const auto& b) { return digits(a) < digits(b); });
-  return labels;
-}
+/// Sets the switch for as long as it lives.
+class Tf32Scope {
+ public:
+  explicit Tf32Scope(bool on) : before_(std::exchange(kernels::allow_tf32, on)) {}
+  Tf32Scope(const Tf32Scope&) = delete;
+  Tf32Scope& operator=(const Tf32Scope&) = delete;
+  ~Tf32Scope() { kernels::allow_tf32 = before_; }
 
-Nnet DefaultNet(size_t labels) {
-  constexpr const char* kAffine =
-      "AffineComponentPreconditionedOnline alpha=4 num-samples-history=2000 update-period=4 "
-      "rank-in=20 rank-out=80 max-change-per-sample=0.075";
-  Nnet nnet;
-  nnet.Append(fmt::format("SpliceComponent input-dim={} left-context=7 right-context=7",
-                          MfccOptions().num_ceps));
-  for (int layer = 0; layer < 2; ++layer) {
-    nnet.Append(fmt::format("{} input-dim={} output-dim=800 param-stddev=0.0353553 bias-stddev=0.5",
-                            kAffine, nnet.OutputDim()));
-    nnet.Append("PnormComponent input-dim=800 output-dim=160 p=2");
-    nnet.Append("NormalizeComponent dim=160");
-  }
-  nnet.Append(
-      fmt::format("{} input-dim=160 output-dim={} param-stddev=0 bias-stddev=0", kAffine, labels));
-  nnet.Append(fmt::format("SoftmaxComponent dim={}", labels));
-  return nnet;
-}
-
-Nnet ConfiguredNet(const std::filesystem::path& config, size_t labels) {
-  Nnet nnet = Nnet::FromConfig(config);
-  detail::WithPlace(config.string(), [&] {
-    detail::CheckIsClassifier(nnet, labels);
-    if (nnet.Trainable().empty()) Fail("the net has no component that can be trained");
-  });
-  return nnet;
-}
-
-float LearningRate(const TrainingOptions& options, int32 epoch) {
-  const double first = options.initial_learning_rate;
-  const double ratio = options.final_learning_rate ? *options.final_learning_rate / first : 0.1;
-  return static_cast<float>(first *
-                            std::pow(ratio, (epoch - 1.0) / std::max(options.epochs - 1, 1)));
-}
-
-/// One pass in a new order. The preconditioners start afresh, as they do in Kaldi's recipes.
-EpochReport TrainEpoch(const detail::Frames& frames, const TrainingOptions& options, int32 epoch,
-                       const TrainingObserver& observer, Nnet* nnet) {
-  const Timer timer;
-  const float rate = LearningRate(options, epoch);
-  for (detail::TrainableComponent* component : nnet->Trainable()) {
-    component->SetLearningRate(rate);
-    component->RestartPreconditioning();
-  }
-  const double count = frames.features.NumRows();
-  const std::vector<int32> order =
-      detail::RandomPermutation(frames.features.NumRows(), detail::NextRandomStream());
-  const double sum =
-      detail::TrainOnFrames(frames, order, options.minibatch_size, nnet, [&](int64 done) {
-        if (!observer.on_progress) return;
-        observer.on_progress((epoch - 1 + static_cast<double>(done) / count) / options.epochs);
-      });
-  // No objective has seen the last update yet.
-  for (const detail::TrainableComponent* component : nnet->Trainable()) {
-    if (std::isfinite(component->Params().FrobeniusNorm())) continue;
-    Fail<DivergenceError>("the weights have overflowed");
-  }
-  return {epoch, rate, sum / count, count / timer.Elapsed(), std::nullopt};
-}
+ private:
+  bool before_;
+};
 
 }  // namespace
+}  // namespace detail
 
-Classifier TrainClassifier(const std::filesystem::path& data_dir, const TrainingOptions& options,
-                           const TrainingObserver& observer) {
-  // All that can be checked quickly comes before the features.
-  CheckOptions(options);
-  const DataDir train_dir = ReadLabelledDir(data_dir, options.pipes);
-  std::optional<DataDir> valid_dir;
-  if (!options.valid.empty()) valid_dir = ReadLabelledDir(options.valid, options.pipes);
-  Classifier classifier{{}, SortedLabels(train_dir), 0, train_dir.has_speakers};
-  const size_t labels = classifier.labels.size();
-  SeedRandom(options.srand);
-  classifier.nnet =
-      options.nnet_config.empty() ? DefaultNet(labels) : ConfiguredNet(options.nnet_config, labels);
+using detail::Checkpoint;
+using detail::ExperimentDir;
+using detail::Fail;
 
-  const detail::DataSet train(train_dir, classifier);
-  classifier.sample_rate = train.SampleRate();
-  std::optional<detail::DataSet> valid;
-  if (valid_dir) valid.emplace(*valid_dir, classifier);
-  if (observer.on_start) {
-    observer.on_start({train.NumUtterances(), train.GetFrames().features.NumRows(),
-                       std::ssize(classifier.labels), classifier.nnet.NumParameters(),
-                       classifier.sample_rate});
+/// Only rank 0 uses the experiment's files.
+class Trainer::State {
+ public:
+  State(TrainingOptions options, const std::filesystem::path& exp_dir, const Cluster& cluster)
+      : options_(std::move(options)),
+        cluster_(cluster),
+        dir_(exp_dir),
+        inputs_(ReadInputs()),
+        schedule_(options_, std::ranges::max(inputs_.train.shard_frames),
+                  HasNet() || options_.add_layers_period == 0 ? 0 : options_.hidden_layers - 1) {
+    Classifier& model = inputs_.model;
+    const detail::Settings data = detail::DescribeData(
+        inputs_.train, inputs_.valid ? &*inputs_.valid : nullptr, model.labels);
+    CheckRanksAgree();
+    if (IsLeader()) CheckUnchanged(checkpoint_.data, data);
+    checkpoint_.data = data;
+    const bool resumed = !checkpoint_.history.empty();
+    if (!resumed) MakeFirstNet();
+    std::istringstream net(cluster_.Broadcast(checkpoint_.nnet));
+    detail::WithPlace(resumed ? CheckpointName() : "the net", [&] {
+      detail::CheckedInt("the number of iterations", Done(), 0, schedule_.Iterations());
+      model.nnet.Read(net, /*binary=*/true);
+      detail::CheckIsClassifier(model);
+      learner_ =
+          std::make_unique<detail::Learner>(options_, schedule_, inputs_.train.spool, cluster_,
+                                            &model.nnet, resumed ? &checkpoint_ : nullptr);
+    });
+    if (!IsLeader()) return;
+    if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
+      detail::Warn(fmt::format("moved the earlier run to {}", backup->string()));
+    }
+    if (IsFinished() && Done() < schedule_.Iterations()) RefuseToReplace();
   }
 
-  for (int32 epoch = 1; epoch <= options.epochs; ++epoch) {
+  TrainingPlan Plan() const {
+    const Classifier& model = inputs_.model;
+    return {std::ssize(inputs_.train.utterances),
+            inputs_.train.frames,
+            model.nnet.OutputDim(),
+            model.sample_rate,
+            model.nnet.NumParameters(),
+            schedule_.Epochs(),
+            schedule_.Iterations(),
+            Done(),
+            IsFinished()};
+  }
+
+  Classifier Run(const TrainingObserver& observer) {
+    const detail::Tf32Scope tf32(options_.tf32);
+    int32 x = Done();
     try {
-      EpochReport report =
-          TrainEpoch(train.GetFrames(), options, epoch, observer, &classifier.nnet);
-      if (valid) report.valid = valid->Evaluate(classifier);
-      if (observer.on_epoch) observer.on_epoch(report);
+      for (; x < schedule_.Iterations(); ++x)
+        Iterate(x, IsLeader() ? observer : TrainingObserver{});
+      return Finish();
     } catch (const DivergenceError& error) {
+      x = std::min(x, schedule_.Iterations() - 1);
       Fail<DivergenceError>(
           "training diverged in epoch {}, and the objective is not finite ({}); try a learning "
           "rate below {}",
-          epoch, error.what(), LearningRate(options, epoch));
+          schedule_.EpochOf(x) + 1, error.what(), schedule_.LearningRate(x));
     } catch (const OutOfMemoryError& error) {
-      Fail<OutOfMemoryError>("{}; try a smaller minibatch or net", error.what());
+      Fail<OutOfMemoryError>("{}; try a smaller minibatch, shuffle buffer or net", error.what());
     }
   }
-  return classifier;
+
+ private:
+  bool IsLeader() const { return cluster_.Rank() == 0; }
+  bool HasNet() const { return !options_.nnet_config.empty() || !options_.init_model.empty(); }
+  bool IsFinished() const { return dir_.Has(ExperimentDir::kNet); }
+  int32 Done() const { return static_cast<int32>(checkpoint_.history.size()); }
+  std::string CheckpointName() const { return dir_.Path() / ExperimentDir::kCheckpoint; }
+
+  [[noreturn]] void RefuseToReplace() const {
+    Fail("{}: has a model from another run; {}", dir_.Path().string(), kWayOut);
+  }
+
+  void CheckUnchanged(const detail::Settings& stored, const detail::Settings& present) const {
+    const std::string differences = detail::Differences(stored, present);
+    if (differences.empty()) return;
+    Fail("{}: has {} with other settings: {}. Undo that, {}", dir_.Path().string(),
+         IsFinished() ? "a finished model" : "an unfinished run", differences, kWayOut);
+  }
+
+  /// All that can be checked quickly comes before the frames.
+  detail::Inputs ReadInputs() {
+    const detail::DataLists train = detail::ListsWithTargets(options_.train, options_.pipes);
+    std::optional<detail::DataLists> valid;
+    if (!options_.valid.IsEmpty()) valid = detail::ListsWithTargets(options_.valid, options_.pipes);
+    SeedRandom(options_.srand);
+    Classifier model = detail::GivenModel(options_, train);
+    LoadCheckpoint();
+    const detail::Settings settings = detail::DescribeOptions(options_, cluster_.Size());
+    CheckUnchanged(checkpoint_.options, settings);
+    checkpoint_.options = settings;
+    return {options_, dir_.Path(), cluster_, train, valid, std::move(model)};
+  }
+
+  void LoadCheckpoint() {
+    std::string bytes;
+    if (IsLeader()) dir_.Claim();
+    if (IsLeader() && !options_.restart) {
+      if (dir_.Has(ExperimentDir::kCheckpoint)) {
+        bytes = detail::ReadWholeFile(CheckpointName(), size_t{1} << 40);
+        if (bytes.empty()) Fail("{}: is empty; {}", CheckpointName(), kWayOut);
+      } else if (IsFinished() || dir_.Has(ExperimentDir::kAcousticModel)) {
+        RefuseToReplace();
+      }
+    }
+    bytes = cluster_.Broadcast(std::move(bytes));
+    try {
+      if (!bytes.empty()) checkpoint_ = Checkpoint::Decode(bytes);
+    } catch (const Error& error) {
+      Fail("{}: {}; {}", CheckpointName(), error.what(), kWayOut);
+    }
+  }
+
+  void CheckRanksAgree() const {
+    detail::Settings settings = detail::DescribeData(inputs_.train, nullptr, inputs_.model.labels);
+    settings.insert(settings.end(), checkpoint_.options.begin(), checkpoint_.options.end());
+    for (const auto& [name, value] : settings) {
+      if (const std::string first = cluster_.Broadcast(value); first != value) {
+        Fail("{} is {} on rank 0, but {} on rank {}", name, first, value, cluster_.Rank());
+      }
+    }
+  }
+
+  void MakeFirstNet() {
+    Classifier& model = inputs_.model;
+    if (!HasNet()) {
+      const auto classes = static_cast<int32>(model.labels.size());
+      model.nnet = detail::FirstNet(options_, inputs_.train, classes, cluster_);
+    }
+    std::ostringstream out;
+    model.nnet.Write(out, /*binary=*/true);
+    checkpoint_.nnet = std::move(out).str();
+  }
+
+  void Iterate(int32 x, const TrainingObserver& observer) {
+    detail::Iteration& done =
+        checkpoint_.history.emplace_back(learner_->Iterate(x, [&](double share) {
+          if (observer.on_progress) observer.on_progress((x + share) / schedule_.Iterations());
+        }));
+    if (!schedule_.StartsEpoch(x + 1)) {
+      std::vector<double> due = {since_checkpoint_.Elapsed() >= options_.checkpoint_seconds ? 1.0
+                                                                                            : 0};
+      cluster_.Sum(&due);
+      if (due[0] > 0) SaveCheckpoint();
+      return;
+    }
+    detail::Iteration epoch;
+    for (auto it = checkpoint_.history.rbegin();
+         it != checkpoint_.history.rend() && it->epoch == done.epoch; ++it) {
+      epoch.frames += it->frames;
+      epoch.seconds += it->seconds;
+      epoch.objective += it->objective;
+    }
+    const EpochReport report{done.epoch, done.learning_rate, epoch.objective.Mean(),
+                             epoch.FramesPerSecond(), Validate()};
+    if (report.valid && report.valid->accuracy) {
+      done.valid_objective = report.valid->accuracy->objective;
+      done.valid_frame_accuracy = report.valid->accuracy->frame_accuracy;
+    }
+    SaveCheckpoint();
+    if (observer.on_epoch) observer.on_epoch(report);
+  }
+
+  std::optional<Evaluation> Validate() {
+    if (!inputs_.valid) return std::nullopt;
+    Evaluation evaluation = Evaluate(inputs_.model, *inputs_.valid);
+    confusion_ = evaluation.accuracy.value().confusion;
+    return evaluation;
+  }
+
+  void SaveCheckpoint() {
+    learner_->Save(&checkpoint_);
+    if (IsLeader()) {
+      detail::StagedFile(CheckpointName(), checkpoint_.Encode()).Commit();
+      WriteReports();
+    }
+    since_checkpoint_.Reset();
+  }
+
+  void WriteReports() const {
+    detail::RunReport report{
+        checkpoint_.history,
+        schedule_.Iterations(),
+        checkpoint_.data,
+        inputs_.model.labels,
+        confusion_,
+        inputs_.valid ? "the validation data" : "a sample of the training data"};
+    report.settings.insert(report.settings.end(), checkpoint_.options.begin(),
+                           checkpoint_.options.end());
+    detail::StagedFile(dir_.Path() / ExperimentDir::kMetrics, MetricsLines(checkpoint_.history))
+        .Commit();
+    detail::StagedFile(dir_.Path() / ExperimentDir::kReport, report.Html()).Commit();
+  }
+
+  /// The priors are the net's mean output.
+  void SetPriors() {
+    constexpr int64 kFrames = 50000;
+    const detail::Spool& shard = inputs_.train.spool;
+    SeedRandom(options_.srand);
+    detail::Scores scores = ScorePieces(
+        inputs_.model.nnet, shard, SamplePieces(shard, kFrames / cluster_.Size(), options_.srand));
+    confusion_ = std::move(scores.confusion);
+    std::vector<double> sums(scores.output_sum.Data(),
+                             scores.output_sum.Data() + scores.output_sum.Dim());
+    cluster_.Sum(&sums);
+    SubVector<double> priors(sums.data(), scores.output_sum.Dim());
+    priors.Scale(1 / priors.Sum());
+    inputs_.model.priors = Vector<float>(priors);
+  }
+
+  Classifier Finish() {
+    learner_->Average();
+    learner_.reset();
+    if (options_.rescale_layers) detail::RescaleLayers(&inputs_.model.nnet);
+    SetPriors();
+    if (IsLeader() && !IsFinished()) {
+      Validate();
+      WriteReports();
+      SaveClassifier(inputs_.model, dir_.Path());
+    }
+    return std::move(inputs_.model);
+  }
+
+  static constexpr const char* kWayOut =
+      "choose another directory, or give --restart to move what is there to a backup";
+
+  TrainingOptions options_;
+  const Cluster& cluster_;
+  ExperimentDir dir_;
+  Checkpoint checkpoint_;
+  detail::Inputs inputs_;
+  detail::Schedule schedule_;
+  std::unique_ptr<detail::Learner> learner_;
+  Confusion confusion_;
+  Timer since_checkpoint_;
+};
+
+Trainer::Trainer(const TrainingOptions& options, const std::filesystem::path& exp_dir,
+                 const Cluster* cluster) {
+  detail::CheckOptions(options);
+  state_ =
+      std::make_unique<State>(options, exp_dir, cluster != nullptr ? *cluster : detail::Alone());
+}
+
+Trainer::~Trainer() = default;
+
+TrainingPlan Trainer::Plan() const {
+  DOPPIO_CHECK(state_ != nullptr, "the run is over");
+  return state_->Plan();
+}
+
+Classifier Trainer::Run(const TrainingObserver& observer) {
+  DOPPIO_CHECK(state_ != nullptr, "the run is over; a new Trainer resumes it");
+  return std::exchange(state_, nullptr)->Run(observer);
 }
 
 }  // namespace doppio

@@ -13,6 +13,7 @@ namespace {
 
 void Start(std::optional<int> /*id*/) { Absent(); }
 Properties GetProperties(std::optional<int> /*id*/) { Absent(); }
+std::string Uuid() { Absent(); }
 MemoryUsage GetMemoryUsage() { Absent(); }
 std::string CudaVersion() { return ""; }
 void* Allocate(size_t /*bytes*/) { Absent(); }
@@ -31,6 +32,8 @@ Event NewEvent() { Absent(); }
 void QueueEvent(const Event& /*event*/) { Absent(); }
 void WaitFor(const Event& /*event*/) { Absent(); }
 std::unique_ptr<Graph> Capture(const std::function<void()>& /*record*/) { Absent(); }
+void SetLane(int /*lane*/) { Absent(); }
+void AwaitLane(int /*lane*/) { Absent(); }
 cublasContext* CublasHandle() { Absent(); }
 curandGenerator_st* CurandHandle() { Absent(); }
 cusolverDnContext* CusolverHandle() { Absent(); }

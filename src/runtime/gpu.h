@@ -23,6 +23,12 @@ class BusyError : public Error {
 /// it cannot. Does nothing once one is started.
 void Start(std::optional<int> id = std::nullopt);
 
+/// Start tries this one first, modulo their number, so that a machine's ranks take one each.
+inline int first_choice = 0;
+
+/// What tells the started GPU from every other in the world.
+std::string Uuid();
+
 struct Properties {
   std::string name;
   int major;
@@ -94,6 +100,10 @@ class Graph {
 
 /// The work that `record` queues while the thread has a Recording.
 std::unique_ptr<Graph> Capture(const std::function<void()>& record);
+
+/// While capturing: chooses the lane that gets the work, and orders it after another.
+void SetLane(int lane);
+void AwaitLane(int lane);
 
 /// The calling thread's handles, each made at its first use.
 cublasContext* CublasHandle();

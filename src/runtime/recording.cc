@@ -35,7 +35,7 @@ Recording::~Recording() = default;
 void Recording::Replay() const {
   if (random_fills_ > 0) {
     const RandomStream first = NextRandomStream(random_fills_);
-    CopyBytes(RouteBetween(Host{}, Device{}), fixtures_[kForRandomFills], &first, sizeof(first));
+    CopyBytes(RouteBetween(Host{}, Device{}), random_origin_, &first, sizeof(first));
   }
   if (graph_ != nullptr) graph_->Launch();
   for (const std::function<void()>& step : steps_) step();
@@ -49,15 +49,29 @@ Recording::Pause::~Pause() { current = paused_; }
 
 void Recording::AddStep(std::function<void()> step) { steps_.push_back(std::move(step)); }
 
+void Recording::InLane(int32 lane, const std::function<void()>& work) {
+  if (current == nullptr || !OnGpu(Device{})) return work();
+  const int32 before = std::exchange(current->lane_, lane);
+  gpu::SetLane(lane);
+  gpu::AwaitLane(before);
+  work();  // If it throws, the recording is over.
+  current->lane_ = before;
+  gpu::SetLane(before);
+}
+
+void Recording::AwaitLane(int32 lane) {
+  if (current != nullptr && OnGpu(Device{})) gpu::AwaitLane(lane);
+}
+
 std::shared_ptr<const Buffer> Recording::Lend(size_t bytes) {
-  const auto [first, end] = lent_.equal_range(bytes);
+  const auto [first, end] = lent_.equal_range({lane_, bytes});
   const auto idle =
       std::find_if(first, end, [](const auto& e) { return e.second.use_count() == 1; });
-  return (idle != end ? idle : lent_.emplace(bytes, NewBlock(bytes)))->second;
+  return (idle != end ? idle : lent_.emplace(std::pair(lane_, bytes), NewBlock(bytes)))->second;
 }
 
 bool Recording::HasLent(size_t bytes, const Buffer* block) const {
-  const auto [first, end] = lent_.equal_range(bytes);
+  const auto [first, end] = lent_.equal_range({lane_, bytes});
   return std::any_of(first, end, [&](const auto& entry) { return entry.second.get() == block; });
 }
 
@@ -68,19 +82,21 @@ void* Recording::Reserve(size_t bytes) {
 }
 
 void* Recording::Fixture(Purpose purpose, size_t bytes) {
-  if (fixtures_[purpose] == nullptr) {
-    fixtures_[purpose] = Reserve(bytes);
+  void*& fixture = fixtures_[{lane_, purpose}];
+  if (fixture == nullptr) {
+    fixture = Reserve(bytes);
     const Pause pause;
-    ZeroBytes(fixtures_[purpose], bytes, Device{});
+    ZeroBytes(fixture, bytes, Device{});
   }
-  return fixtures_[purpose];
+  return fixture;
 }
 
 void Recording::Keep(std::shared_ptr<const void> memory) { kept_.push_back(std::move(memory)); }
 
 RandomSource Recording::NextRandomSource() {
-  return {{0, random_fills_++},
-          static_cast<RandomStream*>(Fixture(kForRandomFills, sizeof(RandomStream)))};
+  if (random_fills_ == 0)
+    random_origin_ = static_cast<RandomStream*>(Reserve(sizeof(RandomStream)));
+  return {{0, random_fills_++}, random_origin_};
 }
 
 RandomSource NextRandomSource(Device /*space*/) {

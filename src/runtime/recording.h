@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "doppio/base/random.h"
@@ -43,16 +43,25 @@ class Recording {
 
   void AddStep(std::function<void()> step);
 
-  /// Device memory for a Buffer. The steps run in order, so once that Buffer is gone, a later one
-  /// may have it.
+  /// Lanes let the GPU do independent work at once. Work in one lane keeps its order. What `work`
+  /// queues goes to `lane`, and also follows all that the present lane holds so far. A recording
+  /// starts in lane 0, and ends when all have ended. Memory that two lanes use must outlast it.
+  /// Outside a recording, and on the CPU, the work is done in the order of the calls.
+  static void InLane(int32 lane, const std::function<void()>& work);
+  /// What the present lane gets from now on follows all that `lane` holds so far.
+  static void AwaitLane(int32 lane);
+  int32 Lane() const { return lane_; }
+
+  /// Device memory for a Buffer. A lane's steps run in order, so once that Buffer is gone, a later
+  /// one of the lane may have it.
   std::shared_ptr<const Buffer> Lend(size_t bytes);
   bool HasLent(size_t bytes, const Buffer* block) const;
 
   /// Device memory that serves nothing else.
   void* Reserve(size_t bytes);
 
-  /// The same, zeroed, and made only once for each purpose.
-  enum Purpose { kForRandomFills, kForKernels, kForBlas, kPurposes };
+  /// The same, zeroed, and made only once for each purpose and lane.
+  enum Purpose { kForKernels, kForBlas };
   void* Fixture(Purpose purpose, size_t bytes);
 
   /// Holds on to memory that the steps may use.
@@ -62,9 +71,11 @@ class Recording {
   RandomSource NextRandomSource();
 
  private:
-  std::multimap<size_t, std::shared_ptr<const Buffer>> lent_;
+  std::multimap<std::pair<int32, size_t>, std::shared_ptr<const Buffer>> lent_;  ///< lane, bytes
   std::vector<std::shared_ptr<const void>> kept_;
-  std::array<void*, kPurposes> fixtures_ = {};
+  std::map<std::pair<int32, Purpose>, void*> fixtures_;
+  int32 lane_ = 0;
+  RandomStream* random_origin_ = nullptr;  ///< on the device
   uint64 random_fills_ = 0;
   std::vector<std::function<void()>> steps_;
   std::unique_ptr<gpu::Graph> graph_;

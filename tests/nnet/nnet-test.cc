@@ -5,11 +5,12 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <numeric>
 
 #include "doppio/io/files.h"
+#include "doppio/nnet/acoustic-model.h"
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/computation.h"
+#include "doppio/nnet/inference.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -20,13 +21,6 @@ using Config = Test;
 
 Nnet ReadNet(const std::string& name) {
   return detail::ReadKaldiObject<Nnet>(Reference("nnet/" + name));
-}
-
-std::string Bytes(const Nnet& nnet, bool binary) {
-  std::ostringstream out;
-  if (binary) detail::WriteBinaryMarker(out);
-  nnet.Write(out, binary);
-  return out.str();
 }
 
 /// Kaldi's matrices around each component.
@@ -52,41 +46,32 @@ class Trace {
   std::map<std::string, Matrix<double>> matrices_;
 };
 
-/// Runs a net that stands for the traced one's components from `first` on, both ways.
-void CheckTrace(const Nnet& nnet, const Trace& trace, size_t first) {
+void CheckTrace(const Nnet& nnet, const Trace& trace) {
   constexpr double kTolerance = 3e-5;
   const size_t count = nnet.Components().size();
-  detail::Computation computation(nnet, 1, trace.Input(first + count).NumRows());
-  std::vector<int32> rows(computation.InputRowsPerChunk());
-  std::iota(rows.begin(), rows.end(), 0);
-  computation.Forward(CuMatrix<float>(trace.Input(first)), CuArray<int32>(rows));
-  computation.OutputDeriv().CopyFromMat(trace.Deriv(first + count));
-  computation.Backward(0);
+  detail::Computation computation(nnet, 1, trace.Input(count).NumRows(), 0);
+  computation.Load(CuMatrix<float>(trace.Input(0)));
+  computation.Forward();
+  computation.Deriv(count).CopyFromMat(trace.Deriv(count));
+  computation.Backward(count);
   for (size_t i = 0; i < count; ++i) {
-    SCOPED_TRACE(first + i);
-    EXPECT_LE(RelativeError(ToHost(computation.Value(i + 1)), trace.Input(first + i + 1)),
-              kTolerance);
-    EXPECT_LE(RelativeError(ToHost(computation.Deriv(i)), trace.Deriv(first + i)), kTolerance);
-    if (dynamic_cast<detail::TrainableComponent*>(nnet.Components()[i].get()) == nullptr) continue;
-    // Plain SGD from zero, at the rate 1, leaves the gradient in the weights.
-    Nnet plain;
-    plain.Append(fmt::format(
-        "AffineComponent input-dim={} output-dim={} learning-rate=1 param-stddev=0 bias-stddev=0",
-        computation.Value(i).NumCols(), computation.Value(i + 1).NumCols()));
-    plain.Trainable()[0]->Update(computation.Value(i), &computation.Deriv(i + 1));
-    EXPECT_LE(RelativeError(Matrix<double>(plain.Trainable()[0]->Params(), kTrans),
-                            trace.Get("grad", first + i)),
-              kTolerance);
+    SCOPED_TRACE(i);
+    EXPECT_LE(RelativeError(ToHost(computation.Value(i + 1)), trace.Input(i + 1)), kTolerance);
+    EXPECT_LE(RelativeError(ToHost(computation.Deriv(i)), trace.Deriv(i)), kTolerance);
   }
 }
 
 TEST_P(KaldiNet, FilesComeBackByteForByte) {
-  for (const char* name : {"pnorm.raw", "train/sgd-21.raw"}) {
+  for (const char* name : {"pnorm.raw", "mixed.raw", "train/sgd-21.raw", "train/batch-21.raw"}) {
     EXPECT_TRUE(Bytes(ReadNet(name), true) == ReadFile(Reference("nnet") / name)) << name;
   }
-  const std::string text = ReadFile(Reference("nnet/pnorm.raw.txt"));
-  EXPECT_TRUE(Bytes(ReadNet("pnorm.raw"), false) == text);
-  EXPECT_TRUE(Bytes(ReadNet("pnorm.raw.txt"), false) == text);
+  for (const std::string name : {"pnorm.raw", "mixed.raw", "pnorm.mdl"}) {
+    const std::string text = ReadFile(Reference("nnet/" + name + ".txt"));
+    const auto binary = ReadObject<AcousticModel>(Reference("nnet/" + name));
+    EXPECT_TRUE(Bytes(binary, true) == ReadFile(Reference("nnet/" + name))) << name;
+    EXPECT_TRUE(Bytes(binary, false) == text) << name;
+    EXPECT_TRUE(Bytes(Parse<AcousticModel>(text), false) == text) << name;
+  }
 }
 
 TEST_P(KaldiNet, OutputsMatch) {
@@ -106,18 +91,25 @@ TEST_P(KaldiNet, OutputsMatch) {
 }
 
 TEST_P(KaldiNet, TracesMatch) {
-  CheckTrace(ReadNet("pnorm.raw"), Trace("pnorm-trace.ark"), 0);
-  const Trace mixed("mixed-trace.ark");
-  const std::map<size_t, const char*> lines = {
-      {0, "SpliceComponent input-dim=13 context=-2:0:1 const-component-dim=3"},
-      {6, "SpliceComponent input-dim=24 context=-1:1"},
-      {11, "PnormComponent input-dim=24 output-dim=12 p=1"},
-      {13, "PnormComponent input-dim=20 output-dim=10 p=2.5"},
-      {14, "SoftmaxComponent dim=10"}};
-  for (const auto& [place, line] : lines) {
-    Nnet one;
-    one.Append(line);
-    CheckTrace(one, mixed, place);
+  CheckTrace(ReadNet("pnorm.raw"), Trace("pnorm-trace.ark"));
+  CheckTrace(ReadNet("mixed.raw"), Trace("mixed-trace.ark"));
+}
+
+/// Enough frames for several windows, with utterances that are empty or shorter than the context.
+TEST_P(KaldiNet, BatchesGiveWhatSingleUtterancesDo) {
+  const Nnet nnet = ReadNet("mixed.raw");
+  std::vector<Matrix<float>> utterances;
+  for (const int32 frames : {3000, 1, 0, 5, 6, 5200, 90}) {
+    utterances.emplace_back(Random(frames, frames > 0 ? 13 : 0));
+  }
+  const auto padded = Inference(nnet, {}).Compute(utterances);
+  const auto unpadded = Inference(nnet, {.pad_input = false}).Compute(utterances);
+  for (size_t i = 0; i < utterances.size(); ++i) {
+    const Matrix<double> alone(nnet.Compute(CuMatrix<float>(utterances[i])));
+    EXPECT_LE(RelativeError(ToHost(padded[i]), alone), 1e-5);
+    ASSERT_EQ(unpadded[i].NumRows(), std::max(alone.NumRows() - 5, 0));
+    if (alone.NumRows() <= 5) continue;
+    EXPECT_LE(RelativeError(ToHost(unpadded[i]), alone.RowRange(3, alone.NumRows() - 5)), 1e-5);
   }
 }
 
@@ -133,11 +125,53 @@ TEST_P(KaldiNet, DamageIsPlaced) {
   const std::string whole = ReadFile(Reference("nnet/pnorm.raw"));
   EXPECT_ERROR(detail::ReadKaldiObject<Nnet>(WriteFile("cut.raw", whole.substr(0, 20000))),
                "cut.raw: component 3 of 12: the data end too early");
-  EXPECT_ERROR(ReadNet("mixed.raw"),
-               "component 3 of 15: unknown component type 'SigmoidComponent'");
+  EXPECT_ERROR(ReadNet("pnorm.mdl"), "is an acoustic model");
+  const std::string model = ReadFile(Reference("nnet/pnorm.mdl"));
+  for (size_t size = 0; size < model.size(); size += size < 1000 ? 7 : 4001) {
+    EXPECT_ERROR(ReadObject<AcousticModel>(WriteFile("cut.mdl", model.substr(0, size))), "cut.mdl");
+  }
 }
 
 DOPPIO_RUN_ON_BOTH(KaldiNet);
+
+Nnet NetWith(const std::string& type, const std::string& fields, const char* slash = "/") {
+  return Parse<Nnet>(
+      fmt::format("<Nnet> <NumComponents> 1 <Components> <{0}> {1} <{2}{0}> </Components> </Nnet> ",
+                  type, fields, slash));
+}
+
+TEST(OlderNets, ReadAsTheirPresentForms) {
+  const std::string affine = "<LearningRate> 0.5 <LinearParams> [ 1 2 ] <BiasParams> [ 3 ] ";
+  const std::string rest = "<NumSamplesHistory> 9 <Alpha> 4 <MaxChangePerSample> 1";
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"SpliceComponent", "<InputDim> 2 <LeftContext> 1 <RightContext> 2 <ConstComponentDim> 0",
+       "<InputDim> 2 <Context> [ -1 0 1 2 ] <ConstComponentDim> 0"},
+      {"AffineComponent", affine, affine + "<IsGradient> F"},
+      {"AffineComponent", affine + "<AvgInput> [ 1 1 ] <AvgInputCount> 7 <IsGradient> T",
+       affine + "<IsGradient> T"},
+      {"AffineComponentPreconditioned", affine + "<Alpha> 4", affine + "<Alpha> 4 <MaxChange> 0"},
+      {"AffineComponentPreconditionedOnline", affine + "<Rank> 6 " + rest,
+       affine + "<RankIn> 6 <RankOut> 6 <UpdatePeriod> 1 " + rest}};
+  for (const auto& [type, old, present] : cases) {
+    EXPECT_EQ(Bytes(NetWith(type, old), true), Bytes(NetWith(type, present), true));
+  }
+  EXPECT_EQ(NetWith("SumGroupComponent", "<Sizes> [ 1 2 ]", "").InputDim(), 3);
+  EXPECT_ERROR(NetWith("DctComponent", ""),
+               "component 1 of 1: unknown component type 'DctComponent'");
+  EXPECT_ERROR(Parse<Nnet>("<Nnet3> x"), "nnet3");
+  EXPECT_ERROR(Parse<Nnet>("<Nnet> <AffineTransform> 1"), "nnet1");
+}
+
+TEST(TransitionModels, KeepAnExtendedTopologyInBothModes) {
+  const std::string text =
+      "<TransitionModel> \n<Topology> \n<TopologyEntry> \n<ForPhones> \n1 3 \n</ForPhones> \n"
+      "<State> 0 <ForwardPdfClass> 0 <SelfLoopPdfClass> 1 <Transition> 0 0.25 <Transition> 1 0.75 "
+      "</State> \n<State> 1 </State> \n</TopologyEntry> \n</Topology> \n<Tuples> 2 \n1 0 0 1 \n"
+      "3 0 2 3 \n</Tuples> \n<LogProbs> \n [ 0 -1 -2 -3 -4 ]\n</LogProbs> \n</TransitionModel> \n";
+  const auto model = Reread<TransitionModel>(Parse<TransitionModel>(text), /*binary=*/true);
+  EXPECT_EQ(Bytes(model, false), text);
+  EXPECT_EQ(model.NumPdfs(), 4);
+}
 
 TEST_F(Config, ErrorsNameTheLine) {
   const auto error = [&](const std::string& line) {

@@ -1,5 +1,8 @@
 #include "doppio/nnet/online-preconditioner.h"
 
+#include "doppio/kernels/teams.h"
+#include "doppio/kernels/training/refresh.h"
+#include "doppio/nnet/preconditioner.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -47,6 +50,17 @@ TEST_P(Preconditioner, MatchesKaldi) {
   CheckRun("dim1", {4, 1, 2000, 4});
 }
 
+TEST_P(Preconditioner, OfOneMinibatchMatchesKaldi) {
+  const Archive outputs = ReadArchive(Reference("nnet/precon/wide-batch-out.ark"));
+  for (size_t i = 0; const auto& [key, input] : ReadArchive(Reference("nnet/precon/wide-in.ark"))) {
+    CuMatrix<float> x(input);
+    const CuMatrix<float> squares(2, x.NumRows());
+    detail::MinibatchPreconditioner(4).Apply(0, &x, squares);
+    x.Scale(std::sqrt(squares.Row(0).Sum() / squares.Row(1).Sum()));
+    EXPECT_LE(RelativeError(ToHost(x), outputs[i++].second), 1e-4) << key;
+  }
+}
+
 DOPPIO_RUN_ON_BOTH(Preconditioner);
 
 TEST(PreconditionerInput, IsChecked) {
@@ -61,15 +75,48 @@ TEST(PreconditionerInput, IsChecked) {
   EXPECT_THROW(preconditioner.GetState(), DivergenceError);
 }
 
-TEST(PreconditionerBasis, DegenerateRowsAreReplaced) {
-  const detail::FisherSpectrum spectrum = detail::InitialSpectrum(4, 5, 4);
-  auto v = Parse<Matrix<float>>("[ 1 2 3 4 5; 2 4 6 8 10; 0 0 0 0 0; nan 1 1 1 1 ]");
-  detail::Orthonormalize(spectrum, &v);
-  Matrix<float> gram(4, 4);
-  gram.AddMatMat(1, v, kNoTrans, v, kTrans, 0);
-  EXPECT_TRUE(detail::IsOrthonormal(spectrum, gram));
+using Estimate = OnBoth;
+
+TEST_P(Estimate, HasItsDegenerateRowsReplaced) {
+  using detail::kernels::Spectrum;
+  // With rho = 1, alpha = 0 and each d = 1, the rows' squared lengths are 1/2.
+  CuVector<double> spectrum(Spectrum::kD + 4);
+  spectrum.Set(1);
+  const auto v = Parse<CuMatrix<float>>("[ 1 2 3 4 5; 2 4 6 8 10; 0 0 0 0 0; nan 1 1 1 1 ]");
+  CuMatrix<float> gram(4, 4);
+  detail::kernels::Teams(
+      detail::Device{},
+      detail::kernels::RepairBasis{{spectrum.Data(), 4, 5, 0}, gram.View(), v.View()}, {1, 1});
+  gram.AddMatMat(2, v, kNoTrans, v, kTrans, 0);
+  gram.AddToDiag(-1);
+  EXPECT_LE(gram.FrobeniusNorm(), 1e-5);
   EXPECT_FLOAT_EQ(v(0, 4) / v(0, 0), 5);
 }
+
+/// The same data again and again lead to their own spectrum. The last rank is beyond what a GPU's
+/// shared memory holds.
+TEST_P(Estimate, FindsTheEigenvaluesAtAnyRank) {
+  for (const int32 rank : {1, 2, 33, 80, 251}) {
+    const int32 dim = rank + 3;
+    Vector<double> unused(dim);
+    Matrix<double> rows(dim, dim);
+    Random(dim, dim).Svd(&unused, &rows, nullptr);
+    Matrix<double> data(rows, kTrans);
+    const auto variance = [&](int32 i) { return i < rank ? 100 - 90.0 * i / rank : 1; };
+    for (int32 i = 0; i < dim; ++i) data.Row(i).Scale(std::sqrt(dim * variance(i)));
+    OnlinePreconditioner preconditioner({rank, 1, 0.1F, 4});
+    for (int call = 0; call < 7; ++call) {
+      CuMatrix<float> x(data);
+      preconditioner.Precondition(&x);
+    }
+    const OnlinePreconditioner::State state = preconditioner.GetState();
+    for (int32 i = 0; i < rank; ++i) {
+      EXPECT_NEAR(state.d[i] + state.rho, variance(i), 5e-3 * variance(i)) << rank << " " << i;
+    }
+  }
+}
+
+DOPPIO_RUN_ON_BOTH(Estimate);
 
 }  // namespace
 }  // namespace doppio::test

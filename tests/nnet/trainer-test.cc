@@ -1,31 +1,193 @@
 #include "doppio/nnet/trainer.h"
 
-#include "support/testing.h"
+#include "doppio/nnet/checkpoint.h"
+#include "doppio/nnet/editing.h"
+#include "doppio/runtime/nccl.h"
+#include "nnet/frames.h"
 
 namespace doppio::test {
 namespace {
 
-using SpokenDigits = OnBothWithReference;
+using testing::HasSubstr;
 
-TEST_P(SpokenDigits, AreLearnedAsWellAsByKaldi) {
-  std::vector<EpochReport> epochs;
-  TrainingObserver observer;
-  observer.on_epoch = [&](const EpochReport& report) { epochs.push_back(report); };
-  const Classifier trained = TrainClassifier(Reference("fsdd/train"), {}, observer);
-  EXPECT_EQ(trained.nnet.NumParameters(), 287210);
-  ASSERT_EQ(epochs.size(), 10);
-  EXPECT_GT(epochs.front().objective, -0.42);
-  EXPECT_GT(epochs.back().objective, -0.005);
-  EXPECT_FLOAT_EQ(epochs.back().learning_rate, 0.0001);
+class SpokenDigits : public OnBothWithReference {
+ protected:
+  void Learn(bool tf32) {
+    TrainingOptions options;
+    options.train.dir = Reference("fsdd/train");
+    options.tf32 = tf32;
+    std::vector<EpochReport> epochs;
+    const Classifier trained =
+        Trainer(options, Dir()).Run({{}, [&](auto& report) { epochs.push_back(report); }});
+    EXPECT_EQ(trained.nnet.NumParameters(), 287210);
+    ASSERT_EQ(epochs.size(), 10);
+    EXPECT_GT(epochs.front().objective, -0.42);
+    EXPECT_GT(epochs.back().objective, -0.005);
+    EXPECT_FLOAT_EQ(epochs.back().learning_rate, 0.0001);
 
-  SaveClassifier(trained, Dir());
-  const Evaluation test = Evaluate(LoadClassifier(Dir()), Reference("fsdd/test"));
-  EXPECT_EQ(test.frames, 12326);
-  EXPECT_GE(test.accuracy.value().frame_accuracy, 0.915);
-  EXPECT_GE(test.accuracy.value().utterances_correct, 298);
+    const Evaluation test = Evaluate(LoadClassifier(Dir()), {Reference("fsdd/test")});
+    EXPECT_EQ(test.frames, 12326);
+    EXPECT_GE(test.accuracy.value().frame_accuracy, 0.915);
+    EXPECT_GE(test.accuracy.value().utterances_correct, 298);
+  }
+};
+
+TEST_P(SpokenDigits, AreLearnedAsWellAsByKaldi) { Learn(/*tf32=*/false); }
+
+TEST_P(SpokenDigits, AreLearnedAsWellInTf32) {
+  if (GetParam() == kCpu) GTEST_SKIP() << "the CPU has no TF32";
+  Learn(/*tf32=*/true);
 }
 
 DOPPIO_RUN_ON_BOTH(SpokenDigits);
+
+class Runs : public OnBoth {
+ protected:
+  /// All of Kaldi's recipe, in 12 iterations, with a buffer that holds a third of the frames.
+  TrainingOptions Options() const {
+    if (!exists(Dir() / "feats.ark")) WriteFrames(Dir(), 12, 70);
+    TrainingOptions options = TrainingOptions::KaldiRecipe();
+    options.train = {
+        {}, "ark:" + (Dir() / "feats.ark").string(), "ark:" + (Dir() / "classes.ark").string()};
+    options.splice_width = 1;
+    options.pnorm_input_dim = 24;
+    options.pnorm_output_dim = 8;
+    options.epochs = 2;
+    options.extra_epochs = 1;
+    options.minibatch_size = 16;
+    options.initial_learning_rate = 0.01;
+    options.frames_per_iteration = 220;
+    options.shuffle_buffer = 300;
+    options.checkpoint_seconds = 0;
+    return options;
+  }
+
+  /// Goes on until `iterations` are done, and breaks off in the next.
+  void RunUntil(const TrainingOptions& options, const std::string& name, int32 iterations) const {
+    Trainer trainer(options, Dir() / name);
+    const int32 all = trainer.Plan().iterations;
+    EXPECT_ERROR(trainer.Run({[&](double share) {
+                                if (share * all > iterations + 1e-9) throw Error("stop");
+                              },
+                              {}}),
+                 "stop");
+  }
+
+  std::string Text(const std::string& name) const { return ReadFile(Dir() / name); }
+};
+
+TEST_P(Runs, TheRecipeLearnsAndEndsWithAMeanAndPriors) {
+  TrainingOptions options = Options();
+  options.rescale_layers = false;
+  CuVector<float> mean;
+  for (int32 done = 10; done <= 12; ++done) {
+    done < 12 ? RunUntil(options, "exp", done) : void(Trainer(options, Dir() / "exp").Run());
+    std::istringstream in(detail::Checkpoint::Decode(Text("exp/checkpoint")).nnet);
+    Nnet nnet;
+    nnet.Read(in, /*binary=*/true);
+    if (mean.Dim() == 0) mean.Resize(nnet.NumParameters());
+    mean.AddVec(1.0F / 3, detail::GetParameters(nnet));
+  }
+  const Classifier model = LoadClassifier(Dir() / "exp");
+  EXPECT_EQ(model.nnet.NumComponents(), 14);
+  EXPECT_TRUE(mean.ApproxEqual(detail::GetParameters(model.nnet), 1e-6));
+  EXPECT_THAT(Elements(model.priors), testing::Each(testing::DoubleNear(0.25, 0.03)));
+  const Accuracy accuracy = Evaluate(model, options.train).accuracy.value();
+  EXPECT_GT(accuracy.frame_accuracy, 0.95);
+  EXPECT_FALSE(accuracy.utterances_correct);
+  double diagonal = 0;
+  for (int32 c = 0; c < 4; ++c) diagonal += accuracy.confusion[c][c];
+  EXPECT_NEAR(diagonal / 906, accuracy.frame_accuracy, 1e-9);
+}
+
+TEST_P(Runs, ResumeAfterAnyIterationToTheSameBytes) {
+  TrainingOptions options = Options();
+  const fs::path config =
+      WriteFile("net.config",
+                "AffineComponentPreconditionedOnline input-dim=6 output-dim=12 update-period=3\n"
+                "DropoutComponent dim=12\nTanhComponent dim=12\n"
+                "AffineComponentPreconditioned input-dim=12 output-dim=6\nSoftmaxComponent dim=6\n"
+                "SumGroupComponent sizes=1:2:2:1\n");
+  for (const std::string name : {"grown", "given"}) {
+    if (name == "given") options.nnet_config = config;
+    Trainer(options, Dir() / name).Run();
+    for (int32 done = 0; done < 12; ++done) RunUntil(options, name + "-broken", done);
+    Trainer last(options, Dir() / (name + "-broken"));
+    EXPECT_EQ(last.Plan().iterations_done, 11);
+    last.Run();
+    for (const char* file : {"/final.raw", "/priors.vec"}) {
+      EXPECT_TRUE(Text(name + "-broken" + file) == Text(name + file)) << name << file;
+    }
+    EXPECT_EQ(std::ranges::count(Text(name + "-broken/metrics.jsonl"), '\n'), 12);
+  }
+}
+
+TEST_P(Runs, RefuseWhatHasChanged) {
+  const fs::path exp = Dir() / "exp";
+  RunUntil(Options(), "exp", 2);
+  TrainingOptions options = Options();
+  options.epochs = 3;
+  options.srand = 1;
+  EXPECT_ERROR(Trainer(options, exp),
+               "has an unfinished run with other settings: --epochs was 2 and is now 3; --srand "
+               "was 0 and is now 1");
+  options = Options();
+  options.valid = options.train;
+  EXPECT_ERROR(Trainer(options, exp),
+               "the validation input was not given and is now 12 utterances");
+
+  const auto spoil = [&](const std::string& name, size_t at, const std::string& message) {
+    const std::string whole = Text(name);
+    std::string bytes = whole;
+    bytes[at] ^= 1;
+    WriteFile(name, bytes);
+    EXPECT_ERROR(Trainer(Options(), exp), message);
+    WriteFile(name, whole);
+  };
+  spoil("feats.ark", 18, "the training input was 12 utterances of 906 frames with the checksum");
+  spoil("classes.ark", 11, "the checksum of the training targets was");
+  spoil("exp/checkpoint", 5000, "checkpoint: it is damaged");
+  spoil("exp/checkpoint", 18, "checkpoint: it has format version 0");
+
+  Trainer(Options(), exp).Run();
+  const auto written = last_write_time(exp / "final.raw");
+  EXPECT_ERROR(Trainer(options, exp), "has a finished model with other settings");
+  EXPECT_TRUE(Trainer(Options(), exp).Plan().finished);
+  EXPECT_TRUE(Bytes(Trainer(Options(), exp).Run().nnet, true) == Text("exp/final.raw"));
+  fs::remove(exp / "checkpoint");
+  EXPECT_ERROR(Trainer(Options(), exp), "has a model from another run");
+  options.restart = true;
+  Trainer(options, exp).Run();
+  EXPECT_EQ(last_write_time(exp / "backup-1/final.raw"), written);
+}
+
+TEST_P(Runs, LeaveAReportInWhichLabelsStayText) {
+  TrainingOptions options = Options();
+  WriteFile("data/utt2label", "u0 <script>\nu1 a&b\nu2 <script>\n");
+  options.train = {Dir() / "data", options.train.feats};
+  Trainer(options, Dir() / "exp").Run();
+  const std::string page = Text("exp/report.html");
+  EXPECT_THAT(page, testing::AllOf(HasSubstr("<polyline"), HasSubstr("frames a second"),
+                                   HasSubstr("<th>&#60;script&#62;</th><th>a&#38;b</th>")));
+  EXPECT_THAT(page, testing::Not(testing::ContainsRegex("<script|http|nan")));
+}
+
+DOPPIO_RUN_ON_BOTH(Runs);
+
+/// One GPU can hold only one of NCCL's ranks.
+using Nccl = Test;
+
+TEST_F(Nccl, SumsOnAGpu) {
+  UseGpu();
+  if (IsSkipped() || HasFailure()) return;
+  if (const std::string why = ErrorOf(detail::gpu::Ring::Load); !why.starts_with("(")) {
+    GTEST_SKIP() << why;
+  }
+  auto values = Parse<CuVector<float>>("[ 1 2 3 ]");
+  const auto ring = detail::gpu::Ring::Join(detail::gpu::Ring::NewId(), 0, 1);
+  ring->Sum(values.Data(), values.Dim());
+  EXPECT_THAT(Elements(values), testing::ElementsAre(1, 2, 3));
+}
 
 }  // namespace
 }  // namespace doppio::test

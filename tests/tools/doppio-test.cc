@@ -77,7 +77,9 @@ TEST_P(CommandOnBoth, TrainsScoresAndPredicts) {
 
 TEST_P(CommandOnBoth, TheSeedDecidesTheBytes) {
   const auto train = [&](const std::string& flags) {
-    EXPECT_EQ(Run("train --epochs=2 --minibatch-size=100 data exp " + flags + Where()).status, 0);
+    EXPECT_EQ(
+        Run("train --epochs=2 --restart --minibatch-size=100 data exp " + flags + Where()).status,
+        0);
     return ReadFile(Dir() / "exp/final.raw");
   };
   const std::string first = train("--srand=4 --threads=1");
@@ -169,7 +171,7 @@ TEST_F(Command, LinksLoseNothing) {
   WriteFile("exp/9.raw", "an earlier model");
   fs::create_symlink("9.raw", Dir() / "exp/final.raw");
   fs::create_symlink(WriteFile("target", ""), Dir() / "link");
-  ASSERT_EQ(Run("train --use-gpu=no --epochs=1 data exp").status, 0);
+  ASSERT_EQ(Run("train --use-gpu=no --epochs=1 --restart data exp").status, 0);
   ASSERT_EQ(Run("eval --use-gpu=no --predictions=link exp data").status, 0);
   EXPECT_EQ(ReadFile(Dir() / "exp/9.raw"), "an earlier model");
   EXPECT_THAT(ReadFile(Dir() / "target"), testing::StartsWith("u00 "));

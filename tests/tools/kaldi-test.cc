@@ -148,7 +148,7 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
 
 TEST_F(Programs, LinksRunInAPipeline) {
   WriteAudio();
-  Expect("make-links bin", 0, "made 14 links");
+  Expect("make-links bin", 0, "made 22 links");
   Expect("make-links bin", 0);
   EXPECT_EQ(
       Run("compute-mfcc-feats scp:wav.scp ark:- 2>/dev/null | bin/add-deltas --print-args=false "

@@ -33,7 +33,7 @@ const T* RowOf(const View<T>& a, bool transpose, int32 r) {
 
 template <class T>
 void MultiplyTile(const Product<T>& product, const Tile& tile) {
-  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   const SerialBlas serial;
   DOPPIO_CBLAS(gemm)
   (CblasRowMajor, Flag(transpose_a), Flag(transpose_b), tile.shape.rows, tile.shape.cols,
@@ -43,7 +43,7 @@ void MultiplyTile(const Product<T>& product, const Tile& tile) {
 
 template <class T>
 void MultiplyDiagonalTile(const Product<T>& product, const Tile& tile) {
-  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   const SerialBlas serial;
   DOPPIO_CBLAS(syrk)
   (CblasRowMajor, CblasLower, Flag(transpose_a), tile.shape.rows, product.Inner(), alpha,

@@ -24,7 +24,8 @@ using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation
                               cudaDataType, int, const void*, void*, cudaDataType, int,
                               cublasComputeType_t, cublasGemmAlgo_t);
 
-cublasComputeType_t FloatComputeType() {
+cublasComputeType_t FloatComputeType(bool full_precision) {
+  if (full_precision) return CUBLAS_COMPUTE_32F;
   if (allow_fp16) return CUBLAS_COMPUTE_32F_FAST_16F;
   return allow_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
@@ -54,7 +55,7 @@ void GemmBatch(std::span<const Product<T>> products) {
   const Buffer buffer(sizeof(T*) * pointers.size(), Device{});
   T** lists = buffer.As<T*>();
   CopyBytes(RouteBetween(Host{}, Device{}), lists, pointers.data(), sizeof(T*) * pointers.size());
-  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = products[0];
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = products[0];
   auto* gemm = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSgemmBatched),
                                    DOPPIO_FROM(Cublas(), cublasDgemmBatched));
   Finish(gemm(gpu::CublasHandle(), Flag(transpose_b), Flag(transpose_a), c.shape.cols, c.shape.rows,
@@ -68,7 +69,7 @@ template <class T>
 void Gemm(const Product<T>& product) {
   constexpr bool kFloat = std::is_same_v<T, float>;
   constexpr cudaDataType kType = kFloat ? CUDA_R_32F : CUDA_R_64F;
-  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   // With alpha = 0 BLAS does not read the factors, so a NaN in them must not show.
   if (alpha != 0 && IsSmallProduct(c.shape, product.Inner(), sizeof(T))) {
     return SmallGemm(product);
@@ -77,7 +78,8 @@ void Gemm(const Product<T>& product) {
   Finish(kGemm(gpu::CublasHandle(), Flag(transpose_b), Flag(transpose_a), c.shape.cols,
                c.shape.rows, product.Inner(), &alpha, b.data, kType, b.stride, a.data, kType,
                a.stride, &beta, c.data, kType, c.stride,
-               kFloat ? FloatComputeType() : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
+               kFloat ? FloatComputeType(full_precision) : CUBLAS_COMPUTE_64F,
+               CUBLAS_GEMM_DEFAULT));
 }
 
 template <class T>
@@ -94,7 +96,7 @@ void GemmEach(std::span<const Product<T>> products) {
 
 template <class T>
 void Syrk(const Product<T>& product) {
-  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c] = product;
+  const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   auto* syrk = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSsyrk_v2),
                                    DOPPIO_FROM(Cublas(), cublasDsyrk_v2));
   Finish(syrk(gpu::CublasHandle(), CUBLAS_FILL_MODE_UPPER, Flag(transpose_b), c.shape.rows,

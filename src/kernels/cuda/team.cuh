@@ -43,12 +43,11 @@ DOPPIO_DEVICE State ReduceLanes(State state, uint32 count) {
 
 /// Gives every thread of a team the team's total. All threads of the block must call it.
 /// blockDim.x is a power of two up to a warp, or else whole warps with a blockDim.y of 1.
-template <class Reducer, class State>
+template <class Reducer, int kMaxWarps = kMaxTeam / kWarp, class State>
 DOPPIO_DEVICE State ReduceTeam(State state) {
   state = ReduceLanes<Reducer>(state, blockDim.x);
   if (blockDim.x <= kWarp) return state;
 
-  constexpr int kMaxWarps = kMaxTeam / kWarp;
   __shared__ State warp_totals[kMaxWarps];
   if (threadIdx.x % kWarp == 0) warp_totals[threadIdx.x / kWarp] = state;
   __syncthreads();

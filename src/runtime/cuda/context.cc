@@ -1,5 +1,6 @@
 #include "doppio/runtime/cuda/context.h"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
@@ -46,12 +47,13 @@ void Open(int id) {
 }
 
 int OpenFirstUsable(int count) {
-  for (int id = 0;; ++id) {
+  for (int tried = 0;; ++tried) {
     try {
+      const int id = (first_choice + tried) % std::max(count, 1);
       Open(id);
       return id;
     } catch (const Error&) {
-      if (id + 1 >= count) throw;
+      if (tried + 1 >= count) throw;
     }
   }
 }
@@ -80,6 +82,12 @@ Properties GetProperties(std::optional<int> id) {
   Check(cudaGetDeviceProperties(&properties, device), "reading its properties");
   return {properties.name, properties.major, properties.minor,
           GetAttribute(cudaDevAttrComputeMode, device) == cudaComputeModeExclusiveProcess};
+}
+
+std::string Uuid() {
+  cudaDeviceProp properties{};
+  Check(cudaGetDeviceProperties(&properties, CurrentDevice()), "reading its properties");
+  return {properties.uuid.bytes, sizeof(properties.uuid.bytes)};
 }
 
 std::string CudaVersion() {

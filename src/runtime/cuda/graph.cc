@@ -31,6 +31,7 @@ class CudaGraph : public Graph {
 std::unique_ptr<Graph> Capture(const std::function<void()>& record) {
   CaptureScope scope;
   record();
+  CaptureScope::JoinLanes();
   return std::make_unique<CudaGraph>(scope.End());
 }
 

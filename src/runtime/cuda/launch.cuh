@@ -69,7 +69,10 @@ int32 ResidentBlocks(Kernel kernel, int32 threads) {
 /// Lets a kernel have all the shared memory that a block can, and returns how much that is.
 template <class Kernel>
 size_t AllowAllSharedMemory(Kernel kernel) {
-  const int bytes = GetAttribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  cudaFuncAttributes attributes{};
+  Check(cudaFuncGetAttributes(&attributes, kernel), "planning a launch");
+  const int bytes = GetAttribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                    static_cast<int>(attributes.sharedSizeBytes);
   Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "planning a launch");
   return bytes;

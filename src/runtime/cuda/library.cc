@@ -74,10 +74,10 @@ cublasContext* CublasHandle() {
   cublasContext* bound = handle.Get();
   if (Recording* recording = Recording::Current()) {
     // Or cuBLAS would allocate within the graph. Binding the next stream undoes this. The size is
-    // its own default on Hopper, so it picks the same algorithms.
-    constexpr size_t kBytes = size_t{32} << 20;
+    // its own default on Hopper, so it picks the same algorithms; but lanes are many.
+    const size_t bytes = size_t{recording->Lane() == 0 ? 32U : 8U} << 20;
     Cublas().Check(DOPPIO_FROM(Cublas(), cublasSetWorkspace_v2)(
-                       bound, recording->Fixture(Recording::kForBlas, kBytes), kBytes),
+                       bound, recording->Fixture(Recording::kForBlas, bytes), bytes),
                    "recording a product");
   }
   return bound;

@@ -1,6 +1,7 @@
 #include "doppio/runtime/cuda/stream.h"
 
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <shared_mutex>
 #include <string_view>
@@ -14,7 +15,8 @@ namespace doppio::detail::gpu {
 namespace {
 
 thread_local std::optional<cudaStream_t> callers_stream;
-thread_local cudaStream_t captured_stream = nullptr;
+thread_local cudaStream_t captured_stream = nullptr;  ///< of the present lane
+thread_local std::map<int, cudaStream_t> lanes;
 
 /// Captures share it.
 std::shared_mutex capture_mutex;
@@ -111,13 +113,34 @@ CaptureScope::CaptureScope() {
   if (status != cudaSuccess) cudaStreamDestroy(stream);
   Check(status, kAction);
   captured_stream = stream;
+  lanes = {{0, stream}};
   lock.release();
+}
+
+void SetLane(int lane) {
+  if (!lanes.contains(lane)) {
+    cudaStream_t stream = nullptr;
+    Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "recording");
+    lanes[lane] = stream;
+  }
+  captured_stream = lanes[lane];
+}
+
+void AwaitLane(int lane) {
+  if (lanes.contains(lane)) OrderAfter(captured_stream, lanes[lane]);
+}
+
+void CaptureScope::JoinLanes() {
+  for (const auto& [lane, stream] : lanes) {
+    if (lane != 0) OrderAfter(lanes[0], stream);
+  }
 }
 
 cudaGraph_t CaptureScope::End() {
   cudaGraph_t graph = nullptr;
-  const cudaError_t status = cudaStreamEndCapture(captured_stream, &graph);
-  cudaStreamDestroy(std::exchange(captured_stream, nullptr));
+  const cudaError_t status = cudaStreamEndCapture(lanes[0], &graph);
+  for (const auto& [lane, stream] : std::exchange(lanes, {})) cudaStreamDestroy(stream);
+  captured_stream = nullptr;
   capture_mutex.unlock_shared();
   Check(status, "recording");
   return graph;

@@ -25,6 +25,9 @@ class CaptureScope {
   CaptureScope& operator=(const CaptureScope&) = delete;
   ~CaptureScope();
 
+  /// Comes before End, for a capture that is to be kept.
+  static void JoinLanes();
+
   /// The caller destroys the graph.
   cudaGraph_t End();
 };

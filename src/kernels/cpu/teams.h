@@ -1,0 +1,68 @@
+#pragma once
+
+#include "doppio/kernels/cpu/tiling.h"
+#include "doppio/kernels/ops/math.h"
+#include "doppio/kernels/teams.h"
+
+namespace doppio::detail::kernels::cpu {
+namespace {
+
+/// It is its own squad.
+struct VectorTeam {
+  void* scratch;
+
+  template <class F>
+  void For(int32 count, F f) const {
+#pragma omp simd
+    for (int32 i = 0; i < count; ++i) f(i);
+  }
+
+  template <class F>
+  void Once(F f) const {
+    f();
+  }
+
+  template <class T, class F>
+  void Fill(T* out, int32 count, F f) const {
+    For(count, [=](int32 i) { out[i] = f(i); });
+  }
+
+  template <class F>
+  auto Sum(int32 count, F f) const {
+    decltype(f(0)) sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int32 i = 0; i < count; ++i) sum += f(i);
+    return sum;
+  }
+
+  template <class F>
+  auto Max(int32 count, F f) const {
+    auto most = math::kLowest<decltype(f(0))>;
+#pragma omp simd reduction(max : most)
+    for (int32 i = 0; i < count; ++i) most = Larger(most, f(i));
+    return most;
+  }
+
+  template <class F>
+  void Share(int32 count, F f) const {
+    for (int32 i = 0; i < count; ++i) f(*this, i);
+  }
+};
+
+template <class Op>
+[[gnu::flatten]] void RunTeams(Op op, void* scratch, int32 first, int32 count) {
+  for (int32 i = first; i < first + count; ++i) op(VectorTeam{scratch}, i);
+}
+
+template <class Op>
+void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
+  ForEachTile(CutIntoTiles(work, work.cols), [&](const Tile& tile) {
+    size_t bytes = 0;
+    if constexpr (NeedsScratch<Op>) bytes = op.ScratchBytes();
+    const Buffer scratch(bytes, MemoryKind::kHost);
+    RunTeams(op, scratch.As<void>(), tile.row, tile.shape.rows);
+  });
+}
+
+}  // namespace
+}  // namespace doppio::detail::kernels::cpu

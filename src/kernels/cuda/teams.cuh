@@ -1,0 +1,128 @@
+#pragma once
+
+#include "doppio/kernels/cuda/team.cuh"
+#include "doppio/kernels/ops/reductions.h"
+#include "doppio/kernels/teams.h"
+
+namespace doppio::detail::kernels::cuda {
+
+/// Half a warp, so that the 40 pairs of a rank of 80 fit one block.
+struct Squad {
+  static constexpr int32 kLanes = 16;
+
+  static DOPPIO_DEVICE int32 Lane() { return threadIdx.x % kLanes; }
+  static DOPPIO_DEVICE uint32 Mask() { return 0xffffU << (threadIdx.x & kLanes); }
+
+  template <class F>
+  DOPPIO_DEVICE void For(int32 count, F f) const {
+    for (int32 i = Lane(); i < count; i += kLanes) f(i);
+    __syncwarp(Mask());
+  }
+
+  template <class F>
+  DOPPIO_DEVICE void Once(F f) const {
+    __syncwarp(Mask());
+    if (Lane() == 0) f();
+    __syncwarp(Mask());
+  }
+
+  template <class F>
+  DOPPIO_DEVICE auto Sum(int32 count, F f) const {
+    decltype(f(0)) sum = 0;
+    for (int32 i = Lane(); i < count; i += kLanes) sum += f(i);
+#pragma unroll
+    for (int mask = 1; mask < kLanes; mask *= 2) sum += __shfl_xor_sync(Mask(), sum, mask);
+    return sum;
+  }
+};
+
+template <int32 kThreads>
+struct WholeBlock {
+  void* scratch;
+
+  template <class F>
+  DOPPIO_DEVICE void For(int32 count, F f) const {
+    for (int32 i = threadIdx.x; i < count; i += kThreads) f(i);
+    __syncthreads();
+  }
+
+  template <class F>
+  DOPPIO_DEVICE void Once(F f) const {
+    __syncthreads();  // Others may still be reading what it writes.
+    if (threadIdx.x == 0) f();
+    __syncthreads();
+  }
+
+  template <class T, class F>
+  DOPPIO_DEVICE void Fill(T* out, int32 count, F f) const {
+    constexpr int kAtOnce = 4;
+    for (int32 first = threadIdx.x; first < count; first += kAtOnce * kThreads) {
+      T values[kAtOnce];
+#pragma unroll
+      for (int k = 0; k < kAtOnce; ++k) {
+        values[k] = f(first + k * kThreads < count ? first + k * kThreads : first);
+      }
+#pragma unroll
+      for (int k = 0; k < kAtOnce; ++k) {
+        if (first + k * kThreads < count) out[first + k * kThreads] = values[k];
+      }
+    }
+    __syncthreads();
+  }
+
+  template <class F>
+  DOPPIO_DEVICE auto Sum(int32 count, F f) const {
+    return Reduce<ops::Sum<decltype(f(0))>>(count, f);
+  }
+
+  template <class F>
+  DOPPIO_DEVICE auto Max(int32 count, F f) const {
+    return Reduce<ops::Max<decltype(f(0))>>(count, f);
+  }
+
+  template <class F>
+  DOPPIO_DEVICE void Share(int32 count, F f) const {
+    for (int32 i = threadIdx.x / Squad::kLanes; i < count; i += kThreads / Squad::kLanes) {
+      f(Squad{}, i);
+    }
+    __syncthreads();
+  }
+
+ private:
+  template <class Reducer, class F>
+  static DOPPIO_DEVICE auto Reduce(int32 count, F f) {
+    static_assert(kThreads > kWarp, "only then does ReduceTeam wait for the team");
+    auto total = Reducer::Identity();
+#pragma unroll 4
+    for (int32 i = threadIdx.x; i < count; i += kThreads) total = Reducer::Merge(total, f(i));
+    return ReduceTeam<Reducer, /*kMaxWarps=*/32>(total);
+  }
+};
+
+/// Unless kSpilled, the scratch is in shared memory.
+template <class Op, bool kSpilled>
+__global__ void __launch_bounds__(Op::kThreads)
+    TeamsKernel(const gpu::Turn turn, const Op op, char* spill, const size_t bytes) {
+  extern __shared__ double team_scratch[];
+  turn.Await();
+  void* scratch = team_scratch;
+  if constexpr (kSpilled) scratch = spill + blockIdx.x * bytes;
+  op(WholeBlock<Op::kThreads>{scratch}, blockIdx.x);
+}
+
+template <class Op>
+void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
+  size_t bytes = 0;
+  if constexpr (NeedsScratch<Op>) {
+    static const size_t kAllowed = gpu::AllowAllSharedMemory(TeamsKernel<Op, false>);
+    bytes = RoundUp(op.ScratchBytes(), sizeof(double));
+    if (bytes > kAllowed) {
+      const Buffer spill(work.rows * bytes, Device{});
+      return gpu::Launch(TeamsKernel<Op, true>, {work.rows, Op::kThreads}, op, spill.As<char>(),
+                         bytes);
+    }
+  }
+  gpu::Launch(TeamsKernel<Op, false>, {work.rows, Op::kThreads, bytes}, op, nullptr, bytes);
+}
+
+}  // namespace doppio::detail::kernels::cuda

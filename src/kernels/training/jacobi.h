@@ -1,0 +1,103 @@
+/// The eigenvectors of a small positive semi-definite matrix, by one team.
+///
+/// With Z = U'U by Cholesky, pairs of U's rows are rotated until all are orthogonal. They are then
+/// the eigenvectors, and their squared lengths the eigenvalues (Veselic and Hari, 1989). Unlike the
+/// two-sided method it works on one matrix, by rows, and with one barrier for each round.
+#pragma once
+
+#include "doppio/kernels/ops/math.h"
+
+namespace doppio::detail::kernels {
+
+struct Jacobi {
+  /// Z must be scaled to this trace: the product of any two squared lengths then fits a float.
+  static constexpr float kTrace = 0x1p60F;
+
+  int32 n;
+  float* u;       ///< n by n. It starts as Z, of which the upper triangle is read.
+  float* values;  ///< n, in no order
+  float* spare;   ///< n
+
+  template <class Team>
+  DOPPIO_HD void Solve(const Team& team) const {
+    constexpr int32 kMaxSweeps = 30;
+    Factorize(team);
+    const int32 even = n + n % 2;
+    bool converged = false;
+    for (int32 sweep = 0;; ++sweep) {
+      team.Share(n, [&](const auto& squad, int32 i) {
+        const float sum = squad.Sum(n, [x = Row(i)](int32 c) { return x[c] * x[c]; });
+        squad.Once([&] { values[i] = sum, spare[i] = 0; });
+      });
+      if (converged || sweep == kMaxSweeps) return;
+      // A round-robin tournament, in which the last row keeps its seat.
+      const int32 seats = even - 1;
+      for (int32 round = 0; round < seats; ++round) {
+        team.Share(even / 2, [&](const auto& squad, int32 k) {
+          const int32 p = round + k - (round + k >= seats ? seats : 0);
+          const int32 q = k == 0 ? seats : round - k + (round < k ? seats : 0);
+          if (q < n) Rotate(squad, p, q);
+        });
+      }
+      converged = team.Max(n, [&](int32 i) { return spare[i]; }) == 0;
+    }
+  }
+
+  DOPPIO_HD float* Row(int32 i) const { return u + i * n; }
+
+ private:
+  /// A pivot that is lost in rounding counts as a tiny one, with nothing beside it.
+  template <class Team>
+  DOPPIO_HD void Factorize(const Team& team) const {
+    constexpr float kNoise = 0x1p-20F;
+    float* floors = spare;
+    team.For(n, [&](int32 i) { floors[i] = kNoise * Larger(Row(i)[i], kNoise); });
+    for (int32 k = 0; k + 1 < n; ++k) {
+      const float* pivot = Row(k);
+      if (!(pivot[k] > floors[k])) continue;
+      const float inverse = 1 / pivot[k];
+      team.Share(n - 1 - k, [&](const auto& squad, int32 below) {
+        const int32 i = k + 1 + below;
+        const float factor = pivot[i] * inverse;
+        squad.For(n - i, [=, x = Row(i) + i, y = pivot + i](int32 c) { x[c] -= factor * y[c]; });
+      });
+    }
+    team.For(n, [&](int32 i) { values[i] = Row(i)[i]; });
+    team.Share(n, [&](const auto& squad, int32 i) {
+      const float root = math::Sqrt(Larger(floors[i], values[i]));
+      const float scale = values[i] > floors[i] ? 1 / root : 0;
+      squad.For(n, [=, x = Row(i)](int32 c) { x[c] = c > i ? x[c] * scale : c == i ? root : 0; });
+    });
+  }
+
+  /// Makes two rows orthogonal. If they were far from it, it marks that in `spare`.
+  template <class Squad>
+  DOPPIO_HD void Rotate(const Squad& squad, int32 p, int32 q) const {
+    constexpr float kLeastCosine = 1e-7F;
+    // Convergence is quadratic, so a sweep that meets no larger cosine leaves only rounding.
+    constexpr float kLastCosine = 1e-4F;
+    float* x = Row(p);
+    float* y = Row(q);
+    const float a = values[p];
+    const float b = values[q];
+    const float dot = squad.Sum(n, [=](int32 c) { return x[c] * y[c]; });
+    if (!(dot * dot > kLeastCosine * kLeastCosine * (a * b))) return;
+    const float half = (b - a) / 2;
+    const float root = math::Sqrt(half * half + dot * dot);
+    const float tangent = dot / (half < 0 ? half - root : half + root);
+    const float cosine = 1 / math::Sqrt(1 + tangent * tangent);
+    const float sine = cosine * tangent;
+    squad.For(n, [=](int32 c) {
+      const float old = x[c];
+      x[c] = cosine * old - sine * y[c];
+      y[c] = sine * old + cosine * y[c];
+    });
+    squad.Once([&] {
+      values[p] = Larger(a - tangent * dot, kLeastCosine * a);
+      values[q] = Larger(b + tangent * dot, kLeastCosine * b);
+      if (dot * dot > kLastCosine * kLastCosine * (a * b)) spare[p] = 1;
+    });
+  }
+};
+
+}  // namespace doppio::detail::kernels

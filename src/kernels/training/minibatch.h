@@ -1,0 +1,160 @@
+/// Ops of the Teams engine that take a row of a minibatch each.
+#pragma once
+
+#include "doppio/kernels/ops/normalize.h"
+#include "doppio/kernels/ops/pnorm.h"
+#include "doppio/kernels/training/examples.h"
+
+namespace doppio::detail::kernels {
+
+/// The least output of a softmax, so that its logarithm and its inverse are finite.
+inline constexpr float kLeastProbability = 1e-20F;
+
+/// Takes the next examples of a feed. Each gets a row of `out` for each of the times.
+struct GatherExamples {
+  static constexpr int32 kThreads = 256;
+
+  const Feed* feed;
+  const int32* times;
+  int32 num_times;
+  View<float> out;
+  Example* taken;
+
+  template <class Team>
+  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+    const Example example = feed->next[n];
+    const float* features = feed->features;
+    team.Share(num_times, [&](const auto& squad, int32 t) {
+      const float* from = features + (int64{example.row} + times[t]) * out.shape.cols;
+      float* to = out.Row(int64{n} * num_times + t);
+      squad.For(out.shape.cols, [=](int32 c) { to[c] = from[c]; });
+    });
+    team.Once([&] { taken[n] = example; });
+  }
+};
+
+/// Puts the first `width` columns of the listed rows side by side, then the rest of the first.
+struct SpliceRows {
+  static constexpr int32 kThreads = 256;
+
+  View<float> in;
+  const int32* rows;  ///< [output row][offset]
+  int32 offsets;
+  int32 width;
+  View<float> out;
+
+  template <class Team>
+  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+    const int32* own = rows + int64{n} * offsets;
+    team.Share(offsets + 1, [&](const auto& squad, int32 k) {
+      const float* from = k < offsets ? in.Row(own[k]) : in.Row(own[0]) + width;
+      float* to = out.Row(n) + k * width;
+      squad.For(k < offsets ? width : in.shape.cols - width, [=](int32 c) { to[c] = from[c]; });
+    });
+  }
+};
+
+/// The 2-norms of groups of X, and those scaled to a root mean square of 1.
+struct PnormAndNormalize {
+  static constexpr int32 kThreads = 320;
+
+  View<float> x;
+  View<float> norms;
+  View<float> out;
+
+  template <class Team>
+  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+    const int32 groups = norms.shape.cols;
+    const int32 size = x.shape.cols / groups;
+    const float* in = x.Row(n);
+    float* y = norms.Row(n);
+    const float squares = team.Sum(groups, [=](int32 g) {
+      float sum = 0;
+      for (int32 i = g * size; i < (g + 1) * size; ++i) sum += in[i] * in[i];
+      y[g] = math::Sqrt(sum);
+      return sum;
+    });
+    const float f = 1 / math::Sqrt(Larger(squares / groups, ops::kSquareFloor<float>));
+    float* z = out.Row(n);
+    team.For(groups, [=](int32 g) { z[g] = f * y[g]; });
+  }
+};
+
+/// Takes the derivative at that op's output back to the norms, and on to X.
+struct DiffPnormAndNormalize {
+  static constexpr int32 kThreads = 384;
+
+  View<float> x;
+  View<float> norms;
+  View<float> out_deriv;
+  View<float> norms_deriv;
+  View<float> x_deriv;
+  Divider group;
+
+  template <class Team>
+  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+    const int32 groups = norms.shape.cols;
+    const float* y = norms.Row(n);
+    const float* e = out_deriv.Row(n);
+    const float m = team.Sum(groups, [=](int32 g) { return y[g] * y[g]; }) / groups;
+    const float dot = team.Sum(groups, [=](int32 g) { return y[g] * e[g]; });
+    const float f = 1 / math::Sqrt(Larger(m, ops::kSquareFloor<float>));
+    const float pull = m <= ops::kSquareFloor<float> ? 0 : dot / groups / m;
+    float* dy = norms_deriv.Row(n);
+    team.For(groups, [=](int32 g) { dy[g] = f * (e[g] - pull * y[g]); });
+    const float* in = x.Row(n);
+    team.Fill(x_deriv.Row(n), x.shape.cols, [in, y, dy, group = group](int32 c) {
+      const int32 g = group.Divide(c).quotient;
+      return ops::DiffPnorm<ops::TwoNormSlope>{}(in[c], y[g], dy[g]);
+    });
+  }
+};
+
+/// Adds sum w log y and sum w, over the targets of each example, to its row of `totals`, and writes
+/// the derivative of the first. X holds y; or with `softmax`, what y is the softmax of. Ends the
+/// minibatch by moving the feed on.
+struct TakeObjective {
+  static constexpr int32 kThreads = 512;
+
+  View<float> x;
+  bool softmax;
+  Feed* feed;
+  const Example* taken;
+  View<float> deriv;
+  View<double> totals;
+
+  template <class Team>
+  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+    const int32 classes = x.shape.cols;
+    const float* in = x.Row(n);
+    float* d = deriv.Row(n);
+    const Target* targets = feed->targets + taken[n].first_target;
+    const int32 count = taken[n].targets;
+    float weight = 0;
+    for (int32 i = 0; i < count; ++i) weight += targets[i].weight;
+    float peak = 0;
+    float scale = 0;
+    if (softmax) {
+      peak = team.Max(classes, [=](int32 c) { return in[c]; });
+      scale = 1 / team.Sum(classes, [=](int32 c) { return math::Exp(in[c] - peak); });
+      team.Fill(d, classes, [=](int32 c) { return math::Exp(in[c] - peak) * (-weight * scale); });
+    } else {
+      team.Fill(d, classes, [](int32 /*c*/) { return 0.0F; });
+    }
+    team.Once([&] {
+      double sum = 0;
+      for (int32 i = 0; i < count; ++i) {
+        const auto [id, w] = targets[i];
+        const float y =
+            Larger(softmax ? math::Exp(in[id] - peak) * scale : in[id], kLeastProbability);
+        sum += w * math::Log(y);
+        d[id] += softmax ? w : w / y;
+      }
+      totals.Row(n)[0] += sum;
+      totals.Row(n)[1] += weight;
+      if (n == 0) feed->next += x.shape.rows;
+    });
+  }
+};
+
+}  // namespace doppio::detail::kernels

@@ -1,0 +1,110 @@
+#include "doppio/nnet/editing.h"
+
+#include <limits>
+
+#include "doppio/base/check.h"
+#include "doppio/nnet/affine-components.h"
+#include "doppio/nnet/simple-components.h"
+
+namespace doppio::detail {
+namespace {
+
+int32 SizeOf(const CuMatrixBase<float>& params) { return params.NumRows() * params.NumCols(); }
+
+/// The parameters of `second` after `first`.
+CuMatrix<float> Composed(const FixedAffineComponent& first, const FixedAffineComponent& second) {
+  CuMatrix<float> params(first.InputDim() + 1, second.OutputDim(), kUndefined);
+  params.AddMatMat(1, first.Params(), kNoTrans, second.Weights(), kNoTrans, 0);
+  params.Row(first.InputDim()).AddVec(1, second.Params().Row(second.InputDim()));
+  return params;
+}
+
+/// Leaves the two as one in `first`, if it can. That has the settings of the one that is trained.
+bool Merge(bool alike_only, std::unique_ptr<Component>& first, std::unique_ptr<Component>& second) {
+  auto* lower = As<FixedAffineComponent>(first);
+  if (lower == nullptr) return false;
+  const bool lower_trained = As<TrainableComponent>(first) != nullptr;
+  if (const auto* scale = As<FixedScaleComponent>(second); scale != nullptr && lower_trained) {
+    lower->Params().MulColsVec(scale->Scales());
+    return true;
+  }
+  auto* upper = As<FixedAffineComponent>(second);
+  const int trained = (lower_trained ? 1 : 0) + (As<TrainableComponent>(second) != nullptr ? 1 : 0);
+  if (upper == nullptr || trained < (alike_only ? 2 : 1)) return false;
+  (lower_trained ? lower : upper)->SetParams(Composed(*lower, *upper));
+  if (!lower_trained) first.swap(second);
+  return true;
+}
+
+}  // namespace
+
+CuVector<float> GetParameters(const Nnet& nnet) {
+  CuVector<float> all(CheckedInt("the number of parameters", nnet.NumParameters(), 0,
+                                 std::numeric_limits<int32>::max()),
+                      kUndefined);
+  for (int32 first = 0; const TrainableComponent* layer : nnet.Trainable()) {
+    all.Range(first, SizeOf(layer->Params())).CopyRowsFromMat(layer->Params());
+    first += SizeOf(layer->Params());
+  }
+  return all;
+}
+
+void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet) {
+  for (int32 first = 0; const TrainableComponent* layer : nnet->Trainable()) {
+    layer->Params().CopyRowsFromVec(parameters.Range(first, SizeOf(layer->Params())));
+    first += SizeOf(layer->Params());
+  }
+}
+
+void Truncate(int32 count, Nnet* nnet) {
+  CheckedInt("the number of components to keep", count, 1, nnet->NumComponents());
+  nnet->Edit([&](Nnet::ComponentList& list) { list.resize(count); });
+}
+
+void RemoveDropout(Nnet* nnet) {
+  nnet->Edit([](Nnet::ComponentList& list) {
+    std::erase_if(list, [](const auto& each) { return each->Type() == DropoutComponent::kType; });
+  });
+}
+
+void RemovePreconditioning(Nnet* nnet) {
+  nnet->Edit([](Nnet::ComponentList& list) {
+    for (auto& component : list) {
+      const auto* layer = As<TrainableComponent>(component);
+      if (layer == nullptr || layer->Type() == AffineComponent::kType) continue;
+      component = std::make_unique<AffineComponent>(layer->Params(), layer->LearningRate());
+    }
+  });
+}
+
+void Collapse(bool alike_only, Nnet* nnet) {
+  nnet->Edit([&](Nnet::ComponentList& list) {
+    for (size_t i = 0; i + 1 < list.size();) {
+      if (Merge(alike_only, list[i], list[i + 1])) {
+        list.erase(list.begin() + static_cast<int64>(i) + 1);
+        i = 0;  // What it has become may now merge with the one before.
+      } else {
+        ++i;
+      }
+    }
+  });
+}
+
+void CopyStatistics(const Nnet* from, Nnet* nnet) {
+  if (from != nullptr && from->NumComponents() != nnet->NumComponents()) {
+    Fail("it has {} components, but the net has {}", from->NumComponents(), nnet->NumComponents());
+  }
+  for (int32 i = 0; i < nnet->NumComponents(); ++i) {
+    auto* to = As<NonlinearComponent>(nnet->Components()[i]);
+    if (to == nullptr) continue;
+    to->Stats() = {};
+    if (from == nullptr) continue;
+    auto* source = As<NonlinearComponent>(from->Components()[i]);
+    if (source == nullptr || source->InputDim() != to->InputDim()) {
+      Fail("its component {} is not like the net's", i);
+    }
+    to->Stats() = source->Stats();
+  }
+}
+
+}  // namespace doppio::detail

@@ -1,0 +1,34 @@
+/// Changes to a net's weights and components.
+#pragma once
+
+#include "doppio/nnet/component.h"
+#include "doppio/nnet/nnet.h"
+
+namespace doppio::detail {
+
+/// The component, if it is of that class.
+template <class Class>
+Class* As(const std::unique_ptr<Component>& component) {
+  return dynamic_cast<Class*>(component.get());
+}
+
+/// All that training changes, end to end.
+CuVector<float> GetParameters(const Nnet& nnet);
+void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet);
+
+/// Keeps the first components.
+void Truncate(int32 count, Nnet* nnet);
+
+void RemoveDropout(Nnet* nnet);
+
+/// Makes every trained component a plain AffineComponent.
+void RemovePreconditioning(Nnet* nnet);
+
+/// Merges each affine component with a following affine or fixed scale. With `alike_only`, one that
+/// is trained and one that is not stay apart, except for a scale.
+void Collapse(bool alike_only, Nnet* nnet);
+
+/// Of the nonlinearities. With no `from` they are emptied.
+void CopyStatistics(const Nnet* from, Nnet* nnet);
+
+}  // namespace doppio::detail

@@ -1,0 +1,64 @@
+#include "doppio/nnet/experiment-dir.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <thread>
+
+#include "doppio/base/check.h"
+#include "doppio/base/timer.h"
+#include "doppio/io/files.h"
+
+namespace doppio::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFiles = {ExperimentDir::kNet,      ExperimentDir::kAcousticModel,
+                               ExperimentDir::kPriors,   ExperimentDir::kLabels,
+                               ExperimentDir::kSettings, ExperimentDir::kMetrics,
+                               ExperimentDir::kReport,   ExperimentDir::kCheckpoint};
+
+}  // namespace
+
+ExperimentDir::ExperimentDir(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  if (error) Fail("cannot make the directory {}: {}", path_.string(), error.message());
+}
+
+bool ExperimentDir::Has(const char* file) const { return exists(symlink_status(path_ / file)); }
+
+void ExperimentDir::Claim() {
+  constexpr double kPatience = 10;  // A run that was just killed may take seconds to let go.
+  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  for (const Timer timer; flock(lock_.Number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+    if (timer.Elapsed() > kPatience) Fail("{}: another run is training there", path_.string());
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  const StagedFile trial(path_ / kCheckpoint, "?");
+  for (const fs::path& file : fs::directory_iterator(path_)) {  // NAME.PID.tmp
+    const bool ours = std::ranges::count(kFiles, file.stem().stem().string()) > 0;
+    if (ours && file.extension() == ".tmp") fs::remove(file);
+  }
+}
+
+std::optional<fs::path> ExperimentDir::BackUp() const try {
+  std::optional<fs::path> backup;
+  for (const char* name : kFiles) {
+    if (!Has(name)) continue;
+    for (int n = 1; !backup; ++n) {
+      const fs::path candidate = path_ / fmt::format("backup-{}", n);
+      if (!fs::exists(candidate) && fs::create_directory(candidate)) backup = candidate;
+    }
+    fs::rename(path_ / name, *backup / name);
+  }
+  return backup;
+} catch (const fs::filesystem_error& error) {
+  Fail("cannot back up the model in {}: {}", path_.string(), error.code().message());
+}
+
+}  // namespace doppio::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "doppio/nnet/data-set.h"
+#include "doppio/nnet/evaluation.h"
+#include "doppio/nnet/stepper.h"
+
+namespace doppio::detail {
+
+struct Scores {
+  int64 frames = 0;
+  Objective objective;
+  double correct = 0;  ///< the weight of the targets whose class has the largest output
+  Vector<double> output_sum;
+  Confusion confusion;
+  /// For each run of pieces of one utterance: the class with the largest sum of logarithms.
+  std::vector<int32> decisions;
+};
+
+/// Throws DivergenceError if an output is not finite.
+Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces);
+
+/// The set must have a single shard.
+Evaluation Evaluate(const Classifier& classifier, const DataSet& set);
+
+/// Throws unless the classifier can be applied to features of that origin.
+void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists);
+
+}  // namespace doppio::detail
