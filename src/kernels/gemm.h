@@ -54,9 +54,9 @@ template <class T>
 void Syrk(const Product<T>& product);
 
 /// Our own kernel, for the products of a small minibatch. cuBLAS computes those quickly, but its
-/// call costs the host three times a plain launch.
+/// call costs the host three times a plain launch. `part` is as from ProductPart.
 template <class T>
-void SmallGemm(const Product<T>& product);
+void SmallGemm(const Product<T>& product, int32 part);
 
 }  // namespace cuda
 

@@ -28,6 +28,9 @@ class Collector {
     targets_name_ = lists.utt2label ? lists.utt2label->Path().string() : source.targets;
     if (lists.utt2label) {
       targets_ = TargetSource::FromLabels(*lists.utt2label, model.labels);
+      if (lists.audio) {  // So that an unknown label is reported before the long work.
+        for (const Utterance& utterance : lists.audio->utterances) targets_->Find(utterance.id, 0);
+      }
     } else if (!source.targets.empty()) {
       targets_ = TargetSource::FromTable(source.targets, lists.pipes, options.scratch_dir);
     }

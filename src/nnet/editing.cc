@@ -19,20 +19,17 @@ CuMatrix<float> Composed(const FixedAffineComponent& first, const FixedAffineCom
   return params;
 }
 
-/// Leaves the two as one in `first`, if it can. That has the settings of the one that is trained.
+/// Leaves the two as one in `first`, if it can. That is trained only if both were.
 bool Merge(bool alike_only, std::unique_ptr<Component>& first, std::unique_ptr<Component>& second) {
   auto* lower = As<FixedAffineComponent>(first);
-  if (lower == nullptr) return false;
-  const bool lower_trained = As<TrainableComponent>(first) != nullptr;
-  if (const auto* scale = As<FixedScaleComponent>(second); scale != nullptr && lower_trained) {
-    lower->Params().MulColsVec(scale->Scales());
-    return true;
-  }
   auto* upper = As<FixedAffineComponent>(second);
-  const int trained = (lower_trained ? 1 : 0) + (As<TrainableComponent>(second) != nullptr ? 1 : 0);
-  if (upper == nullptr || trained < (alike_only ? 2 : 1)) return false;
-  (lower_trained ? lower : upper)->SetParams(Composed(*lower, *upper));
-  if (!lower_trained) first.swap(second);
+  const bool lower_trained = As<TrainableComponent>(first) != nullptr;
+  const bool upper_trained = As<TrainableComponent>(second) != nullptr;
+  if (lower == nullptr || upper == nullptr) return false;
+  if (alike_only ? !(lower_trained && upper_trained) : !(lower_trained || upper_trained))
+    return false;
+  (upper_trained ? lower : upper)->SetParams(Composed(*lower, *upper));
+  if (!upper_trained) first.swap(second);
   return true;
 }
 
@@ -82,7 +79,6 @@ void Collapse(bool alike_only, Nnet* nnet) {
     for (size_t i = 0; i + 1 < list.size();) {
       if (Merge(alike_only, list[i], list[i + 1])) {
         list.erase(list.begin() + static_cast<int64>(i) + 1);
-        i = 0;  // What it has become may now merge with the one before.
       } else {
         ++i;
       }

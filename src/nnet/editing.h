@@ -24,8 +24,8 @@ void RemoveDropout(Nnet* nnet);
 /// Makes every trained component a plain AffineComponent.
 void RemovePreconditioning(Nnet* nnet);
 
-/// Merges each affine component with a following affine or fixed scale. With `alike_only`, one that
-/// is trained and one that is not stay apart, except for a scale.
+/// Merges adjacent affine components that are trained; unless `alike_only`, also one that is with
+/// one that is fixed.
 void Collapse(bool alike_only, Nnet* nnet);
 
 /// Of the nonlinearities. With no `from` they are emptied.

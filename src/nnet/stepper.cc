@@ -36,13 +36,13 @@ class Stepper::Step {
   int32 Size() const { return totals_.NumRows(); }
 
   void Queue(int64 call) {
+    computation_.Gather(feed_);  // First, or the driver may queue lane 0 behind a refresh.
     for (size_t l = layers_.size(); l-- > 0;) {
       const UpdateRule& rule = layers_[l].rule;
       if (rule.input == nullptr) continue;
       Recording::InLane(OutputLane(l), [&] { rule.output->Prepare(call); });
       Recording::InLane(InputLane(l), [&] { rule.input->Prepare(call); });
     }
-    computation_.Gather(feed_);
     size_t l = 0;
     computation_.Forward(end_, [&](size_t i) {
       if (l < layers_.size() && layers_[l].index == i) PreconditionInputs(l++, call);
@@ -77,8 +77,10 @@ class Stepper::Step {
   };
 
   /// Deeper nets share lanes, since each has a workspace for its products.
-  static int32 InputLane(size_t l) { return 1 + 2 * static_cast<int32>(l % 8); }
-  static int32 OutputLane(size_t l) { return InputLane(l) + 1; }
+  static int32 InputLane(size_t l) {
+    return 1 + 2 * static_cast<int32>(l % (getenv("X_IN") ? atoi(getenv("X_IN")) : 8));
+  }  // XXX
+  static int32 OutputLane(size_t l) { return 2 + 2 * static_cast<int32>(l % 8); }
 
   void PreconditionInputs(size_t l, int64 call) {
     const Layer& layer = layers_[l];

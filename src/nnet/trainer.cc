@@ -142,8 +142,7 @@ class Trainer::State {
     const detail::Tf32Scope tf32(options_.tf32);
     int32 x = Done();
     try {
-      for (; x < schedule_.Iterations(); ++x)
-        Iterate(x, IsLeader() ? observer : TrainingObserver{});
+      for (; x < schedule_.Iterations(); ++x) Iterate(x, observer);
       return Finish();
     } catch (const DivergenceError& error) {
       x = std::min(x, schedule_.Iterations() - 1);
@@ -231,7 +230,8 @@ class Trainer::State {
   void Iterate(int32 x, const TrainingObserver& observer) {
     detail::Iteration& done =
         checkpoint_.history.emplace_back(learner_->Iterate(x, [&](double share) {
-          if (observer.on_progress) observer.on_progress((x + share) / schedule_.Iterations());
+          if (IsLeader() && observer.on_progress)
+            observer.on_progress((x + share) / schedule_.Iterations());
         }));
     if (!schedule_.StartsEpoch(x + 1)) {
       std::vector<double> due = {since_checkpoint_.Elapsed() >= options_.checkpoint_seconds ? 1.0
@@ -254,7 +254,7 @@ class Trainer::State {
       done.valid_frame_accuracy = report.valid->accuracy->frame_accuracy;
     }
     SaveCheckpoint();
-    if (observer.on_epoch) observer.on_epoch(report);
+    if (IsLeader() && observer.on_epoch) observer.on_epoch(report);
   }
 
   std::optional<Evaluation> Validate() {

@@ -15,3 +15,4 @@ target_compile_options(consumer PRIVATE -pedantic-errors)
 target_link_libraries(consumer PRIVATE doppio::doppio)
 
 add_subdirectory(../../examples/kaldi-style example)
+add_subdirectory(../../examples/training training)

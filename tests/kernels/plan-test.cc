@@ -158,5 +158,13 @@ TEST(Plan, OnlySmallProductsBypassCublas) {
   EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost, 4));
 }
 
+TEST(Plan, OnlyLongProductsAreCutIntoParts) {
+  EXPECT_EQ(ProductPart({512, 80}, 3000), 6 * kProductStep);
+  EXPECT_EQ(ProductPart({128, 80}, 800), 2 * kProductStep);
+  EXPECT_EQ(ProductPart({512, 300}, 3000), 3000);
+  EXPECT_EQ(ProductPart({256, 256}, 800), 800);
+  EXPECT_EQ(ProductPart({1, 1}, kMost), kMost);
+}
+
 }  // namespace
 }  // namespace doppio::detail::kernels::cuda

@@ -72,6 +72,21 @@ TEST_EACH_PRECISION(LongRows, SoftmaxOfExtremeValues) {
   EXPECT_THAT(softmax_with(-INFINITY, -INFINITY, -INFINITY), testing::Each(testing::IsNan()));
 }
 
+TEST_EACH_PRECISION(LongRows, Products) {
+  for (const auto [rows, cols, inner] : {std::array{3, 2, 449}, {70, 33, 1001}, {512, 80, 3000}}) {
+    for (const MatrixTransposeType t : {kNoTrans, kTrans}) {
+      const Matrix<double> a(Matrix<Real>(Random(rows, inner)), t);
+      const Matrix<double> b(Matrix<Real>(Random(cols, inner)), t);
+      const MatrixTransposeType other = t == kTrans ? kNoTrans : kTrans;
+      Matrix<double> expected = Random(rows, cols + 1);
+      const CuMatrix<Real> c(expected);
+      expected.ColRange(1, cols).AddMatMat(2, a, t, b, other, -3);
+      c.ColRange(1, cols).AddMatMat(2, CuMatrix<Real>(a), t, CuMatrix<Real>(b), other, -3);
+      EXPECT_CLOSE(c, expected);
+    }
+  }
+}
+
 DOPPIO_RUN_ON_BOTH(LongRows);
 
 }  // namespace

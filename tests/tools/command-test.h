@@ -28,6 +28,26 @@ class CommandTest : public Test {
             .c_str());
     return {WEXITSTATUS(status), ReadFile(Dir() / "out"), ReadFile(Dir() / "err")};
   }
+
+  std::string Text(const std::string& name) const { return ReadFile(Dir() / name); }
+  Archive Table(const std::string& name) const { return ReadArchive(Dir() / name); }
+
+  /// Expects the status, and the text on standard error.
+  void Expect(const std::string& arguments, int status, const std::string& text = "") const {
+    const Outcome outcome = Run(arguments);
+    EXPECT_EQ(outcome.status, status) << arguments << "\n" << outcome.err;
+    EXPECT_THAT(outcome.err, testing::HasSubstr(text)) << arguments;
+  }
+};
+
+/// One that runs with --use-gpu=no, and with --use-gpu=yes.
+template <class Base = CommandTest>
+class CommandTestOnBoth : public Base, public testing::WithParamInterface<Place> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == kGpu) UseGpu();
+  }
+  static std::string Where() { return GetParam() == kGpu ? " --use-gpu=yes " : " --use-gpu=no "; }
 };
 
 }  // namespace doppio::test

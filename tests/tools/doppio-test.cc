@@ -42,13 +42,7 @@ class Command : public CommandTest {
   }
 };
 
-class CommandOnBoth : public Command, public testing::WithParamInterface<Place> {
- protected:
-  void SetUp() override {
-    if (GetParam() == kGpu) UseGpu();
-  }
-  static std::string Where() { return GetParam() == kGpu ? " --use-gpu=yes" : " --use-gpu=no"; }
-};
+using CommandOnBoth = CommandTestOnBoth<Command>;
 
 TEST_P(CommandOnBoth, TrainsScoresAndPredicts) {
   const Outcome trained = Run("train --epochs=3 --valid=data data exp" + Where());

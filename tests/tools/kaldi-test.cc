@@ -13,16 +13,6 @@ using testing::HasSubstr;
 
 class Programs : public CommandTest {
  protected:
-  std::string Text(const std::string& name) const { return ReadFile(Dir() / name); }
-  Archive Table(const std::string& name) const { return ReadArchive(Dir() / name); }
-
-  /// Expects the status, and the text on standard error.
-  void Expect(const std::string& arguments, int status, const std::string& text = "") const {
-    const Outcome outcome = Run(arguments);
-    EXPECT_EQ(outcome.status, status) << arguments << "\n" << outcome.err;
-    EXPECT_THAT(outcome.err, HasSubstr(text)) << arguments;
-  }
-
   /// a and b are mono at 16 kHz, c is stereo at 8 kHz, and d is shorter than a frame.
   void WriteAudio() const {
     std::vector<float> samples(8000);

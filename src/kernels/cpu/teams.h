@@ -44,6 +44,12 @@ struct VectorTeam {
   }
 
   template <class F>
+  void Rotate(float* x, float* y, int32 count, F f) const {
+    const Angle angle = f(Sum(count, [=](int32 i) { return x[i] * y[i]; }));
+    if (angle.sine != 0) For(count, [=](int32 i) { angle.Apply(x[i], y[i]); });
+  }
+
+  template <class F>
   void Share(int32 count, F f) const {
     for (int32 i = 0; i < count; ++i) f(*this, i);
   }

@@ -71,8 +71,11 @@ void Gemm(const Product<T>& product) {
   constexpr cudaDataType kType = kFloat ? CUDA_R_32F : CUDA_R_64F;
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   // With alpha = 0 BLAS does not read the factors, so a NaN in them must not show.
-  if (alpha != 0 && IsSmallProduct(c.shape, product.Inner(), sizeof(T))) {
-    return SmallGemm(product);
+  if (const int32 inner = product.Inner(); alpha != 0) {
+    const bool small = IsSmallProduct(c.shape, inner, sizeof(T));
+    const bool in_fp32 = FloatComputeType(full_precision) == CUBLAS_COMPUTE_32F;
+    const int32 part = kFloat && (small || in_fp32) ? ProductPart(c.shape, inner) : inner;
+    if (small || part < inner) return SmallGemm(product, part);
   }
   static auto* const kGemm = Cublas().Find<GemmEx>("cublasGemmEx");
   Finish(kGemm(gpu::CublasHandle(), Flag(transpose_b), Flag(transpose_a), c.shape.cols,

@@ -137,4 +137,15 @@ bool IsSmallProduct(Shape result, int32 inner, int32 element_size) {
   return steps <= 14 && steps * CeilDiv(ProductTiles(result), 128) <= 14;
 }
 
+int32 ProductPart(Shape result, int32 inner) {
+  constexpr int64 kEnoughBlocks = 384;
+  const int64 tiles = ProductTiles(result);
+  const int64 steps = CeilDiv(inner, kProductStep);
+  if (tiles > 64 || steps < 8 || tiles * steps > 8192 ||
+      inner / 4 < Larger(result.rows, result.cols)) {
+    return inner;
+  }
+  return static_cast<int32>(Larger<int64>(CeilDiv(tiles * steps, kEnoughBlocks), 2) * kProductStep);
+}
+
 }  // namespace doppio::detail::kernels::cuda

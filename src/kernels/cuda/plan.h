@@ -106,4 +106,8 @@ int64 ProductTiles(Shape result);
 /// Whether SmallGemm would be done in less time than cuBLAS takes to launch.
 bool IsSmallProduct(Shape result, int32 inner, int32 element_size);
 
+/// For a small result of a long inner dimension, at which cuBLAS is slow in FP32: the part of that
+/// dimension for each of SmallGemm's blocks. For other products it is the whole.
+int32 ProductPart(Shape result, int32 inner);
+
 }  // namespace doppio::detail::kernels::cuda

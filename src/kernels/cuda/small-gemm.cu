@@ -57,16 +57,20 @@ struct Factor {
   }
 };
 
+/// Each `part` of the inner dimension has blocks of its own, and its result lies below the last's.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     SmallGemmKernel(const gpu::Turn turn, const T alpha, const Factor<T> a, const Factor<T> b,
-                    const int32 inner, const T beta, const View<T> c) {
+                    const int32 inner, const int32 part, const T beta, const View<T> c) {
   __shared__ union {
     Stage<T> stages[2];
     T partials[kSlices][kProductTile][kProductTile];
   } shared;
   const auto across = static_cast<uint32>(CeilDiv(c.shape.cols, kProductTile));
-  const auto top = static_cast<int32>(blockIdx.x / across * kProductTile);
+  const auto down = static_cast<uint32>(CeilDiv(c.shape.rows, kProductTile));
+  const auto layer = static_cast<int32>(blockIdx.x / across / down);
+  const int32 first = layer * part;
+  const auto top = static_cast<int32>(blockIdx.x / across % down * kProductTile);
   const auto left = static_cast<int32>(blockIdx.x % across * kProductTile);
   const uint32 col = threadIdx.x % kSquaresAcross * kSide;
   const uint32 row = threadIdx.x / kSquaresAcross % kSquaresAcross * kSide;
@@ -74,9 +78,9 @@ __global__ void __launch_bounds__(kBlockThreads)
 
   turn.Await();
   T sums[kSide][kSide] = {};
-  Array<T, kLoads> next_a = a.Fetch(top, 0);
-  Array<T, kLoads> next_b = b.Fetch(left, 0);
-  for (int32 done = 0; done < inner; done += kProductStep) {
+  Array<T, kLoads> next_a = a.Fetch(top, first);
+  Array<T, kLoads> next_b = b.Fetch(left, first);
+  for (int32 done = first; done < Smaller(first + part, inner); done += kProductStep) {
     a.Put(next_a, &shared.stages[0]);
     b.Put(next_b, &shared.stages[1]);
     __syncthreads();
@@ -107,21 +111,44 @@ __global__ void __launch_bounds__(kBlockThreads)
 #pragma unroll
     for (int s = 0; s < kSlices; ++s) sum += shared.partials[s][i][j];
     if (top + i < c.shape.rows && left + j < c.shape.cols) {
-      ops::Blend<T>{alpha, beta}(sum, c.Row(top + i) + left + j);
+      ops::Blend<T>{alpha, beta}(sum, c.Row(layer * c.shape.rows + top + i) + left + j);
     }
   }
+}
+
+template <class T>
+__global__ void __launch_bounds__(kBlockThreads)
+    SumPartsKernel(const gpu::Turn turn, const T* parts, const int32 count,
+                   const ops::Blend<T> blend, const View<T> c) {
+  const int32 size = c.shape.rows * c.shape.cols;
+  const auto i = static_cast<int32>(blockIdx.x * kBlockThreads + threadIdx.x);
+  turn.Await();
+  if (i >= size) return;
+  T sum = 0;
+#pragma unroll 8
+  for (int32 k = 0; k < count; ++k) sum += parts[k * size + i];
+  blend(sum, c.Row(i / c.shape.cols) + i % c.shape.cols);
 }
 
 }  // namespace
 
 template <class T>
-void SmallGemm(const Product<T>& product) {
-  gpu::Launch(SmallGemmKernel<T>, {ProductTiles(product.c.shape), kBlockThreads}, product.alpha,
-              Factor<T>{product.a, !product.transpose_a}, Factor<T>{product.b, product.transpose_b},
-              product.Inner(), product.beta, product.c);
+void SmallGemm(const Product<T>& product, int32 part) {
+  const Shape shape = product.c.shape;
+  const auto count = static_cast<int32>(CeilDiv(product.Inner(), part));
+  const auto multiply = [&](T alpha, T beta, const View<T>& c) {
+    gpu::Launch(SmallGemmKernel<T>, {count * ProductTiles(shape), kBlockThreads}, alpha,
+                Factor<T>{product.a, !product.transpose_a},
+                Factor<T>{product.b, product.transpose_b}, product.Inner(), part, beta, c);
+  };
+  if (count == 1) return multiply(product.alpha, product.beta, product.c);
+  const Buffer parts(sizeof(T) * count * shape.Size(), Device{});
+  multiply(1, 0, {parts.As<T>(), shape, shape.cols});
+  gpu::Launch(SumPartsKernel<T>, {CeilDiv(shape.Size(), kBlockThreads), kBlockThreads},
+              parts.As<T>(), count, ops::Blend<T>{product.alpha, product.beta}, product.c);
 }
 
-template void SmallGemm(const Product<float>&);
-template void SmallGemm(const Product<double>&);
+template void SmallGemm(const Product<float>&, int32);
+template void SmallGemm(const Product<double>&, int32);
 
 }  // namespace doppio::detail::kernels::cuda

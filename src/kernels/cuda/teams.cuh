@@ -1,17 +1,18 @@
 #pragma once
 
+#include "doppio/kernels/cuda/packs.cuh"
 #include "doppio/kernels/cuda/team.cuh"
 #include "doppio/kernels/ops/reductions.h"
 #include "doppio/kernels/teams.h"
 
 namespace doppio::detail::kernels::cuda {
 
-/// Half a warp, so that the 40 pairs of a rank of 80 fit one block.
+template <int32 kLanes>
 struct Squad {
-  static constexpr int32 kLanes = 16;
-
   static DOPPIO_DEVICE int32 Lane() { return threadIdx.x % kLanes; }
-  static DOPPIO_DEVICE uint32 Mask() { return 0xffffU << (threadIdx.x & kLanes); }
+  static DOPPIO_DEVICE uint32 Mask() {
+    return ((1U << kLanes) - 1) << (threadIdx.x % kWarp / kLanes * kLanes);
+  }
 
   template <class F>
   DOPPIO_DEVICE void For(int32 count, F f) const {
@@ -30,13 +31,57 @@ struct Squad {
   DOPPIO_DEVICE auto Sum(int32 count, F f) const {
     decltype(f(0)) sum = 0;
     for (int32 i = Lane(); i < count; i += kLanes) sum += f(i);
+    return Total(sum);
+  }
+
+  /// The start of both arrays stays in registers meanwhile.
+  template <class F>
+  DOPPIO_DEVICE void Rotate(float* x, float* y, int32 count, F f) const {
+    constexpr int kHeld = 3;
+    const auto place = [](int k) { return 4 * (Lane() + k * kLanes); };
+    const auto pack = [&](float* row, int k) {
+      return reinterpret_cast<Pack<float, 4>*>(row + place(k));
+    };
+    Pack<float, 4> xs[kHeld] = {};
+    Pack<float, 4> ys[kHeld] = {};
+    float dots[4] = {};
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      if (place(k) < count) xs[k] = *pack(x, k), ys[k] = *pack(y, k);
+#pragma unroll
+      for (int j = 0; j < 4; ++j) dots[j] += xs[k].at[j] * ys[k].at[j];
+    }
+    const int32 rest = 4 * kHeld * kLanes + Lane();
+#pragma unroll 1
+    for (int32 i = rest; i < count; i += kLanes) dots[0] += x[i] * y[i];
+    const Angle angle = f(Total((dots[0] + dots[1]) + (dots[2] + dots[3])));
+    if (angle.sine == 0) return;
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+#pragma unroll
+      for (int j = 0; j < 4; ++j) angle.Apply(xs[k].at[j], ys[k].at[j]);
+      if (place(k) < count) *pack(x, k) = xs[k], *pack(y, k) = ys[k];
+    }
+#pragma unroll 1
+    for (int32 i = rest; i < count; i += kLanes) angle.Apply(x[i], y[i]);
+  }
+
+ private:
+  template <class T>
+  static DOPPIO_DEVICE T Total(T sum) {
 #pragma unroll
     for (int mask = 1; mask < kLanes; mask *= 2) sum += __shfl_xor_sync(Mask(), sum, mask);
     return sum;
   }
 };
 
-template <int32 kThreads>
+template <class Op>
+inline constexpr int32 kSquadThreads = 16;
+template <class Op>
+requires requires { Op::kSquadThreads; }
+inline constexpr int32 kSquadThreads<Op> = Op::kSquadThreads;
+
+template <int32 kThreads, int32 kLanes>
 struct WholeBlock {
   void* scratch;
 
@@ -82,8 +127,8 @@ struct WholeBlock {
 
   template <class F>
   DOPPIO_DEVICE void Share(int32 count, F f) const {
-    for (int32 i = threadIdx.x / Squad::kLanes; i < count; i += kThreads / Squad::kLanes) {
-      f(Squad{}, i);
+    for (int32 i = threadIdx.x / kLanes; i < count; i += kThreads / kLanes) {
+      f(Squad<kLanes>{}, i);
     }
     __syncthreads();
   }
@@ -103,11 +148,11 @@ struct WholeBlock {
 template <class Op, bool kSpilled>
 __global__ void __launch_bounds__(Op::kThreads)
     TeamsKernel(const gpu::Turn turn, const Op op, char* spill, const size_t bytes) {
-  extern __shared__ double team_scratch[];
+  extern __shared__ float4 team_scratch[];
   turn.Await();
   void* scratch = team_scratch;
   if constexpr (kSpilled) scratch = spill + blockIdx.x * bytes;
-  op(WholeBlock<Op::kThreads>{scratch}, blockIdx.x);
+  op(WholeBlock<Op::kThreads, kSquadThreads<Op>>{scratch}, blockIdx.x);
 }
 
 template <class Op>
@@ -115,12 +160,13 @@ void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
   size_t bytes = 0;
   if constexpr (NeedsScratch<Op>) {
     static const size_t kAllowed = gpu::AllowAllSharedMemory(TeamsKernel<Op, false>);
-    bytes = RoundUp(op.ScratchBytes(), sizeof(double));
+    bytes = RoundUp(op.ScratchBytes(), sizeof(float4));
     if (bytes > kAllowed) {
       const Buffer spill(work.rows * bytes, Device{});
       return gpu::Launch(TeamsKernel<Op, true>, {work.rows, Op::kThreads}, op, spill.As<char>(),
                          bytes);
     }
+    if (bytes > 16384 && getenv("X_HOG")) bytes = kAllowed;  // XXX
   }
   gpu::Launch(TeamsKernel<Op, false>, {work.rows, Op::kThreads, bytes}, op, nullptr, bytes);
 }

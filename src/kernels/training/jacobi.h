@@ -6,6 +6,7 @@
 #pragma once
 
 #include "doppio/kernels/ops/math.h"
+#include "doppio/kernels/teams.h"
 
 namespace doppio::detail::kernels {
 
@@ -13,8 +14,11 @@ struct Jacobi {
   /// Z must be scaled to this trace: the product of any two squared lengths then fits a float.
   static constexpr float kTrace = 0x1p60F;
 
+  /// Rows have zeros after them, up to this.
+  static DOPPIO_HD int32 Stride(int32 n) { return (n + 3) & ~3; }
+
   int32 n;
-  float* u;       ///< n by n. It starts as Z, of which the upper triangle is read.
+  float* u;  ///< n rows, aligned to 16 bytes. It starts as Z, of which the upper triangle is read.
   float* values;  ///< n, in no order
   float* spare;   ///< n
 
@@ -43,9 +47,17 @@ struct Jacobi {
     }
   }
 
-  DOPPIO_HD float* Row(int32 i) const { return u + i * n; }
+  DOPPIO_HD float* Row(int32 i) const { return u + i * Stride(n); }
 
  private:
+  static DOPPIO_HD float RoughInverseSqrt(float x) {
+#ifdef __CUDA_ARCH__
+    return rsqrtf(x);
+#else
+    return 1 / math::Sqrt(x);
+#endif
+  }
+
   /// A pivot that is lost in rounding counts as a tiny one, with nothing beside it.
   template <class Team>
   DOPPIO_HD void Factorize(const Team& team) const {
@@ -66,7 +78,9 @@ struct Jacobi {
     team.Share(n, [&](const auto& squad, int32 i) {
       const float root = math::Sqrt(Larger(floors[i], values[i]));
       const float scale = values[i] > floors[i] ? 1 / root : 0;
-      squad.For(n, [=, x = Row(i)](int32 c) { x[c] = c > i ? x[c] * scale : c == i ? root : 0; });
+      squad.For(Stride(n), [=, this, x = Row(i)](int32 c) {
+        x[c] = c > i && c < n ? x[c] * scale : c == i ? root : 0;
+      });
     });
   }
 
@@ -76,26 +90,25 @@ struct Jacobi {
     constexpr float kLeastCosine = 1e-7F;
     // Convergence is quadratic, so a sweep that meets no larger cosine leaves only rounding.
     constexpr float kLastCosine = 1e-4F;
-    float* x = Row(p);
-    float* y = Row(q);
     const float a = values[p];
     const float b = values[q];
-    const float dot = squad.Sum(n, [=](int32 c) { return x[c] * y[c]; });
-    if (!(dot * dot > kLeastCosine * kLeastCosine * (a * b))) return;
-    const float half = (b - a) / 2;
-    const float root = math::Sqrt(half * half + dot * dot);
-    const float tangent = dot / (half < 0 ? half - root : half + root);
-    const float cosine = 1 / math::Sqrt(1 + tangent * tangent);
-    const float sine = cosine * tangent;
-    squad.For(n, [=](int32 c) {
-      const float old = x[c];
-      x[c] = cosine * old - sine * y[c];
-      y[c] = sine * old + cosine * y[c];
-    });
-    squad.Once([&] {
-      values[p] = Larger(a - tangent * dot, kLeastCosine * a);
-      values[q] = Larger(b + tangent * dot, kLeastCosine * b);
-      if (dot * dot > kLastCosine * kLastCosine * (a * b)) spare[p] = 1;
+    squad.Rotate(Row(p), Row(q), Stride(n), [&](float dot) -> Angle {
+      if (!(dot * dot > kLeastCosine * kLeastCosine * (a * b))) return {};
+      // From the double angle, with no division. Only the pair's length has to be exact.
+      const float half = (b - a) / 2;
+      const float inverse = RoughInverseSqrt(half * half + dot * dot);
+      const float square = (1 + math::Abs(half) * inverse) / 2;
+      const float secant = RoughInverseSqrt(square);
+      const float cosine = square * secant;
+      const float sine = (half < 0 ? -dot : dot) * inverse * secant / 2;
+      const float shift = sine * secant * dot;
+      squad.Once([&] {
+        values[p] = Larger(a - shift, kLeastCosine * a);
+        values[q] = Larger(b + shift, kLeastCosine * b);
+        if (dot * dot > kLastCosine * kLastCosine * (a * b)) spare[p] = 1;
+      });
+      const float excess = ((cosine - 1) * (cosine + 1) + sine * sine) / 2;
+      return {cosine - excess * cosine, sine - excess * sine};
     });
   }
 };

@@ -87,7 +87,8 @@ struct NoteMinibatch {
 
 /// One step of subspace iteration on T = (eta / N) X'X + (1 - eta) F. It renews the spectrum.
 struct RefreshSpectrum {
-  static constexpr int32 kThreads = 640;
+  static constexpr int32 kSquadThreads = 8;
+  static constexpr int32 kThreads = 40 * kSquadThreads;  // for the pairs of the usual rank, 80
 
   Spectrum spectrum;
   double history;
@@ -96,7 +97,7 @@ struct RefreshSpectrum {
 
   size_t ScratchBytes() const {
     const size_t r = spectrum.rank;
-    return 4 * r * sizeof(double) + (r + 3) * r * sizeof(float);
+    return 4 * r * sizeof(double) + (Jacobi::Stride(spectrum.rank) + 3) * r * sizeof(float);
   }
 
   template <class Team>
@@ -108,8 +109,9 @@ struct RefreshSpectrum {
     double* sigma = g + r;
     double* lengths = sigma + r;
     auto* floats = reinterpret_cast<float*>(lengths + r);
-    const Jacobi jacobi{r, floats, floats + r * r, floats + (r + 1) * r};
-    auto* order = reinterpret_cast<int32*>(floats + (r + 2) * r);
+    float* values = floats + r * Jacobi::Stride(r);
+    const Jacobi jacobi{r, floats, values, values + r};
+    auto* order = reinterpret_cast<int32*>(values + 2 * r);
 
     double* d = spectrum.at + Spectrum::kD;
     const double rho = spectrum.at[Spectrum::kRho];
