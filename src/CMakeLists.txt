@@ -131,7 +131,7 @@ add_library(doppio SHARED
   nnet/evaluation.cc
   nnet/experiment-dir.cc
   nnet/fisher-estimate.cc
-  nnet/given-model.cc
+  nnet/training-inputs.cc
   nnet/inference.cc
   nnet/input-transform.cc
   nnet/learner.cc

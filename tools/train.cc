@@ -16,13 +16,13 @@ namespace {
 class RecipeFlags {
  public:
   template <class T>
-  CLI::Option* Add(CLI::App* group, const std::string& name, T TrainingOptions::*member,
+  CLI::Option* Add(CLI::App* command, const std::string& name, T TrainingOptions::*member,
                    const std::string& help) {
     CLI::Option* option = nullptr;
     if constexpr (std::is_same_v<T, bool>) {
-      option = group->add_flag(name, given_.*member, help);
+      option = command->add_flag(name, given_.*member, help);
     } else {
-      option = group->add_option(name, given_.*member, help);
+      option = command->add_option(name, given_.*member, help);
     }
     if constexpr (std::is_arithmetic_v<T>) {
       const T usual = TrainingOptions().*member;
@@ -47,11 +47,12 @@ class RecipeFlags {
 };
 
 struct TrainFlags {
-  std::vector<std::string> dirs;
+  std::string exp_dir;
   DataSource train;
   DataSource valid;
   std::string recipe = "small";
   RecipeFlags options;
+  std::vector<CLI::Option*> shape;  ///< of a net that is to be made
   PipeFlag pipes;
   DeviceFlags device;
 };
@@ -60,9 +61,14 @@ TrainingOptions OptionsOf(const TrainFlags& flags) {
   TrainingOptions options = flags.options.Over(
       flags.recipe == "kaldi" ? TrainingOptions::KaldiRecipe() : TrainingOptions());
   options.train = flags.train;
-  if (flags.dirs.size() == 2) options.train.dir = flags.dirs.front();
-  if (options.train.dir.empty() && options.train.feats.empty()) {
+  if (flags.exp_dir.empty()) options.train.dir.clear();  // A lone directory is EXP_DIR.
+  const bool has_dirs = !flags.exp_dir.empty() || !flags.train.dir.empty();
+  if (!has_dirs || (options.train.dir.empty() && options.train.feats.empty())) {
     throw Error("expected DATA_DIR and EXP_DIR, or --feats and EXP_DIR");
+  }
+  for (const CLI::Option* flag : flags.shape) {
+    if (flag->count() == 0 || (options.nnet_config.empty() && options.init_model.empty())) continue;
+    throw Error(flag->get_name() + " cannot change a net from --nnet-config or --init-model");
   }
   options.valid = flags.valid;
   options.pipes = flags.pipes.Allowed();
@@ -85,7 +91,7 @@ void LogPlan(const TrainingPlan& plan, const std::string& device, const Cluster&
 void Train(const TrainFlags& flags) {
   const Timer timer;
   const TrainingOptions options = OptionsOf(flags);
-  const std::string& exp_dir = flags.dirs.back();
+  const std::string exp_dir = flags.exp_dir.empty() ? flags.train.dir.string() : flags.exp_dir;
   const Cluster cluster = Cluster::FromLauncher();
   const std::string device = flags.device.Apply(cluster.LocalSize());
   Trainer trainer(options, exp_dir, &cluster);
@@ -113,67 +119,75 @@ void Train(const TrainFlags& flags) {
 
 using Options = TrainingOptions;
 
-void AddDataFlags(CLI::App* group, TrainFlags* flags) {
-  AddTableFlags(group, &flags->train);
-  group->add_option("--valid", flags->valid.dir, "A data directory to score after each epoch")
+void AddDataFlags(CLI::App* command, TrainFlags* flags) {
+  command->option_defaults()->group("Data");
+  AddTableFlags(command, &flags->train);
+  command->add_option("--valid", flags->valid.dir, "A data directory to score after each epoch")
       ->type_name("DIR");
-  AddTableFlags(group, &flags->valid, "valid-");
+  AddTableFlags(command, &flags->valid, "valid-");
   RecipeFlags& options = flags->options;
-  options.Add(group, "--num-classes", &Options::num_classes, "Of --targets; 0 finds it out");
-  options.Add(group, "--skip-bad-utterances", &Options::skip_bad_utterances,
+  options.Add(command, "--num-classes", &Options::num_classes, "Of --targets; 0 finds it out");
+  options.Add(command, "--skip-bad-utterances", &Options::skip_bad_utterances,
               "Only warn of wrong lengths, classes and numbers");
-  options.Add(group, "--scratch-dir", &Options::scratch_dir, "For a copy of the frames [EXP_DIR]")
+  options
+      .Add(command, "--scratch-dir", &Options::scratch_dir, "For a copy of the frames [EXP_DIR]")
       ->type_name("DIR");
-  flags->pipes.AddTo(group);
+  flags->pipes.AddTo(command);
 }
 
-void AddNetFlags(CLI::App* group, RecipeFlags& options) {
-  CLI::Option* config = options.Add(group, "--nnet-config", &Options::nnet_config,
-                                    "The net, in the format of Kaldi's nnet-init");
-  CLI::Option* model = options.Add(group, "--init-model", &Options::init_model,
-                                   "A raw net or an acoustic model to start from");
-  for (CLI::Option* shape :
-       {options.Add(group, "--splice-width", &Options::splice_width, "Frames on each side"),
-        options.Add(group, "--hidden-layers", &Options::hidden_layers, "Layers of p-norms"),
-        options.Add(group, "--pnorm-input-dim", &Options::pnorm_input_dim, "Of each"),
-        options.Add(group, "--pnorm-output-dim", &Options::pnorm_output_dim, "Of each"),
-        options.Add(group, "--lda", &Options::lda, "Decorrelate the input"),
-        options.Add(group, "--prior-scale-power", &Options::prior_scale_power,
-                    "Scale the softmax's inputs by the priors to this power"),
-        options.Add(group, "--add-layers-period", &Options::add_layers_period,
-                    "Iterations between new layers; 0 starts with all")}) {
-    shape->excludes(config->type_name("FILE"), model->type_name("FILE"));
-  }
+void AddNetFlags(CLI::App* command, TrainFlags* flags) {
+  command->option_defaults()->group("Net");
+  RecipeFlags& options = flags->options;
+  options
+      .Add(command, "--nnet-config", &Options::nnet_config,
+           "The net, in the format of Kaldi's nnet-init")
+      ->type_name("FILE");
+  options
+      .Add(command, "--init-model", &Options::init_model,
+           "A raw net or an acoustic model to start from")
+      ->type_name("FILE");
+  flags->shape = {
+      options.Add(command, "--splice-width", &Options::splice_width, "Frames on each side"),
+      options.Add(command, "--hidden-layers", &Options::hidden_layers, "Layers of p-norms"),
+      options.Add(command, "--pnorm-input-dim", &Options::pnorm_input_dim, "Of each"),
+      options.Add(command, "--pnorm-output-dim", &Options::pnorm_output_dim, "Of each"),
+      options.Add(command, "--lda", &Options::lda, "Decorrelate the input"),
+      options.Add(command, "--prior-scale-power", &Options::prior_scale_power,
+                  "Scale the softmax's inputs by the priors to this power"),
+      options.Add(command, "--add-layers-period", &Options::add_layers_period,
+                  "Iterations between new layers; 0 starts with all")};
 }
 
-void AddScheduleFlags(CLI::App* group, RecipeFlags& options) {
-  options.Add(group, "--epochs", &Options::epochs, "Passes over the data while the rate falls");
-  options.Add(group, "--extra-epochs", &Options::extra_epochs, "Passes at the final rate");
-  options.Add(group, "--minibatch-size", &Options::minibatch_size, "Frames in each step");
-  options.Add(group, "--initial-learning-rate", &Options::initial_learning_rate,
+void AddScheduleFlags(CLI::App* command, RecipeFlags& options) {
+  command->option_defaults()->group("Schedule");
+  options.Add(command, "--epochs", &Options::epochs, "Passes over the data while the rate falls");
+  options.Add(command, "--extra-epochs", &Options::extra_epochs, "Passes at the final rate");
+  options.Add(command, "--minibatch-size", &Options::minibatch_size, "Frames in each step");
+  options.Add(command, "--initial-learning-rate", &Options::initial_learning_rate,
               "For each frame, with any number of ranks");
-  options.Add(group, "--final-learning-rate", &Options::final_learning_rate,
+  options.Add(command, "--final-learning-rate", &Options::final_learning_rate,
               "[a tenth of the initial rate]");
-  options.Add(group, "--frames-per-iteration", &Options::frames_per_iteration,
+  options.Add(command, "--frames-per-iteration", &Options::frames_per_iteration,
               "Of each rank, between averages and changes of rate");
-  options.Add(group, "--shuffle-buffer", &Options::shuffle_buffer, "Frames held in memory");
-  options.Add(group, "--tf32", &Options::tf32, "Faster products on the GPU, with fewer digits");
-  options.Add(group, "--srand", &Options::srand, "The seed of the weights and the shuffling")
+  options.Add(command, "--shuffle-buffer", &Options::shuffle_buffer, "Frames held in memory");
+  options.Add(command, "--tf32", &Options::tf32, "Faster products on the GPU, with fewer digits");
+  options.Add(command, "--srand", &Options::srand, "The seed of the weights and the shuffling")
       ->check(CLI::Range(int64{0}, std::numeric_limits<int64>::max()).description(""));
 }
 
-void AddResultFlags(CLI::App* group, RecipeFlags& options) {
-  options.Add(group, "--average-last", &Options::average_last,
+void AddResultFlags(CLI::App* command, RecipeFlags& options) {
+  command->option_defaults()->group("Results");
+  options.Add(command, "--average-last", &Options::average_last,
               "Iterations whose mean is the final model");
-  options.Add(group, "--rescale-layers", &Options::rescale_layers,
+  options.Add(command, "--rescale-layers", &Options::rescale_layers,
               "Give the final hidden layers weights of size 1");
   options
-      .Add(group, "--transition-model", &Options::transition_model,
+      .Add(command, "--transition-model", &Options::transition_model,
            "A Kaldi model whose HMMs go into final.mdl")
       ->type_name("FILE");
-  options.Add(group, "--checkpoint-seconds", &Options::checkpoint_seconds,
+  options.Add(command, "--checkpoint-seconds", &Options::checkpoint_seconds,
               "Between checkpoints; each epoch has one too");
-  options.Add(group, "--restart", &Options::restart,
+  options.Add(command, "--restart", &Options::restart,
               "Move an earlier run in EXP_DIR to a backup, and start afresh");
 }
 
@@ -184,21 +198,19 @@ void AddTrain(CLI::App* app) {
   CLI::App* command = app->add_subcommand(
       "train", "Train a p-norm network, or resume that; under mpirun, on many GPUs");
   command
-      ->add_option(
-          "[DATA_DIR] EXP_DIR", flags->dirs,
-          "The first has wav.scp and utt2label, unless --feats and --targets replace them. "
-          "The second gets the model, a checkpoint and a report")
-      ->expected(1, 2)
-      ->type_name("")
-      ->required();
+      ->add_option("DATA_DIR", flags->train.dir,
+                   "Has wav.scp and utt2label; leave it out if --feats and --targets replace them")
+      ->type_name("");
+  command->add_option("EXP_DIR", flags->exp_dir, "Gets the model, a checkpoint and a report")
+      ->type_name("");
   command->add_option("--recipe", flags->recipe, "The defaults: kaldi is for acoustic models")
       ->transform(CLI::IsMember({"small", "kaldi"}, CLI::ignore_case))
       ->capture_default_str();
   flags->device.AddTo(command);
-  AddDataFlags(command->add_option_group("Data"), flags.get());
-  AddNetFlags(command->add_option_group("Net"), flags->options);
-  AddScheduleFlags(command->add_option_group("Schedule"), flags->options);
-  AddResultFlags(command->add_option_group("Results"), flags->options);
+  AddDataFlags(command, flags.get());
+  AddNetFlags(command, flags.get());
+  AddScheduleFlags(command, flags->options);
+  AddResultFlags(command, flags->options);
   command->footer(
       "Example:\n  doppio train --valid=data/test --epochs=5 data/train exp/digits\n"
       "  mpirun -n 4 doppio train --recipe=kaldi --feats=scp:feats.scp --targets=ark:pdfs.ark "

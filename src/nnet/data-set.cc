@@ -72,6 +72,11 @@ class Collector {
   }
 
  private:
+  /// Every rank finds the same faults, so one speaks for all.
+  void Warn(std::string_view message) const {
+    if (options_.shard == 0) detail::Warn(message);
+  }
+
   void Skip(const std::string& table, const std::string& key, const char* reason) {
     Warn(fmt::format("{}: skipping {}: {}", table, Quote(key), reason));
     ++skipped_;

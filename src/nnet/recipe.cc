@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/random.h"
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/editing.h"
@@ -73,6 +74,12 @@ Nnet FirstNet(const TrainingOptions& options, const DataSet& data, int32 classes
   nnet.Append(fmt::format("SpliceComponent input-dim={0} left-context={1} right-context={1}",
                           data.dim, width));
   if (options.lda) {
+    if (4 * classes < nnet.OutputDim() && cluster.Rank() == 0) {
+      Warn(
+          fmt::format("with {} classes the input transform shrinks all but {} of {} directions; "
+                      "--lda=false may learn faster",
+                      classes, classes - 1, nnet.OutputDim()));
+    }
     const std::vector<int32> pieces =
         SamplePieces(data.spool, kTransformFrames / cluster.Size(), options.srand);
     AppendMade<FixedAffineComponent>(

@@ -145,12 +145,17 @@ std::string RunReport::Html() const {
   html +=
       fmt::format("<p>{} of {} iterations: {} frames in {:.1f} s, or {:.0f} a second.</p>\n",
                   history.size(), iterations, total.frames, total.seconds, total.FramesPerSecond());
+  if (accuracy) {
+    html += fmt::format(
+        "<p>On {} the model has the objective {:.4f}, and {:.2f}% of frames right.</p>\n",
+        scored_on, accuracy->objective, 100 * accuracy->frame_accuracy);
+  }
   html += Charts(history, iterations);
-  if (!confusion.empty()) {
+  if (accuracy && !accuracy->confusion.empty()) {
     html += fmt::format(
         "<h2>Confusion matrix</h2>\n<p>Frames of {}. Each row is a true class, and each column the "
         "class that the net chose.</p>\n{}",
-        confusion_of, ConfusionTable(confusion, labels));
+        scored_on, ConfusionTable(accuracy->confusion, labels));
   }
   html += "<h2>Settings</h2>\n<table>\n";
   for (const auto& [name, value] : settings) {

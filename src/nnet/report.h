@@ -10,8 +10,8 @@ struct RunReport {
   int32 iterations;  ///< of the whole run
   Settings settings;
   const std::vector<std::string>& labels;
-  Confusion confusion{};
-  std::string confusion_of{};  ///< such as "the validation data"
+  const std::optional<Accuracy>& accuracy;  ///< of the latest model that was scored
+  std::string scored_on;                    ///< such as "the validation data"
 
   /// A page that needs no other file, and has no script.
   std::string Html() const;

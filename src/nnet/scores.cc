@@ -114,7 +114,7 @@ Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> 
 Evaluation Evaluate(const Classifier& classifier, const DataSet& set) {
   std::vector<int32> all(set.spool.Pieces().size());
   std::iota(all.begin(), all.end(), 0);
-  Scores scores = ScorePieces(classifier.nnet, set.spool, all);
+  const Scores scores = ScorePieces(classifier.nnet, set.spool, all);
   Evaluation evaluation{set.frames, {}, {}};
   int64 correct = 0;
   for (size_t i = 0; i < set.utterances.size(); ++i) {
@@ -123,10 +123,8 @@ Evaluation Evaluate(const Classifier& classifier, const DataSet& set) {
     if (!set.utterance_classes.empty() && decision == set.utterance_classes[i]) ++correct;
   }
   if (!set.has_targets) return evaluation;
-  evaluation.accuracy = {scores.objective.Mean(),
-                         Objective{scores.correct, scores.objective.weight}.Mean(),
-                         set.utterance_classes.empty() ? std::nullopt : std::optional(correct),
-                         std::move(scores.confusion)};
+  Accuracy& accuracy = evaluation.accuracy.emplace(scores.ToAccuracy());
+  if (!set.utterance_classes.empty()) accuracy.utterances_correct = correct;
   return evaluation;
 }
 

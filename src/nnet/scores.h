@@ -14,6 +14,10 @@ struct Scores {
   Confusion confusion;
   /// For each run of pieces of one utterance: the class with the largest sum of logarithms.
   std::vector<int32> decisions;
+
+  Accuracy ToAccuracy() const {
+    return {objective.Mean(), Objective{correct, objective.weight}.Mean(), std::nullopt, confusion};
+  }
 };
 
 /// Throws DivergenceError if an output is not finite.

@@ -77,10 +77,8 @@ class Stepper::Step {
   };
 
   /// Deeper nets share lanes, since each has a workspace for its products.
-  static int32 InputLane(size_t l) {
-    return 1 + 2 * static_cast<int32>(l % (getenv("X_IN") ? atoi(getenv("X_IN")) : 8));
-  }  // XXX
-  static int32 OutputLane(size_t l) { return 2 + 2 * static_cast<int32>(l % 8); }
+  static int32 InputLane(size_t l) { return 1 + 2 * static_cast<int32>(l % 8); }
+  static int32 OutputLane(size_t l) { return InputLane(l) + 1; }
 
   void PreconditionInputs(size_t l, int64 call) {
     const Layer& layer = layers_[l];

@@ -50,6 +50,7 @@ class TargetTable : public TargetSource {
       file_.Append(std::span(list.counts));
       file_.Append(std::span(list.targets));
     }
+    if (entries_.empty()) Fail("{}: has no utterances", rspecifier);
   }
 
   std::optional<TargetList> Find(const std::string& utterance, int32 /*frames*/) const override {

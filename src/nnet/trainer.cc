@@ -10,67 +10,21 @@
 #include "doppio/io/files.h"
 #include "doppio/kernels/gemm.h"
 #include "doppio/nnet/experiment-dir.h"
-#include "doppio/nnet/given-model.h"
 #include "doppio/nnet/learner.h"
 #include "doppio/nnet/recipe.h"
 #include "doppio/nnet/report.h"
 #include "doppio/nnet/scores.h"
 #include "doppio/nnet/settings.h"
+#include "doppio/nnet/training-inputs.h"
 
 namespace doppio {
 namespace detail {
 namespace {
 
-namespace fs = std::filesystem;
-
 const Cluster& Alone() {
   static const Cluster kAlone;
   return kAlone;
 }
-
-DataLists ListsWithTargets(const DataSource& source, Pipes pipes) {
-  DataLists lists(source, pipes);
-  if (lists.HasTargets()) return lists;
-  if (source.dir.empty()) {
-    Fail("{} has no targets: give a table of them, or a directory with utt2label", source.feats);
-  }
-  Fail("{}: no such file; it needs a line 'utterance label' for each utterance",
-       (source.dir / "utt2label").string());
-}
-
-/// The model as the options give it, and the data.
-struct Inputs {
-  Inputs(const TrainingOptions& options, const fs::path& exp_dir, const Cluster& cluster,
-         const DataLists& train_lists, const std::optional<DataLists>& valid_lists,
-         Classifier given)
-      : model(std::move(given)),
-        read{options.scratch_dir.empty() ? exp_dir : options.scratch_dir,
-             options.skip_bad_utterances, cluster.Rank(), cluster.Size()},
-        train(train_lists, model, read) {
-    model.sample_rate = train.sample_rate;
-    if (model.labels.empty()) model.labels = NumberedLabels(std::ssize(train.class_weights));
-    if (std::ranges::count(train.class_weights, 0) == std::ssize(train.class_weights)) {
-      Fail("{}: no frame has a target of any weight", options.train.targets);
-    }
-    if (model.labels.size() < 2) Fail("there is only one class, but training needs two or more");
-    if (std::ssize(train.utterances) < cluster.Size()) {
-      Fail("there are {} utterances, too few for {} ranks", train.utterances.size(),
-           cluster.Size());
-    }
-    if (!valid_lists || cluster.Rank() > 0) return;
-    CheckFeatureOrigin(model, *valid_lists);
-    if (valid.emplace(*valid_lists, model, ReadOptions{read.scratch_dir, read.skip_bad_utterances})
-            .dim != train.dim) {
-      Fail("the validation data have {} features a frame, but the training data have {}",
-           valid->dim, train.dim);
-    }
-  }
-
-  Classifier model;
-  ReadOptions read;
-  DataSet train;
-  std::optional<DataSet> valid;  ///< on rank 0
-};
 
 /// Sets the switch for as long as it lives.
 class Tf32Scope {
@@ -174,17 +128,16 @@ class Trainer::State {
   }
 
   /// All that can be checked quickly comes before the frames.
-  detail::Inputs ReadInputs() {
-    const detail::DataLists train = detail::ListsWithTargets(options_.train, options_.pipes);
-    std::optional<detail::DataLists> valid;
-    if (!options_.valid.IsEmpty()) valid = detail::ListsWithTargets(options_.valid, options_.pipes);
+  detail::TrainingInputs ReadInputs() {
     SeedRandom(options_.srand);
-    Classifier model = detail::GivenModel(options_, train);
+    detail::ListedInputs listed(options_);
     LoadCheckpoint();
     const detail::Settings settings = detail::DescribeOptions(options_, cluster_.Size());
     CheckUnchanged(checkpoint_.options, settings);
     checkpoint_.options = settings;
-    return {options_, dir_.Path(), cluster_, train, valid, std::move(model)};
+    return {std::move(listed),
+            {options_.scratch_dir.empty() ? dir_.Path() : options_.scratch_dir,
+             options_.skip_bad_utterances, cluster_.Rank(), cluster_.Size()}};
   }
 
   void LoadCheckpoint() {
@@ -260,7 +213,7 @@ class Trainer::State {
   std::optional<Evaluation> Validate() {
     if (!inputs_.valid) return std::nullopt;
     Evaluation evaluation = Evaluate(inputs_.model, *inputs_.valid);
-    confusion_ = evaluation.accuracy.value().confusion;
+    accuracy_ = evaluation.accuracy;
     return evaluation;
   }
 
@@ -279,7 +232,7 @@ class Trainer::State {
         schedule_.Iterations(),
         checkpoint_.data,
         inputs_.model.labels,
-        confusion_,
+        accuracy_,
         inputs_.valid ? "the validation data" : "a sample of the training data"};
     report.settings.insert(report.settings.end(), checkpoint_.options.begin(),
                            checkpoint_.options.end());
@@ -293,9 +246,9 @@ class Trainer::State {
     constexpr int64 kFrames = 50000;
     const detail::Spool& shard = inputs_.train.spool;
     SeedRandom(options_.srand);
-    detail::Scores scores = ScorePieces(
+    const detail::Scores scores = ScorePieces(
         inputs_.model.nnet, shard, SamplePieces(shard, kFrames / cluster_.Size(), options_.srand));
-    confusion_ = std::move(scores.confusion);
+    accuracy_ = scores.ToAccuracy();
     std::vector<double> sums(scores.output_sum.Data(),
                              scores.output_sum.Data() + scores.output_sum.Dim());
     cluster_.Sum(&sums);
@@ -324,10 +277,10 @@ class Trainer::State {
   const Cluster& cluster_;
   ExperimentDir dir_;
   Checkpoint checkpoint_;
-  detail::Inputs inputs_;
+  detail::TrainingInputs inputs_;
   detail::Schedule schedule_;
   std::unique_ptr<detail::Learner> learner_;
-  Confusion confusion_;
+  std::optional<Accuracy> accuracy_;  ///< the latest, for the report
   Timer since_checkpoint_;
 };
 

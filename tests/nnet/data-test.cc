@@ -3,8 +3,8 @@
 #include <set>
 
 #include "doppio/nnet/data-set.h"
-#include "doppio/nnet/given-model.h"
 #include "doppio/nnet/shuffler.h"
+#include "doppio/nnet/training-inputs.h"
 #include "nnet/frames.h"
 
 namespace doppio::test {
@@ -56,6 +56,7 @@ TEST_F(Data, FaultsAreNamedByUtterance) {
       {"a [ 1\n inf ]\n", "a 0 1\n", "'a' has a feature that is not finite at frame 1"},
       {"a [ 1 ]\nb [ 1 2 ]\n", "a 0\nb 0\n",
        "'b' has 2 features a frame, but those before it have 1"},
+      {features, "", "classes.ark: has no utterances"},
       {"", "a 0\n", "feats.ark: has no utterances"}};
   for (const auto& [feats, classes, message] : cases) {
     WriteFile("feats.ark", feats);

@@ -56,6 +56,7 @@ TEST_P(Tables, GiveAnAcousticModel) {
   Expect(Train() + "--num-classes=3 few", 1, "the utterance 'u15' has the class 3 at frame 0");
   Expect(Train() + "--num-classes=5 --transition-model=hmm few", 1, "has 4 pdfs, but there are 5");
   Expect("train --feats=ark:feats.ark few", 1, "has no targets");
+  Expect(Train() + "--init-model=exp/final.raw --lda few", 1, "--lda cannot change a net");
   Expect("train few", 1, "expected DATA_DIR and EXP_DIR");
 }
 

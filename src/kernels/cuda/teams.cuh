@@ -166,7 +166,8 @@ void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
       return gpu::Launch(TeamsKernel<Op, true>, {work.rows, Op::kThreads}, op, spill.As<char>(),
                          bytes);
     }
-    if (bytes > 16384 && getenv("X_HOG")) bytes = kAllowed;  // XXX
+    // A lone team with this much to do is much slower if other kernels share its multiprocessor.
+    if (work.rows == 1 && bytes > 16384) bytes = kAllowed;
   }
   gpu::Launch(TeamsKernel<Op, false>, {work.rows, Op::kThreads, bytes}, op, nullptr, bytes);
 }
