@@ -131,7 +131,6 @@ add_library(doppio SHARED
   nnet/evaluation.cc
   nnet/experiment-dir.cc
   nnet/fisher-estimate.cc
-  nnet/training-inputs.cc
   nnet/inference.cc
   nnet/input-transform.cc
   nnet/learner.cc
@@ -152,6 +151,7 @@ add_library(doppio SHARED
   nnet/stepper.cc
   nnet/target-source.cc
   nnet/trainer.cc
+  nnet/training-inputs.cc
   nnet/transition-model.cc)
 add_library(doppio::doppio ALIAS doppio)
 

@@ -158,7 +158,11 @@ Objective Stepper::Repeat(int32 count, int32 size, bool record, std::unique_ptr<
   for (int32 i = 0; i < count; ++i, ++steps_) {
     std::ranges::transform(all, kinds.begin(), [&](auto* each) { return each->KindOf(steps_); });
     // The first step is unlike all others, and would not repay a recording.
-    record&& steps_ > 0 ? (*step)->Replay(steps_, kinds) : (*step)->Queue(steps_);
+    if (record && steps_ > 0) {
+      (*step)->Replay(steps_, kinds);
+    } else {
+      (*step)->Queue(steps_);
+    }
   }
   return (*step)->TakeTotals();
 }
