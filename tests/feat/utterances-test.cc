@@ -1,5 +1,7 @@
 // What is done to features once they are computed.
 
+#include <map>
+
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/context.h"
 #include "doppio/feat/corpus.h"
@@ -70,13 +72,13 @@ TEST_P(Corpus, IsNormalisedBySpeaker) {
   const Archive archive = ReadArchive(fixtures / "apply-spk-vars.ark");
   WriteFile("wav.scp", archive[0].first + " 3_theo_2.wav\n" + archive[1].first + " cat " +
                            (Dir() / "7_jackson_0.wav").string() + " |\n");
-  const detail::Corpus corpus =
-      detail::ComputeCorpus(detail::ReadDataDir(Dir(), Pipes::kAll), std::nullopt);
+  std::map<std::string, Matrix<float>> corpus;
+  detail::ComputeCorpus(detail::ReadDataDir(Dir(), Pipes::kAll), std::nullopt, Dir(),
+                        [&](const auto& utterance, const Matrix<float>& features) {
+                          corpus[utterance.id] = features;
+                        });
   for (const auto& [key, expected] : archive) {
-    const int32 first = corpus.starts[corpus.utterances[0].id == key ? 0 : 1];
-    EXPECT_LE(
-        AbsoluteErrors(ToHost(corpus.features.RowRange(first, expected.NumRows())), expected).Max(),
-        2e-4);
+    EXPECT_LE(AbsoluteErrors(ToHost(corpus.at(key)), expected).Max(), 2e-4);
   }
 }
 
