@@ -10,7 +10,7 @@
 #define _CUDA_PIPELINE_PRIMITIVES_H_
 
 void __syncthreads();
-void __syncwarp();
+void __syncwarp(unsigned lanes = ~0U);
 int __syncthreads_or(int condition);
 int __all_sync(unsigned lanes, int condition);
 int __ffs(int bits);

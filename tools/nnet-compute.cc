@@ -1,6 +1,7 @@
 // nnet-compute and nnet-am-compute.
 
 #include "doppio/base/text.h"
+#include "doppio/io/specifiers.h"
 #include "doppio/nnet/acoustic-model.h"
 #include "doppio/nnet/inference.h"
 #include "kaldi-program.h"

@@ -58,8 +58,6 @@ class VisqolCommand : public CommandTest {
     EXPECT_THAT(outcome.err, HasSubstr(message));
     EXPECT_EQ(outcome.out, "");
   }
-
-  std::string Text(const std::string& name) const { return ReadFile(Dir() / name); }
 };
 
 TEST_F(VisqolCommand, TakesAbseilsSyntax) {
