@@ -179,7 +179,20 @@ set(DOPPIO_PUBLIC_HEADERS
   nnet/inference.h nnet/nnet.h nnet/online-preconditioner.h nnet/trainer.h
   nnet/training-options.h nnet/transition-model.h)
 
+# These layers compile as one unit each, since their files spend most of their time on the same
+# headers. The matrix layers cannot: their files instantiate the same classes, a part each.
+get_target_property(sources doppio SOURCES)
+foreach(source IN LISTS sources)
+  if(source MATCHES "^(io|feat|metrics|nnet)/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+# GCC takes the files of such a unit for headers.
+target_compile_options(doppio PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+
 set_target_properties(doppio PROPERTIES
+  UNITY_BUILD ON
+  UNITY_BUILD_MODE GROUP
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_features(doppio INTERFACE cxx_std_17)

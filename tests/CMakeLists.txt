@@ -17,12 +17,13 @@ target_compile_options(doppio-testing PUBLIC -O1)
 target_precompile_headers(doppio-testing PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
 
-# Builds LAYER-test from LAYER/NAME-test.cc. With GPU, its tests with "Gpu" in their names are a
-# CTest entry of their own, so that skipping them shows.
+# Builds LAYER-test from the files LAYER/NAME-test.cc, as one unit. With GPU, its tests with "Gpu" in
+# their names are a CTest entry of their own, so that skipping them shows.
 function(doppio_add_tests layer)
   cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
   list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "${layer}/\\0-test.cc" OUTPUT_VARIABLE sources)
   add_executable(${layer}-test ${sources})
+  set_target_properties(${layer}-test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${layer}-test PRIVATE doppio-testing)
   # As position-independent as the library whose precompiled header it uses.
   target_compile_options(${layer}-test PRIVATE -fPIC)

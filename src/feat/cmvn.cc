@@ -70,5 +70,6 @@ void ApplyCmvn(const MatrixBase<double>& stats, const CmvnOptions& options,
   template void ApplyCmvn(const MatrixBase<double>&, const CmvnOptions&, MatrixOps<float, Space>*);
 DOPPIO_INSTANTIATE(Host)
 DOPPIO_INSTANTIATE(Device)
+#undef DOPPIO_INSTANTIATE
 
 }  // namespace doppio

@@ -134,5 +134,6 @@ void SpliceFrames(const SpliceOptions& options,
 // NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(Matrix<float>, Host)
 DOPPIO_INSTANTIATE(CuMatrix<float>, Device)
+#undef DOPPIO_INSTANTIATE
 
 }  // namespace doppio

@@ -120,6 +120,7 @@ void FillGammatoneSpectrogram(const VectorOps<Real, Space>& signal, const Gammat
   template void FillGammatoneSpectrogram(const VectorOps<Real, Space>&, const GammatoneOptions&, \
                                          MatrixOps<Real, Space>*);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
+#undef DOPPIO_INSTANTIATE
 
 }  // namespace detail
 }  // namespace doppio

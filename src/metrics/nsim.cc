@@ -72,5 +72,6 @@ NsimResult Nsim(const MatrixOps<Real, Space>& reference, const MatrixOps<Real, S
                         MatrixOps<Real, Space>*);                                     \
   template NsimResult Nsim(const MatrixOps<Real, Space>&, const MatrixOps<Real, Space>&);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
+#undef DOPPIO_INSTANTIATE
 
 }  // namespace doppio

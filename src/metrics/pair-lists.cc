@@ -51,13 +51,13 @@ char ChooseSeparator(const std::string& text, const std::string& name) {
   return best;
 }
 
-struct Columns {
+struct PairColumns {
   size_t reference = 0;
   size_t degraded = 1;
 };
 
 /// If the row is a header that names both.
-std::optional<Columns> NamedColumns(const CsvRow& row) {
+std::optional<PairColumns> NamedColumns(const CsvRow& row) {
   const auto find = [&](std::string_view word) -> size_t {
     for (const std::string_view ending : {"", "_file", "_filepath", "_path"}) {
       const auto found =
@@ -66,7 +66,7 @@ std::optional<Columns> NamedColumns(const CsvRow& row) {
     }
     return row.fields.size();
   };
-  const Columns columns{find("reference"), find("degraded")};
+  const PairColumns columns{find("reference"), find("degraded")};
   if (std::max(columns.reference, columns.degraded) == row.fields.size()) return std::nullopt;
   return columns;
 }
@@ -104,7 +104,7 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
   std::istringstream in(std::move(text));
   CsvReader reader(&in, path.string(), separator);
   std::vector<FilePair> pairs;
-  Columns columns;
+  PairColumns columns;
   bool past_header = false;
   bool surely_pairs = false;
   for (CsvRow row; reader.Next(&row);) {
@@ -112,7 +112,7 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
     if (row.open_quote) Fail("{}: a quote is not closed", place);
     std::error_code ignored;
     if (row.fields[0].starts_with('#') && !fs::exists(row.fields[0], ignored)) continue;
-    if (const std::optional<Columns> named = NamedColumns(row)) {
+    if (const std::optional<PairColumns> named = NamedColumns(row)) {
       if (!surely_pairs) pairs.clear();  // They were titles.
       columns = *named;
       past_header = surely_pairs = true;

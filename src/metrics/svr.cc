@@ -11,11 +11,11 @@
 namespace doppio::detail {
 namespace {
 
-constexpr int32 kBands = 32;
+constexpr int32 kSvrBands = 32;
 
 struct SupportVector {
   double weight;
-  std::array<double, kBands> point;
+  std::array<double, kSvrBands> point;
 };
 
 struct Svr {
@@ -27,7 +27,7 @@ struct Svr {
     double sum = 0;
     for (const auto& [weight, point] : vectors) {
       double distance = 0;
-      for (int32 b = 0; b < kBands; ++b) {
+      for (int32 b = 0; b < kSvrBands; ++b) {
         distance += (result.fvnsim[b] - point[b]) * (result.fvnsim[b] - point[b]);
       }
       sum += weight * std::exp(-gamma * distance);
@@ -48,8 +48,8 @@ SupportVector ParseVector(std::string_view text) {
   for (size_t i = 1; i < items.size(); ++i) {
     const size_t colon = items[i].find(':');
     const int32 band = ParseNumber<int32>(items[i].substr(0, colon)).value_or(0);
-    if (colon == std::string_view::npos || band < 1 || band > kBands) {
-      Fail("{} is not band:value with a band from 1 to {}", Quote(items[i]), kBands);
+    if (colon == std::string_view::npos || band < 1 || band > kSvrBands) {
+      Fail("{} is not band:value with a band from 1 to {}", Quote(items[i]), kSvrBands);
     }
     vector.point[band - 1] = Finite(items[i].substr(colon + 1));
   }

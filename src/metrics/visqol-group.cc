@@ -38,9 +38,9 @@ struct Pair {
   Surveyed floored[2] = {};
 };
 
-class Group {
+class GroupWork {
  public:
-  Group(const VisqolOptions& options, int32 rate, const Place& place, Aligner* aligner)
+  GroupWork(const VisqolOptions& options, int32 rate, const Place& place, Aligner* aligner)
       : options_(options),
         filters_(VisqolFilters(options.use_speech_mode, rate)),
         rate_(rate),
@@ -403,7 +403,7 @@ void CheckVisqolLengths(bool speech_mode, int32 sample_rate, int64 reference, in
 
 void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Place& place,
                     Aligner* aligner, std::vector<PairWork>* pairs) {
-  Group(options, sample_rate, place, aligner).Run(pairs);
+  GroupWork(options, sample_rate, place, aligner).Run(pairs);
 }
 
 }  // namespace doppio::detail
