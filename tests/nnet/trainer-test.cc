@@ -12,31 +12,40 @@ using testing::HasSubstr;
 
 class SpokenDigits : public OnBothWithReference {
  protected:
-  void Learn(bool tf32) {
-    TrainingOptions options;
+  /// Returns the share of test frames that it gets right.
+  double Learn(TrainingOptions options, const std::string& name) {
     options.train.dir = Reference("fsdd/train");
-    options.tf32 = tf32;
-    std::vector<EpochReport> epochs;
-    const Classifier trained =
-        Trainer(options, Dir()).Run({{}, [&](auto& report) { epochs.push_back(report); }});
-    EXPECT_EQ(trained.nnet.NumParameters(), 287210);
-    ASSERT_EQ(epochs.size(), 10);
-    EXPECT_GT(epochs.front().objective, -0.42);
-    EXPECT_GT(epochs.back().objective, -0.005);
-    EXPECT_FLOAT_EQ(epochs.back().learning_rate, 0.0001);
-
-    const Evaluation test = Evaluate(LoadClassifier(Dir()), {Reference("fsdd/test")});
+    epochs.clear();
+    Trainer(options, Dir() / name).Run({{}, [&](auto& report) { epochs.push_back(report); }});
+    const Evaluation test = Evaluate(LoadClassifier(Dir() / name), {Reference("fsdd/test")});
     EXPECT_EQ(test.frames, 12326);
-    EXPECT_GE(test.accuracy.value().frame_accuracy, 0.915);
     EXPECT_GE(test.accuracy.value().utterances_correct, 298);
+    return test.accuracy.value().frame_accuracy;
   }
+
+  std::vector<EpochReport> epochs;
 };
 
-TEST_P(SpokenDigits, AreLearnedAsWellAsByKaldi) { Learn(/*tf32=*/false); }
+TEST_P(SpokenDigits, AreLearnedAsWellAsByKaldi) {
+  EXPECT_GE(Learn({}, "exp"), 0.915);
+  EXPECT_EQ(LoadClassifier(Dir() / "exp").nnet.NumParameters(), 287210);
+  ASSERT_EQ(epochs.size(), 10);
+  EXPECT_GT(epochs.front().objective, -0.42);
+  EXPECT_GT(epochs.back().objective, -0.005);
+  EXPECT_FLOAT_EQ(epochs.back().learning_rate, 0.0001);
+}
 
 TEST_P(SpokenDigits, AreLearnedAsWellInTf32) {
   if (GetParam() == kCpu) GTEST_SKIP() << "the CPU has no TF32";
-  Learn(/*tf32=*/true);
+  // The default net's products are too small for TF32 to be used.
+  TrainingOptions options;
+  options.pnorm_input_dim = 3000;
+  options.pnorm_output_dim = 300;
+  options.minibatch_size = 512;
+  const double in_fp32 = Learn(options, "fp32");
+  options.tf32 = true;
+  EXPECT_NEAR(Learn(options, "tf32"), in_fp32, 0.005);
+  EXPECT_FALSE(ReadFile(Dir() / "fp32/final.raw") == ReadFile(Dir() / "tf32/final.raw"));
 }
 
 DOPPIO_RUN_ON_BOTH(SpokenDigits);
