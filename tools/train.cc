@@ -67,7 +67,7 @@ TrainingOptions OptionsOf(const TrainFlags& flags) {
     throw Error("expected DATA_DIR and EXP_DIR, or --feats and EXP_DIR");
   }
   for (const CLI::Option* flag : flags.shape) {
-    if (flag->count() == 0 || (options.nnet_config.empty() && options.init_model.empty())) continue;
+    if (flag->count() == 0 || !options.GivesNet()) continue;
     throw Error(flag->get_name() + " cannot change a net from --nnet-config or --init-model");
   }
   options.valid = flags.valid;

@@ -68,7 +68,7 @@ const KeyedFile::Entry& Lookup(const KeyedFile& file, const Utterance& utterance
 
 DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
   if (!fs::is_directory(path)) Fail("{}: no such data directory", path.string());
-  DataDir dir{path, {}, {}, IsPresent(path / "utt2spk"), IsPresent(path / "utt2label")};
+  DataDir dir{path, {}, {}, IsPresent(path / "utt2spk")};
   const KeyedFile wav_scp(path / "wav.scp");
   const bool has_segments = IsPresent(path / "segments");
   if (has_segments) {
@@ -86,12 +86,10 @@ DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
       utterance.speaker = speakers.Words(Lookup(speakers, utterance, "speaker"));
     }
   }
-  if (dir.has_labels) {
+  if (IsPresent(path / "utt2label")) {
     const KeyedFile labels(path / "utt2label");
     for (Utterance& utterance : dir.utterances) {
-      const KeyedFile::Entry& entry = Lookup(labels, utterance, "label");
-      utterance.label = labels.Words(entry);
-      utterance.label_place = labels.Place(entry);
+      utterance.label = labels.Words(Lookup(labels, utterance, "label"));
     }
   }
   return dir;

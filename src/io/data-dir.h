@@ -16,7 +16,6 @@ struct Utterance {
   std::string speaker;  ///< with no utt2spk, the utterance itself
   std::string label;    ///< empty with no utt2label
   std::string place;    ///< the file and line that define it
-  std::string label_place;
 };
 
 /// A Kaldi data directory: wav.scp, and optionally segments, utt2spk and utt2label.
@@ -25,7 +24,6 @@ struct DataDir {
   std::vector<StreamName> recordings;  ///< those in use; each file exists
   std::vector<Utterance> utterances;   ///< sorted by id; at least one
   bool has_speakers = false;
-  bool has_labels = false;
 };
 
 DataDir ReadDataDir(const std::filesystem::path& path, Pipes pipes = Pipes::kNone);

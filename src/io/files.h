@@ -32,9 +32,9 @@ Object ReadKaldiObject(const std::filesystem::path& path) {
 
 /// The contents of such a file, in binary.
 template <class Object>
-std::string KaldiBytes(const Object& object) {
+std::string KaldiBytes(const Object& object, bool with_marker = true) {
   std::ostringstream out;
-  WriteBinaryMarker(out);
+  if (with_marker) WriteBinaryMarker(out);
   object.Write(out, /*binary=*/true);
   return std::move(out).str();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -69,6 +70,12 @@ class Component {
   /// All that stands between <Type> and </Type> in a model.
   virtual void WriteFields(std::ostream& out, bool binary) const = 0;
 };
+
+/// The component, if it is of that class.
+template <class Class>
+Class* As(const std::unique_ptr<Component>& component) {
+  return dynamic_cast<Class*>(component.get());
+}
 
 /// A field of a model is a token, then a number, a list, a vector or a matrix.
 template <class T>

@@ -67,7 +67,7 @@ Computation::Computation(const Nnet& nnet, int32 chunks, int32 frames, size_t lo
     std::vector<int32> below = context.empty() ? times : TimesBelow(times, context);
     const int32 rows = CheckedRows(chunks * std::ssize(below));
     const int32 dim = components_[i]->InputDim();
-    if (dynamic_cast<const FixedAffineComponent*>(components_[i].get()) != nullptr) {
+    if (As<FixedAffineComponent>(components_[i]) != nullptr) {
       values_[i].Resize(rows, ExtendedDim(dim));
       values_[i].ColRange(dim, 1).Set(1);
     } else {
@@ -97,7 +97,7 @@ void Computation::Gather(const Feed* feed) {
 }
 
 bool Computation::IsPair(size_t i) const {
-  const auto* pnorm = dynamic_cast<const PnormComponent*>(components_[i].get());
+  const auto* pnorm = As<PnormComponent>(components_[i]);
   return pnorm != nullptr && pnorm->P() == 2 && i + 1 < components_.size() &&
          components_[i + 1]->Type() == NormalizeComponent::kType;
 }

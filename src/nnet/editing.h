@@ -6,12 +6,6 @@
 
 namespace doppio::detail {
 
-/// The component, if it is of that class.
-template <class Class>
-Class* As(const std::unique_ptr<Component>& component) {
-  return dynamic_cast<Class*>(component.get());
-}
-
 /// All that training changes, end to end.
 CuVector<float> GetParameters(const Nnet& nnet);
 void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet);

@@ -7,6 +7,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/random.h"
 #include "doppio/base/timer.h"
+#include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/recipe.h"
 
@@ -113,15 +114,12 @@ Iteration Learner::Iterate(int32 x, const std::function<void(double)>& progress)
 }
 
 void Learner::Save(Checkpoint* checkpoint) const {
-  const auto bytes = [](auto write) {
-    std::ostringstream out;
-    write(out);
-    return std::move(out).str();
-  };
-  checkpoint->steppers = cluster_.Gather(bytes([&](auto& out) { stepper_.value().Write(out); }));
+  std::ostringstream out;
+  stepper_.value().Write(out);
+  checkpoint->steppers = cluster_.Gather(std::move(out).str());
   if (cluster_.Rank() > 0) return;
-  checkpoint->nnet = bytes([&](auto& out) { nnet_.Write(out, /*binary=*/true); });
-  checkpoint->parameter_sum = bytes([&](auto& out) { parameter_sum_.Write(out, /*binary=*/true); });
+  checkpoint->nnet = KaldiBytes(nnet_, /*with_marker=*/false);
+  checkpoint->parameter_sum = KaldiBytes(parameter_sum_, /*with_marker=*/false);
 }
 
 void Learner::Average() {

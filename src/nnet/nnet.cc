@@ -175,7 +175,7 @@ int32 Nnet::OutputDim() const { return components_.empty() ? 0 : components_.bac
 std::vector<detail::TrainableComponent*> Nnet::Trainable() const {
   std::vector<detail::TrainableComponent*> trainable;
   for (const auto& component : components_) {
-    if (auto* found = dynamic_cast<detail::TrainableComponent*>(component.get())) {
+    if (auto* found = detail::As<detail::TrainableComponent>(component)) {
       trainable.push_back(found);
     }
   }

@@ -96,7 +96,7 @@ Settings DescribeOptions(const TrainingOptions& options, int32 ranks) {
   add("--nnet-config", DescribeConfig(options.nnet_config));
   add("--init-model", DescribeFile(options.init_model));
   add("--transition-model", DescribeFile(options.transition_model));
-  if (options.nnet_config.empty() && options.init_model.empty()) {
+  if (!options.GivesNet()) {
     add("--splice-width", options.splice_width);
     add("--hidden-layers", options.hidden_layers);
     add("--pnorm-input-dim", options.pnorm_input_dim);

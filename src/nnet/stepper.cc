@@ -126,7 +126,7 @@ class Stepper::Step {
 
 Stepper::Stepper(const Nnet& nnet) : nnet_(nnet) {
   for (size_t i = 0; i < nnet.Components().size(); ++i) {
-    if (auto* component = dynamic_cast<TrainableComponent*>(nnet.Components()[i].get())) {
+    if (auto* component = As<TrainableComponent>(nnet.Components()[i])) {
       layers_.push_back({i, component, component->NewRule()});
     }
   }

@@ -11,7 +11,7 @@ namespace {
 
 class UtteranceLabels : public TargetSource {
  public:
-  UtteranceLabels(KeyedFile file, const std::vector<std::string>& labels) : file_(std::move(file)) {
+  UtteranceLabels(const KeyedFile& file, const std::vector<std::string>& labels) : file_(file) {
     for (const std::string& label : labels) class_of_.emplace(label, class_of_.size());
   }
 
@@ -28,7 +28,7 @@ class UtteranceLabels : public TargetSource {
   }
 
  private:
-  KeyedFile file_;
+  const KeyedFile& file_;
   std::unordered_map<std::string, int32> class_of_;
 };
 
@@ -79,9 +79,9 @@ class TargetTable : public TargetSource {
 
 }  // namespace
 
-std::unique_ptr<TargetSource> TargetSource::FromLabels(KeyedFile utt2label,
+std::unique_ptr<TargetSource> TargetSource::FromLabels(const KeyedFile& utt2label,
                                                        const std::vector<std::string>& labels) {
-  return std::make_unique<UtteranceLabels>(std::move(utt2label), labels);
+  return std::make_unique<UtteranceLabels>(utt2label, labels);
 }
 
 std::unique_ptr<TargetSource> TargetSource::FromTable(const std::string& rspecifier, Pipes pipes,

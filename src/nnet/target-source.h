@@ -14,8 +14,9 @@ namespace doppio::detail {
 /// Gives each utterance its targets.
 class TargetSource {
  public:
-  /// Every frame gets the class of its utterance's label, which must be among `labels`.
-  static std::unique_ptr<TargetSource> FromLabels(KeyedFile utt2label,
+  /// Every frame gets the class of its utterance's label, which must be among `labels`. The file
+  /// must outlive the source.
+  static std::unique_ptr<TargetSource> FromLabels(const KeyedFile& utt2label,
                                                   const std::vector<std::string>& labels);
   /// The table is copied to disk first, so it may be a pipe, and in any order.
   static std::unique_ptr<TargetSource> FromTable(const std::string& rspecifier, Pipes pipes,

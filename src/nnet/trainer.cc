@@ -54,7 +54,9 @@ class Trainer::State {
         dir_(exp_dir),
         inputs_(ReadInputs()),
         schedule_(options_, std::ranges::max(inputs_.train.shard_frames),
-                  HasNet() || options_.add_layers_period == 0 ? 0 : options_.hidden_layers - 1) {
+                  options_.GivesNet() || options_.add_layers_period == 0
+                      ? 0
+                      : options_.hidden_layers - 1) {
     Classifier& model = inputs_.model;
     const detail::Settings data = detail::DescribeData(
         inputs_.train, inputs_.valid ? &*inputs_.valid : nullptr, model.labels);
@@ -111,7 +113,6 @@ class Trainer::State {
 
  private:
   bool IsLeader() const { return cluster_.Rank() == 0; }
-  bool HasNet() const { return !options_.nnet_config.empty() || !options_.init_model.empty(); }
   bool IsFinished() const { return dir_.Has(ExperimentDir::kNet); }
   int32 Done() const { return static_cast<int32>(checkpoint_.history.size()); }
   std::string CheckpointName() const { return dir_.Path() / ExperimentDir::kCheckpoint; }
@@ -171,13 +172,11 @@ class Trainer::State {
 
   void MakeFirstNet() {
     Classifier& model = inputs_.model;
-    if (!HasNet()) {
+    if (!options_.GivesNet()) {
       const auto classes = static_cast<int32>(model.labels.size());
       model.nnet = detail::FirstNet(options_, inputs_.train, classes, cluster_);
     }
-    std::ostringstream out;
-    model.nnet.Write(out, /*binary=*/true);
-    checkpoint_.nnet = std::move(out).str();
+    checkpoint_.nnet = detail::KaldiBytes(model.nnet, /*with_marker=*/false);
   }
 
   void Iterate(int32 x, const TrainingObserver& observer) {

@@ -14,6 +14,9 @@ struct TrainingOptions {
   /// Those of Kaldi's recipe for p-norm acoustic models, with no data.
   static TrainingOptions KaldiRecipe();
 
+  /// Whether the net comes from a file.
+  bool GivesNet() const { return !nnet_config.empty() || !init_model.empty(); }
+
   DataSource train;
   /// Scored after each epoch, if given. It has no effect on the model.
   DataSource valid;
