@@ -13,7 +13,16 @@ void __syncthreads();
 void __syncwarp(unsigned lanes = ~0U);
 int __syncthreads_or(int condition);
 int __all_sync(unsigned lanes, int condition);
+int __any_sync(unsigned lanes, int condition);
+unsigned __ballot_sync(unsigned lanes, int condition);
 int __ffs(int bits);
+int __popc(unsigned bits);
+template <class T>
+T __shfl_sync(unsigned lanes, T value, int lane);
+template <class T>
+T __ldg(const T* address);
+template <class T>
+void __stcs(T* address, T value);
 unsigned __shfl_xor_sync(unsigned lanes, unsigned value, int lane_mask);
 float __shfl_xor_sync(unsigned lanes, float value, int lane_mask);
 double __shfl_xor_sync(unsigned lanes, double value, int lane_mask);
@@ -33,6 +42,8 @@ namespace cub {
 struct DeviceRadixSort {
   template <class... Args>
   static cudaError_t SortPairs(Args&&... args);
+  template <class... Args>
+  static cudaError_t SortKeys(Args&&... args);
 };
 struct DeviceScan {
   template <class... Args>

@@ -13,8 +13,10 @@ add_library(doppio SHARED
   base/version.cc
   runtime/block-cache.cc
   runtime/bulk-copier.cc
+  runtime/growing-array.cc
   runtime/isa.cc
   runtime/memory.cc
+  runtime/room.cc
   runtime/recording.cc
   runtime/space.cc
   runtime/threads.cc
@@ -74,6 +76,7 @@ add_library(doppio SHARED
   io/input.cc
   io/mpeg-decoder.cc
   io/npy.cc
+  io/npz.cc
   io/output.cc
   io/parse-options.cc
   io/picture.cc
@@ -88,6 +91,7 @@ add_library(doppio SHARED
   io/table-sink.cc
   io/table-source.cc
   io/text-file.cc
+  io/text-input.cc
   io/tflite.cc
   io/wav-header.cc
   feat/cmvn.cc
@@ -118,6 +122,27 @@ add_library(doppio SHARED
   metrics/visqol-group.cc
   metrics/visqol-plot.cc
   metrics/visqol-report.cc
+  similarity/clusters.cc
+  similarity/distance-files.cc
+  similarity/distinct.cc
+  similarity/hit-collector.cc
+  similarity/key-plan.cc
+  similarity/nearest-sentences.cc
+  similarity/packed-bits.cc
+  similarity/repeats.cc
+  similarity/searcher.cc
+  similarity/sentence-bands.cc
+  similarity/sentence-files.cc
+  similarity/sentence-scores.cc
+  similarity/sentence-similarity.cc
+  similarity/sentences.cc
+  similarity/sequence-distance.cc
+  similarity/sequence-files.cc
+  similarity/sequence-list.cc
+  similarity/sparse-arrays.cc
+  similarity/tcrdist-costs.cc
+  similarity/tokenizer.cc
+  similarity/word-files.cc
   nnet/acoustic-model.cc
   nnet/affine-components.cc
   nnet/checkpoint.cc
@@ -175,6 +200,9 @@ set(DOPPIO_PUBLIC_HEADERS
   feat/cmvn.h feat/context.h feat/extractor.h feat/feature-stream.h feat/kaldi-features.h
   feat/kaldi-options.h feat/whisper-mel.h
   metrics/gammatone.h metrics/nsim.h metrics/visqol.h metrics/visqol-files.h
+  similarity/distance-files.h similarity/packed-bits.h similarity/sentence-files.h
+  similarity/sentence-scores.h similarity/sentence-similarity.h similarity/sentences.h
+  similarity/sequence-distance.h similarity/sequence-files.h similarity/sequence-list.h
   nnet/acoustic-model.h nnet/classifier.h nnet/cluster.h nnet/data-source.h nnet/evaluation.h
   nnet/inference.h nnet/nnet.h nnet/online-preconditioner.h nnet/trainer.h
   nnet/training-options.h nnet/transition-model.h)
@@ -183,7 +211,7 @@ set(DOPPIO_PUBLIC_HEADERS
 # headers. The matrix layers cannot: their files instantiate the same classes, a part each.
 get_target_property(sources doppio SOURCES)
 foreach(source IN LISTS sources)
-  if(source MATCHES "^(io|feat|metrics|nnet)/")
+  if(source MATCHES "^(io|feat|metrics|similarity|nnet)/")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
   endif()
 endforeach()
@@ -216,8 +244,8 @@ target_precompile_headers(doppio PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
 target_link_libraries(doppio PRIVATE
   $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::mpg123 PkgConfig::sndfile PkgConfig::soxr PNG::PNG
-  Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::minizip PkgConfig::mpg123 PkgConfig::sndfile
+  PkgConfig::soxr PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(doppio SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
@@ -249,7 +277,7 @@ target_compile_definitions(doppio-internal INTERFACE ${features})
 function(doppio_add_engines name isa)
   add_library(doppio-engines-${name} OBJECT
     kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/signal-engines.cc
-    kernels/cpu/training-engines.cc)
+    kernels/cpu/similarity-engines.cc kernels/cpu/training-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
@@ -284,6 +312,7 @@ if(DOPPIO_HAVE_CUDA)
     kernels/cuda/reduce-kernels.cu
     kernels/cuda/row-kernels.cu
     kernels/cuda/signal-kernels.cu
+    kernels/cuda/similarity-kernels.cu
     kernels/cuda/small-gemm.cu
     kernels/cuda/sort.cu
     kernels/cuda/training-kernels.cu

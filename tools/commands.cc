@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "doppio/base/check.h"
+#include "doppio/base/text.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
@@ -42,6 +44,16 @@ std::string DeviceFlags::Apply(int32 processes) const {
 void PipeFlag::AddTo(CLI::App* command) {
   command->add_flag("--allow-pipes", allowed_,
                     "=false refuses the commands that an scp file lists");
+}
+
+Shard::Shard(std::string_view text) {
+  if (text.empty()) return;
+  const size_t slash = text.find('/');
+  index = detail::ParseNumber<int32>(text.substr(0, slash)).value_or(-1);
+  count = detail::ParseNumber<int32>(text.substr(slash + 1)).value_or(0);
+  if (slash == std::string_view::npos || index < 0 || index >= count) {
+    detail::Fail("--shard is {}, but must be i/n with i from 0 to n - 1", detail::Quote(text));
+  }
 }
 
 void AddTableFlags(CLI::App* command, DataSource* source, const std::string& prefix) {

@@ -13,6 +13,8 @@ void AddEval(CLI::App* app);
 void AddVisqol(CLI::App* app);
 void AddFetchModels(CLI::App* app);
 void AddWhisperMel(CLI::App* app);
+void AddSeqdist(CLI::App* app);
+void AddSentsim(CLI::App* app);
 void AddMakeLinks(CLI::App* app);
 void AddInfo(CLI::App* app);
 
@@ -43,6 +45,15 @@ class PipeFlag {
 
  private:
   bool allowed_ = true;
+};
+
+/// What --shard says.
+struct Shard {
+  /// "i/n", or nothing for the whole.
+  explicit Shard(std::string_view text);
+
+  int32 index = 0;
+  int32 count = 1;
 };
 
 /// --feats and --targets, with a prefix.

@@ -39,6 +39,8 @@ int Run(int argc, char** argv) {
   doppio::tools::AddVisqol(&app);
   doppio::tools::AddFetchModels(&app);
   doppio::tools::AddWhisperMel(&app);
+  doppio::tools::AddSeqdist(&app);
+  doppio::tools::AddSentsim(&app);
   doppio::tools::AddMakeLinks(&app);
   doppio::tools::AddInfo(&app);
   for (const KaldiCommand& command : doppio::tools::KaldiCommands()) {

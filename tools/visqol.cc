@@ -50,16 +50,10 @@ std::vector<FilePair> ListPairs(const VisqolFlags& flags) {
       "--reference_dir and --degraded_dir");
 }
 
-std::vector<FilePair> TakeShard(std::vector<FilePair> pairs, std::string_view shard) {
-  if (shard.empty()) return pairs;
-  const size_t slash = shard.find('/');
-  const int32 index = detail::ParseNumber<int32>(shard.substr(0, slash)).value_or(-1);
-  const int32 count = detail::ParseNumber<int32>(shard.substr(slash + 1)).value_or(0);
-  if (slash == std::string_view::npos || index < 0 || index >= count) {
-    Fail("--shard is {}, but must be i/n with i from 0 to n - 1", detail::Quote(shard));
-  }
+std::vector<FilePair> TakeShard(std::vector<FilePair> pairs, Shard shard) {
   std::vector<FilePair> taken;
-  for (size_t i = index; i < pairs.size(); i += count) taken.push_back(std::move(pairs[i]));
+  for (size_t i = shard.index; i < pairs.size(); i += shard.count)
+    taken.push_back(std::move(pairs[i]));
   return taken;
 }
 
@@ -148,7 +142,7 @@ class Outputs {
 };
 
 void ScorePairs(VisqolFlags flags) {
-  std::vector<FilePair> pairs = TakeShard(ListPairs(flags), flags.shard);
+  std::vector<FilePair> pairs = TakeShard(ListPairs(flags), Shard(flags.shard));
   if (flags.resume && flags.results_csv.empty()) Fail("--resume needs --results_csv");
   if (!flags.plot.empty()) {
     detail::CheckPictureName(flags.plot);

@@ -91,8 +91,7 @@ void RunWhisperMel(const WhisperFlags& flags) {
     ConvertForWhisper(flags.in, &audio);
     return ComputeWhisperMel(mel, audio);
   });
-  detail::Output out(flags.out == "-" ? detail::StreamName{}
-                                      : detail::StreamName{detail::StreamName::kFile, flags.out});
+  detail::Output out(detail::FileOrStandard(flags.out));
   detail::WriteNpy(out.Stream(), features);
   out.Close();
 }

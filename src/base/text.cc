@@ -16,6 +16,11 @@ std::string_view Trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kWhitespace) + 1 - first);
 }
 
+std::string_view Unquoted(std::string_view text) {
+  const bool is_quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

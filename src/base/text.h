@@ -12,6 +12,9 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view Trim(std::string_view text);
 
+/// What is within the double quotes, if it has them at both ends.
+std::string_view Unquoted(std::string_view text);
+
 /// Of the ASCII letters.
 std::string LowerCase(std::string_view text);
 

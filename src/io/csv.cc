@@ -45,7 +45,7 @@ int CsvReader::ReadField(CsvRow* row) {
     row->open_quote = c == kEnd;
   }
   if (c == '\r' && in_->sgetc() == '\n') c = Get(*row);
-  row->fields.push_back(quoted.append(Trim(plain)));
+  row->fields.push_back(quoted.append(spaces_ == kTrim ? Trim(plain) : plain));
   return c;
 }
 

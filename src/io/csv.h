@@ -21,9 +21,14 @@ struct CsvRow {
 /// what is outside quotes.
 class CsvReader {
  public:
+  enum Spaces { kTrim, kKeepSpaces };
+
   /// `name` is for messages.
-  CsvReader(std::istream* in, std::string name, char separator = ',')
-      : in_(in->rdbuf()), name_(std::move(name)), separator_(separator) {}
+  CsvReader(std::istream* in, std::string name, char separator = ',', Spaces spaces = kTrim)
+      : in_(in->rdbuf()), name_(std::move(name)), separator_(separator), spaces_(spaces) {}
+
+  /// For a stream whose first lines have been read.
+  void StartAtLine(int64 line) { line_ = line; }
 
   /// False at the end.
   bool Next(CsvRow* row);
@@ -35,6 +40,7 @@ class CsvReader {
   std::streambuf* in_;
   std::string name_;
   char separator_;
+  Spaces spaces_;
   int64 line_ = 1;
   int64 offset_ = 0;
 };

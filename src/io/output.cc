@@ -93,6 +93,13 @@ void Output::Flush() {
   WriteAll(pbase(), held);
 }
 
+void Output::Seek(int64 offset) {
+  Flush();
+  if (target_.empty()) FailWith("this format needs a regular file");
+  if (lseek(sink_, offset, SEEK_SET) < 0) FailWith(std::strerror(errno));
+  written_ = offset;
+}
+
 void Output::Close() {
   Flush();
   if (const std::string failure = child_ ? child_->Wait() : ""; !failure.empty()) {

@@ -28,6 +28,8 @@ class Output : public std::streambuf {
   /// Whether nobody sees it before it is closed.
   bool IsStaged() const { return !target_.empty() && target_ != current_; }
 
+  /// Only a regular file can.
+  void Seek(int64 offset);
   void Flush();
   /// Throws if anything was not written, or the command failed.
   void Close();

@@ -19,6 +19,11 @@ struct StreamName {
   std::optional<int64> offset{};
 };
 
+/// A plain path, with none of Kaldi's rules but that "-" is the standard stream.
+inline StreamName FileOrStandard(const std::string& path) {
+  return path == "-" ? StreamName{} : StreamName{StreamName::kFile, path};
+}
+
 /// These throw if the name is invalid, or is a command that `pipes` forbids.
 StreamName ParseInputName(std::string_view name, Pipes pipes);
 StreamName ParseOutputName(std::string_view name, Pipes pipes);

@@ -14,13 +14,24 @@ struct SortJob {
   int32 count;
 };
 
+/// The bits from `first_bit` up to `end_bit` decide, and the higher ones are 0.
+struct KeysJob {
+  uint64* keys;  ///< are overwritten
+  uint64* sorted;
+  int32 count;
+  int first_bit;
+  int end_bit;
+};
+
 namespace cpu {
 void SortByKey(const SortJob& job);
+void SortKeys(const KeysJob& job);
 void RunningTotals(int64* values, int32 count);
 }  // namespace cpu
 
 namespace cuda {
 void SortByKey(const SortJob& job);
+void SortKeys(const KeysJob& job);
 void RunningTotals(int64* values, int32 count);
 }  // namespace cuda
 
@@ -28,6 +39,12 @@ void RunningTotals(int64* values, int32 count);
 template <class Space>
 void SortByKey(Space space, const SortJob& job) {
   DOPPIO_HAND_OVER(space, SortByKey(job));
+}
+
+/// No two keys may have the same deciding bits. The CPU uses one thread.
+template <class Space>
+void SortKeys(Space space, const KeysJob& job) {
+  DOPPIO_HAND_OVER(space, SortKeys(job));
 }
 
 /// Adds to each value all those before it.

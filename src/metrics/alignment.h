@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "doppio/kernels/correlation/correlation.h"
+#include "doppio/kernels/place.h"
 #include "doppio/kernels/signal/levels.h"
-#include "doppio/metrics/place.h"
 
 namespace doppio::detail {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "doppio/kernels/gammatone/gammatone.h"
+#include "doppio/kernels/place.h"
 #include "doppio/metrics/gammatone.h"
-#include "doppio/metrics/place.h"
 
 namespace doppio::detail {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "doppio/kernels/place.h"
 #include "doppio/metrics/nsim.h"
-#include "doppio/metrics/place.h"
 
 namespace doppio::detail {
 

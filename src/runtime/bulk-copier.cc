@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kBufferBytes = size_t{2} << 20;
 constexpr size_t kTaskBytes = size_t{64} << 10;
+constexpr size_t kWorthTouching = 16;  // Loads.
 
 /// What fills a buffer once.
 struct Load {
@@ -24,6 +25,13 @@ struct Load {
       const auto [host, at, size] = tasks[i];
       to_buffer ? std::memcpy(buffer + at, host, size) : std::memcpy(host, buffer + at, size);
     });
+  }
+
+  /// A load's threads would otherwise all wait for the system to clear the same huge page.
+  void TouchPages() const {
+    for (const Task& task : tasks) {
+      for (size_t at = 0; at < task.bytes; at += 4096) task.host[at] = 0;
+    }
   }
 
   std::vector<Task> tasks;
@@ -67,6 +75,9 @@ void BulkCopier::Upload(const std::vector<Piece>& pieces, void* to) {
 
 void BulkCopier::Download(const void* from, const std::vector<Piece>& pieces) {
   const std::vector<Load> loads = CutIntoLoads(pieces);
+  if (loads.size() >= kWorthTouching) {
+    ParallelFor(std::ssize(loads), [&](int64 i) { loads[i].TouchPages(); });
+  }
   // Load i is asked for while the one before it is unpacked.
   for (size_t i = 0; i <= loads.size(); ++i, turn_ = 1 - turn_) {
     if (i < loads.size()) {

@@ -27,6 +27,35 @@ void NoteWait(double start, double own_end) {
     crowded_until.store(now + std::min(20 * (now - own_end), 0.2), std::memory_order_relaxed);
 }
 
+bool StaysAlone(int64 count) { return count <= 1 || NumThreads() == 1 || omp_in_parallel() != 0; }
+
+/// Carries the exception of the lowest index out of a team.
+class FirstFailure {
+ public:
+  template <class Task>
+  void Try(int64 index, Task task) {
+    if (index > index_.load(std::memory_order_relaxed)) return;
+    try {
+      task();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (index < index_) {
+        index_ = index;
+        failure_ = std::current_exception();
+      }
+    }
+  }
+
+  void Rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+  std::atomic<int64> index_{INT64_MAX};
+};
+
 }  // namespace
 
 void SetNumThreads(int32 count) {
@@ -43,7 +72,7 @@ int32 NumThreads() {
 }
 
 void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const void* task) {
-  if (count <= 1 || NumThreads() == 1 || omp_in_parallel() != 0) {
+  if (StaysAlone(count)) {
     for (int64 i = 0; i < count; ++i) run(task, i);
     return;
   }
@@ -57,30 +86,28 @@ void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const voi
       start = omp_get_wtime();
     }
   }
-  std::mutex mutex;
-  std::exception_ptr failure;
-  std::atomic<int64> failed_index{count};
+  FirstFailure failure;
   double own_end = start;
   // The team keeps its size however few the tasks, since libgomp ends the threads it leaves out.
 #pragma omp parallel num_threads(NumThreads())
   {
 #pragma omp for schedule(static) nowait
-    for (int64 i = first; i < count; ++i) {
-      if (i > failed_index.load(std::memory_order_relaxed)) continue;
-      try {
-        run(task, i);
-      } catch (...) {
-        const std::lock_guard lock(mutex);
-        if (i < failed_index) {
-          failed_index = i;
-          failure = std::current_exception();
-        }
-      }
-    }
+    for (int64 i = first; i < count; ++i) failure.Try(i, [&] { run(task, i); });
     if (omp_get_thread_num() == 0) own_end = omp_get_wtime();
   }
   NoteWait(start, own_end);
-  if (failure) std::rethrow_exception(failure);
+  failure.Rethrow();
+}
+
+void detail::ShareOut(int64 count, void (*run)(const void*, int32, int64), const void* task) {
+  if (StaysAlone(count)) {
+    for (int64 i = 0; i < count; ++i) run(task, 0, i);
+    return;
+  }
+  FirstFailure failure;
+#pragma omp parallel for schedule(dynamic) num_threads(NumThreads())
+  for (int64 i = 0; i < count; ++i) failure.Try(i, [&] { run(task, omp_get_thread_num(), i); });
+  failure.Rethrow();
 }
 
 }  // namespace doppio

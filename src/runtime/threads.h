@@ -27,5 +27,20 @@ void ParallelFor(int64 count, const Task& task) {
       &task);
 }
 
+void ShareOut(int64 count, void (*run)(const void* task, int32 worker, int64 index),
+              const void* task);
+
+/// The same for long tasks of uneven sizes: a thread that is free takes the next. It calls
+/// task(worker, index), where `worker` is below NumThreads() and no other thread has it.
+template <class Task>
+void ShareOut(int64 count, const Task& task) {
+  ShareOut(
+      count,
+      [](const void* erased, int32 worker, int64 index) {
+        (*static_cast<const Task*>(erased))(worker, index);
+      },
+      &task);
+}
+
 }  // namespace detail
 }  // namespace doppio

@@ -31,6 +31,13 @@ void SortByKey(const SortJob& job) {
   });
 }
 
+void SortKeys(const KeysJob& job) {
+  WithWorkspace("sorting", [&](void* work, size_t& bytes) {
+    return cub::DeviceRadixSort::SortKeys(work, bytes, job.keys, job.sorted, job.count,
+                                          job.first_bit, job.end_bit, gpu::Stream());
+  });
+}
+
 void RunningTotals(int64* values, int32 count) {
   WithWorkspace("adding up a list", [&](void* work, size_t& bytes) {
     return cub::DeviceScan::InclusiveSum(work, bytes, values, values, count, gpu::Stream());

@@ -1,0 +1,19 @@
+/// How much memory is free, for work that sizes itself or refuses early.
+#pragma once
+
+#include <string>
+
+#include "doppio/base/types.h"
+#include "doppio/runtime/space.h"
+
+namespace doppio::detail {
+
+/// In bytes. On the host it is the least of what the system can spare without swapping, and of what
+/// the process's control groups and its limit on address space leave.
+int64 FreeBytes(Host space);
+int64 FreeBytes(Device space);
+
+/// Such as "1.5 GB".
+std::string DescribeBytes(double bytes);
+
+}  // namespace doppio::detail

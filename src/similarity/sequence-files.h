@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "doppio/similarity/sequence-list.h"
+
+namespace doppio {
+
+struct SequenceFileOptions {
+  /// A table's column, in any letter case. By default it is the first of the usual names.
+  std::string column{};
+  /// Each string as it is, the empty one included. Otherwise strings are trimmed and upper-cased,
+  /// and an empty one, NaN, nan, None or N/A is missing.
+  bool verbatim = false;
+};
+
+struct SequenceFile {
+  SequenceList sequences;
+  std::string column;  ///< empty if the file is no table
+};
+
+/// Reads a table with a header (such as an AIRR TSV or a Cell Ranger CSV), FASTA, or a sequence a
+/// line; gzipped or not. "-" is standard input.
+SequenceFile ReadSequences(const std::string& path, const SequenceFileOptions& options = {});
+
+}  // namespace doppio

@@ -1,0 +1,48 @@
+#include "doppio/similarity/sequence-list.h"
+
+#include "doppio/base/check.h"
+#include "doppio/base/text.h"
+#include "doppio/matrix/matrix-common.h"
+
+namespace doppio {
+
+SequenceList::SequenceList(const std::vector<std::string>& strings) {
+  size_t letters = 0;
+  for (const std::string& each : strings) letters += each.size();
+  letters_.reserve(letters);
+  ends_.reserve(strings.size());
+  try {
+    for (const std::string& each : strings) Add(each);
+  } catch (const Error& error) {
+    detail::Fail("SequenceList: string {}: {}", Size(), error.what());
+  }
+}
+
+void SequenceList::Add(std::string_view letters) {
+  if (Size() == kMaxSize) detail::Fail("there are over {} sequences", kMaxSize);
+  if (letters.size() > kMaxLength) {
+    detail::Fail("the sequence has {} letters, but the limit is {}", letters.size(), kMaxLength);
+  }
+  uint8 all = 0;
+  for (const char c : letters) all |= c;
+  if (all > 127) detail::Fail("{} has a character that is not ASCII", detail::Quote(letters));
+  letters_.append(letters);
+  ends_.push_back(letters_.size());
+  missing_.push_back(false);
+}
+
+void SequenceList::AddMissing() {
+  Add("");
+  missing_.back() = true;
+}
+
+SequenceList SequenceList::Range(int32 first, int32 count) const {
+  detail::CheckRange("Range", "sequences", first, count, Size());
+  SequenceList part;
+  for (int32 i = first; i < first + count; ++i) {
+    IsMissing(i) ? part.AddMissing() : part.Add((*this)[i]);
+  }
+  return part;
+}
+
+}  // namespace doppio

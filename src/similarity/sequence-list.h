@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "doppio/base/types.h"
+
+namespace doppio {
+
+/// ASCII strings, such as the CDR3 loops of receptors, each taken as it is. A missing one keeps its
+/// place, but is near nothing, not even itself.
+class SequenceList {
+ public:
+  static constexpr int32 kMaxLength = 65534;
+  static constexpr int32 kMaxSize = 2000000000;
+
+  SequenceList() = default;
+  SequenceList(const std::vector<std::string>& strings);  // NOLINT(google-explicit-constructor)
+
+  /// Throws if it is too long, or not ASCII.
+  void Add(std::string_view letters);
+  void AddMissing();
+
+  int32 Size() const { return static_cast<int32>(missing_.size()); }
+  bool IsMissing(int32 i) const { return missing_[i]; }
+  /// Empty if it is missing.
+  std::string_view operator[](int32 i) const {
+    const size_t start = i == 0 ? 0 : ends_[i - 1];
+    return {letters_.data() + start, ends_[i] - start};
+  }
+
+  /// A copy of a part: the rows of a shard.
+  SequenceList Range(int32 first, int32 count) const;
+
+ private:
+  std::string letters_;
+  std::vector<size_t> ends_;
+  std::vector<bool> missing_;
+};
+
+}  // namespace doppio

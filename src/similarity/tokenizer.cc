@@ -1,0 +1,80 @@
+#include "doppio/similarity/tokenizer.h"
+
+#include <locale>
+
+#include "doppio/base/text.h"
+
+namespace doppio::detail {
+namespace {
+
+constexpr std::string_view kLoneMarks[] = {"...", "--", ",", ";", ":", "!", "?",
+                                           "(",   ")",  "[", "]", "{", "}", "\"",
+                                           "@",   "#",  "$", "%", "&", "“", "”"};
+constexpr std::string_view kClitics[] = {"n't", "'s", "'m", "'d", "'ll", "'re", "'ve", "'"};
+
+/// The length of the mark that starts the text, or 0. A number keeps its comma or colon.
+size_t MarkAt(std::string_view text) {
+  const bool in_number =
+      text.size() > 1 && (text[0] == ',' || text[0] == ':') && text[1] >= '0' && text[1] <= '9';
+  for (const std::string_view mark : kLoneMarks) {
+    if (!in_number && text.starts_with(mark)) return mark.size();
+  }
+  return 0;
+}
+
+void AddStem(std::string_view stem, bool ends_sentence, std::vector<std::string>* pieces) {
+  const bool has_period = ends_sentence && stem.size() > 1 && stem.back() == '.';
+  if (has_period) stem.remove_suffix(1);
+  const std::string lower = LowerCase(stem);
+  size_t end = stem.size();
+  for (const std::string_view clitic : kClitics) {
+    if (end == stem.size() && end > clitic.size() && lower.ends_with(clitic)) end -= clitic.size();
+  }
+  for (const std::string_view piece : {stem.substr(0, end), stem.substr(end)}) {
+    if (!piece.empty()) pieces->emplace_back(piece);
+  }
+  if (has_period) pieces->emplace_back(".");
+}
+
+}  // namespace
+
+std::string LowerCaseText(std::string_view text) {
+  if (std::ranges::all_of(text, [](uint8_t c) { return c < 128; })) return LowerCase(text);
+  static const std::locale kUnicode("C.UTF-8");
+  const auto& coder = std::use_facet<std::codecvt<wchar_t, char, std::mbstate_t>>(kUnicode);
+  std::wstring wide(text.size(), L'\0');
+  std::string lower(4 * text.size(), '\0');
+  std::mbstate_t state{};
+  const char* read = nullptr;
+  wchar_t* wide_end = nullptr;
+  const char* text_end = text.data() + text.size();
+  coder.in(state, text.data(), text_end, read, wide.data(), wide.data() + wide.size(), wide_end);
+  if (read != text_end) return LowerCase(text);
+  const wchar_t* wide_read =
+      std::use_facet<std::ctype<wchar_t>>(kUnicode).tolower(wide.data(), wide_end);
+  char* end = nullptr;
+  coder.out(state, wide.data(), wide_end, wide_read, lower.data(), lower.data() + lower.size(),
+            end);
+  return {lower.data(), end};
+}
+
+std::vector<std::string> SplitPunctuation(std::string_view word, bool ends_sentence) {
+  constexpr std::string_view kCurly = "’";
+  std::vector<std::string> pieces;
+  std::string stem;
+  while (!word.empty()) {
+    const size_t mark = MarkAt(word);
+    const bool is_curly = word.starts_with(kCurly);
+    if (mark > 0) {
+      AddStem(std::exchange(stem, ""), ends_sentence, &pieces);
+      pieces.emplace_back(word.substr(0, mark));
+    } else {
+      stem += is_curly ? '\'' : word[0];
+    }
+    word.remove_prefix(mark > 0 ? mark : is_curly ? kCurly.size() : 1);
+  }
+  AddStem(stem, ends_sentence, &pieces);
+  return pieces;
+}
+
+}  // namespace doppio::detail
