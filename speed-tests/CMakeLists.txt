@@ -15,6 +15,9 @@ target_link_libraries(feat-speed-test PRIVATE doppio-speed)
 add_executable(nnet-speed-test nnet-speed-test.cc)
 target_link_libraries(nnet-speed-test PRIVATE doppio-speed)
 
+add_executable(similarity-speed-test similarity-speed-test.cc)
+target_link_libraries(similarity-speed-test PRIVATE doppio-speed)
+
 add_executable(visqol-speed-test visqol-speed-test.cc)
 target_link_libraries(visqol-speed-test PRIVATE doppio-internal)
 
@@ -26,4 +29,6 @@ add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
   --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
 add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
 add_test(NAME nnet-speed-test COMMAND nnet-speed-test --shrink=20 --frames=4096 --use-gpu=no)
+add_test(NAME similarity-speed-test COMMAND similarity-speed-test --use-gpu=no --runs=1
+  --sequences=2000 --sentences=200 --words=300 --bit-rows=50)
 set_tests_properties(speed-tests PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

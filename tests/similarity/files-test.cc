@@ -1,0 +1,185 @@
+#include <zlib.h>
+
+#include "doppio/io/output.h"
+#include "doppio/similarity/distance-files.h"
+#include "doppio/similarity/sentence-files.h"
+#include "doppio/similarity/sequence-files.h"
+#include "doppio/similarity/tokenizer.h"
+#include "support/npz.h"
+
+namespace doppio::test {
+namespace {
+
+using testing::ElementsAre;
+
+class SimilarityFilesTest : public Test {
+ protected:
+  /// Joined by bars, with ? for a missing one.
+  std::string Sequences(std::string_view text, const SequenceFileOptions& options = {}) const {
+    const SequenceList list = ReadSequences(WriteFile("in", text), options).sequences;
+    std::string joined;
+    for (int32 i = 0; i < list.Size(); ++i) joined.append(list.IsMissing(i) ? "?" : list[i]) += '|';
+    return joined;
+  }
+
+  std::string Gzipped(std::string_view text) const {
+    gzFile file = gzopen((Dir() / "gz").c_str(), "wb");
+    gzwrite(file, text.data(), text.size());
+    gzclose(file);
+    return ReadFile(Dir() / "gz");
+  }
+
+  template <class T>
+  std::string Npy(const std::string& name, const std::vector<T>& values,
+                  const std::vector<int64>& shape) const {
+    std::ostringstream out;
+    detail::WriteNpy(out, values, shape);
+    return WriteFile(name, out.str());
+  }
+
+  static std::vector<double> Similarities(const SentenceFiles& files) {
+    const SentenceSet set = ReadSentences(files);
+    Matrix<double> m(set.sentences.Size(), set.sentences.Size());
+    SentenceSimilarity(set.sentences, set.Words(), &m);
+    return Elements(m);
+  }
+};
+
+TEST_F(SimilarityFilesTest, SequencesAreReadAsPeopleSaveThem) {
+  for (
+      const std::string& text : std::vector<std::string>{
+          "id\tcdr3\tjunction_aa\n1\tTG\tCASF\n2\tTG\t\n3\tTG\tCAY\n",
+          "barcode,chain,cdr3,cdr3_nt\na,TRB,CASF,TG\nb,TRB,None,None\nc,TRB,CAY,TG",
+          "\xEF\xBB\xBF\"Junction_AA\";\"v\"\r\n\" casf\";\"a;b\"\r\n;;\r\n\r\nN/A;x\r\nCAY ;y\r\n",
+          "Run 7, donor 2\nresults\n\nid\tjunction_aa\r1\tCASF\r2\r3\tCAY\t\r",
+          "My clones\njunction_aa\nCASF\n\"\"\nCAY\n\n", "casf \n\n\tCAY\r\n\n\n", "CASF\nnan\nCAY",
+          "; a comment\n>a, b\nCA\nsf\n\n>junction_aa\n>c\r\nCAY", Gzipped("CASF\nNaN\nCAY\n")}) {
+    EXPECT_EQ(Sequences(text), "CASF|?|CAY|") << text;
+  }
+  EXPECT_EQ(Sequences(""), "");
+  EXPECT_EQ(Sequences("CASF\nSEQ\n"), "CASF|SEQ|");
+  EXPECT_EQ(Sequences("junction_aa,Mine\nA,B\n", {"mine"}), "B|");
+  EXPECT_EQ(Sequences("id\tcdr3\n1\t ca\n2\t\n3\tnan\n", {.verbatim = true}), " ca||nan|");
+  EXPECT_EQ(Sequences("ca \n\nNone\n\n", {.verbatim = true}), "ca ||None||");
+  // Across the reader's buffers.
+  std::string many;
+  for (int32 i = 0; i < 300000; ++i) many += "CASSF\r\n";
+  EXPECT_EQ(Sequences(Gzipped(many)).size(), 6 * 300000U);
+}
+
+TEST_F(SimilarityFilesTest, BadSequenceFilesAreExplained) {
+  EXPECT_ERROR(Sequences("id,aa\n1,CASF\n"), "in:1: name the column");
+  EXPECT_ERROR(Sequences("id,cdr3\n1,CASF\n", {"aa"}), "in:1: there is no column 'aa'");
+  EXPECT_ERROR(Sequences("cdr3,CDR3\nA,B\n"), "in:1: two columns are named");
+  EXPECT_ERROR(Sequences("title\nid,cdr3\n1,A\n1,2,CASF\n"),
+               "in:4: the row has 3 fields, but the header has 2");
+  EXPECT_ERROR(Sequences("id,cdr3,v\n1,CAS"), "in:2: the row has 2 fields");
+  EXPECT_ERROR(Sequences("id,cdr3\n1,\"A\n2,B\n"), "in:2: a quote is not closed");
+  EXPECT_ERROR(Sequences("My clones\nCASF\n"), "in:1: expected one sequence");
+  EXPECT_ERROR(Sequences("CASF\nCÄ\n"), "in:2: 'CÄ' has a character that is not ASCII");
+  EXPECT_ERROR(Sequences(std::string_view("C\0A\0", 4)), "in:1: has a NUL byte");
+  EXPECT_ERROR(Sequences(">a\n" + std::string(70000, 'A')), "in:2: the sequence is longer");
+  EXPECT_ERROR(Sequences(Gzipped("CASF\nCAY\n").substr(0, 20)), "in: the gzip data are cut short");
+  EXPECT_ERROR(ReadSequences(Dir()), "Is a directory");
+  EXPECT_ERROR(ReadSequences(Dir() / "absent"), "absent: No such file");
+}
+
+TEST_F(SimilarityFilesTest, DistancesAreWrittenForSciPyOrAsEdges) {
+  const SparseDistances d = SequenceDistances(std::vector<std::string>{"AA", "C", "AB"});
+  const std::vector<std::vector<double>> arrays = {
+      {3, 3}, {0, 2, 3, 5}, {0, 2, 1, 0, 2}, {1, 2, 1, 2, 1}};
+  WriteDistances(Dir() / "a.npz", d);
+  EXPECT_EQ(ReadCsr(Dir() / "a.npz"), arrays);
+  EXPECT_THAT(NpzMember(Dir() / "a.npz", "indices"), testing::HasSubstr("'<i4'"));
+  detail::Output wide(detail::FileOrStandard(Dir() / "wide.npz"));
+  detail::WriteSparseNpz(&wide, d, /*wide_from=*/5);
+  wide.Close();
+  EXPECT_EQ(ReadCsr(Dir() / "wide.npz"), arrays);
+  for (const char* name : {"indptr", "indices"}) {
+    EXPECT_THAT(NpzMember(Dir() / "wide.npz", name), testing::HasSubstr("'<i8'"));
+  }
+  WriteDistances(Dir() / "a.TSV", d, 10);
+  EXPECT_EQ(ReadFile(Dir() / "a.TSV"),
+            "row\tcolumn\tdistance\n10\t0\t0\n10\t2\t1\n11\t1\t0\n12\t0\t1\n12\t2\t0\n");
+  EXPECT_ERROR(WriteDistances(Dir() / "a.npy", d), "must end in .npz");
+}
+
+TEST_F(SimilarityFilesTest, WordsArePartedFromPunctuation) {
+  using detail::SplitPunctuation;
+  EXPECT_THAT(SplitPunctuation("(isn’t),", false), ElementsAre("(", "is", "n't", ")", ","));
+  EXPECT_THAT(SplitPunctuation("dog's.\"", true), ElementsAre("dog", "'s", ".", "\""));
+  EXPECT_THAT(SplitPunctuation("$1,000...", true), ElementsAre("$", "1,000", "..."));
+  EXPECT_THAT(SplitPunctuation("t-shirt.", false), ElementsAre("t-shirt."));
+  EXPECT_EQ(detail::LowerCaseText("ÉCOLE Дом"), "école дом");
+  EXPECT_EQ(detail::LowerCaseText("A\xFF"), "a\xFF");
+}
+
+TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
+  const std::string text = WriteFile("text", "\xEF\xBB\xBFThe Cat, yak\r\n\r\ncat <unk>\r\n");
+  const std::vector<double> expected = {1.25, 0, 2, 0, 0, 0, 2, 0, 4};
+  for (const std::string& vectors : {std::string("cat 2 0\n<unk> 5 5\n. . . 9 9\n, 0 1\ncat 7 7\n"),
+                                     Gzipped("3 2\r\ndog\t1 1 \r\n\r\n,  0 1.0\r\ncat 2e0 -0")}) {
+    EXPECT_EQ(Similarities({text, WriteFile("vectors", vectors)}), expected);
+  }
+  const SentenceSet set = ReadSentences({text, Dir() / "vectors"});
+  EXPECT_EQ((std::array<int64, 3>{set.tokens, set.unknown_tokens, set.empty_sentences}),
+            (std::array<int64, 3>{6, 3, 1}));
+  EXPECT_EQ(ReadSentences({.sentences = text, .vectors = Dir() / "vectors", .verbatim = true})
+                .unknown_tokens,
+            4);
+  EXPECT_EQ(Similarities({.sentences = text, .vectors = Dir() / "vectors", .normalize = true})[0],
+            0.5);
+
+  SentenceFiles files{.sentences = text,
+                      .wordsim = Npy<float>("s.npy", {2, 1, 2, 1, 1, 0, 2, 0, 4}, {3, 3})};
+  for (const char* vocab : {"dog\n,\ncat", "Word\tcount\r\ndog\t1\r\n\r\n,\t2\r\n cat \t3\r\n"}) {
+    files.vocab = WriteFile("vocab", vocab);
+    EXPECT_EQ(Similarities(files), expected);
+  }
+  // Not symmetric, and stored by columns.
+  std::string by_columns = ReadFile(Npy<int16>("s.npy", {0, 0, 0, 0, 0, 0, 0, 8, 0}, {3, 3}));
+  WriteFile("s.npy", by_columns.replace(by_columns.find("False"), 5, "True "));
+  files.weights = Npy<double>("w.npy", {9, 3, 1}, {3});
+  EXPECT_EQ(Similarities(files)[2], 6);
+  files.weights.clear();
+  const std::vector<double> sif = SifWeights({6, 1, 3});
+  for (const char* counts : {"dog 6\n, 1\ncat 3\n", "Corpus of 2020\nword;n\ncat;3\n;;\n,;1\ndog;6",
+                             "word,n\r\n\",\",1\r\ncat,1\r\ncat,2\r\nemu,6\r\n"}) {
+    files.counts = WriteFile("counts", counts);
+    EXPECT_DOUBLE_EQ(Similarities(files)[2], 8 * sif[1] / (sif[1] + sif[2])) << counts;
+  }
+}
+
+TEST_F(SimilarityFilesTest, BadWordFilesAreExplained) {
+  const std::string text = WriteFile("text", "cat\n"), vocab = WriteFile("vocab", "dog\ncat\n");
+  const auto vectors = [&](std::string_view lines) {
+    ReadSentences({text, WriteFile("v", lines)});
+  };
+  EXPECT_ERROR(vectors("dog 1 2\nemu 1\n"), "v:2: expected a word and 2 numbers");
+  EXPECT_ERROR(vectors("dog,1,2\n"), "v:1: expected a word and its numbers");
+  EXPECT_ERROR(vectors("dog 1 2\ncat 1 0,5\n"), "v:2: expected a number but found '0,5'");
+  EXPECT_ERROR(vectors("3 1\ncat 1\n"), "promises 3 words, but 1 follow");
+  EXPECT_ERROR(vectors(""), "v: has no word vectors");
+  const auto wordsim = [&](const std::string& path) { ReadSentences({text, "", path, vocab}); };
+  EXPECT_ERROR(wordsim(text), "text: is not a .npy file");
+  EXPECT_ERROR(wordsim(Npy<float>("s", {1, 2}, {1, 2})), "s: its shape is (1, 2)");
+  EXPECT_ERROR(wordsim(Npy<float>("s", {}, {2000000000, 2000000000})), "vocab: has 2 words, but");
+  EXPECT_ERROR(wordsim(Npy<float>("s", {1, 2, 3}, {2, 2})), "s: the data end too early");
+  EXPECT_ERROR(wordsim(WriteFile("s", detail::NpyPreamble(">f4", {2, 2}))), "its type is '>f4'");
+  SentenceFiles files{text, "", Npy<float>("s", {1, 2, 3, 4}, {2, 2}), vocab,
+                      Npy<float>("w", {1}, {1})};
+  EXPECT_ERROR(ReadSentences(files), "w: its shape is (1,), but there are 2 words");
+  files.weights.clear();
+  files.counts = WriteFile("c", "dog 1\ncat many\n");
+  EXPECT_ERROR(ReadSentences(files), "c:2: expected a word and its count");
+  WriteFile("c", "CAT 1\n");
+  EXPECT_ERROR(ReadSentences(files), "c: counts none of the words");
+  WriteFile("vocab", "cat\ncat\n");
+  EXPECT_ERROR(ReadSentences(files), "vocab:2: 'cat' is on line 1 too");
+  WriteFile("text", "");
+  EXPECT_ERROR(ReadSentences(files), "text: has no sentences");
+  EXPECT_ERROR(ReadSentences({text}), "name either the word vectors");
+}
+
+}  // namespace
+}  // namespace doppio::test
