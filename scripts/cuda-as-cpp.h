@@ -31,6 +31,7 @@ void __pipeline_memcpy_async(void* to, const void* from, size_t bytes);
 extern "C" float __logf(float x) noexcept;
 void __pipeline_commit();
 void __pipeline_wait_prior(size_t groups);
+int atomicAdd(int* counter, int step);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
 
 template <class Kernel>

@@ -58,7 +58,7 @@ class CpuHitTile : public HitTile {
 
   std::optional<int64> Find(std::span<const kernels::Row> rows) {
     const int64 threads = std::ssize(workers_);
-    const int64 step = std::clamp<int64>(std::ssize(rows) / (4 * threads), 1, 512);
+    const int64 step = std::clamp<int64>(std::ssize(rows) / (4 * threads), 1, 2048);
     const int64 most = std::max<int64>(capacity_ / threads, searcher_.Columns().Count());
     chunks_.resize(CeilDiv(std::ssize(rows), step));
     for (Worker& worker : workers_) worker.sorted.Resize(0);

@@ -16,7 +16,7 @@ struct SearchCosts {
   double sought_key;
   double candidate;
 };
-constexpr SearchCosts kCpuSearchCosts{0.002, 40, 30, 15};
+constexpr SearchCosts kCpuSearchCosts{0.005, 50, 50, 25};
 constexpr SearchCosts kGpuSearchCosts{0.00004, 0.15, 0.15, 0.03};
 
 constexpr int32 kMostSpareGroups = 8;

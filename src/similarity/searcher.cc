@@ -139,7 +139,8 @@ std::vector<int32> Searcher::Nearest() const {
     const Array<int32> there = place_.Upload(least);
     const Array<uint64> no_hits = place_.Upload(std::vector<uint64>{0});
     const Staged<kernels::Row> rows(Device{}, rows_.rows.Data(), rows_.Count());
-    const int32 step = place_.OnGpu() ? rows_.Count() : 256;
+    const int32 step =
+        place_.OnGpu() ? rows_.Count() : std::clamp(rows_.Count() / (4 * NumThreads()), 1, 8192);
     ShareOut(CeilDiv(rows_.Count(), step), [&](int32 /*worker*/, int64 task) {
       const auto count = static_cast<int32>(Smaller<int64>(rows_.Count() - task * step, step));
       place_.Dispatch(kernels::SiftEngine{}, kernels::NearestHamming{hamming, there.Data()},

@@ -7,60 +7,82 @@
 namespace doppio::detail::kernels::cuda {
 namespace {
 
-constexpr int32 kSentenceWarps = 8;
+constexpr int32 kSentenceWarps = 4;
 
-/// A warp sums a sentence, and the block turns the tile in shared memory. Stores are marked as
-/// streaming, so that they do not push the strip out of L2.
+/// A lane's columns of one sentence's sum, with the rows of kTogether tokens on their way at once.
+template <bool kWhole, int32 kTogether, class In, class T, int32 kEach>
+DOPPIO_DEVICE void SumSentence(const SumRows<In, T>& op, int32 sentence, int32 col, int32 cols,
+                               T (&sums)[kEach]) {
+  const int32 lane = threadIdx.x;
+  const Token<T>* tokens = op.tokens + op.starts[sentence];
+  const auto count = static_cast<int32>(op.starts[sentence + 1] - op.starts[sentence]);
+  const In* strip = op.in.data + col + lane;
+  for (int32 i = 0; i < count; i += kTogether) {
+    Token<T> own[kTogether];
+    In values[kTogether][kEach];
+#pragma unroll
+    for (int32 t = 0; t < kTogether; ++t) own[t] = tokens[Smaller(i + t, count - 1)];
+#pragma unroll
+    for (int32 t = 0; t < kTogether; ++t) {
+      const In* row = strip + int64{own[t].word} * static_cast<int32>(op.in.stride);
+#pragma unroll
+      for (int32 j = 0; j < kEach; ++j) {
+        values[t][j] = i + t < count && (kWhole || lane + 32 * j < cols) ? __ldg(row + 32 * j) : 0;
+      }
+    }
+#pragma unroll
+    for (int32 t = 0; t < kTogether; ++t) {
+#pragma unroll
+      for (int32 j = 0; j < kEach; ++j) {
+        if (i + t < count) sums[j] += own[t].weight * values[t][j];
+      }
+    }
+  }
+}
+
+/// A warp that is free takes the tile's next sentence, and the block turns the tile in shared
+/// memory. Stores are marked as streaming, so that they do not push the strip out of L2.
 template <class In, class T>
 __global__ void __launch_bounds__(32 * kSentenceWarps)
     SumRowsKernel(const gpu::Turn turn, const SumRows<In, T> op) {
   using Op = SumRows<In, T>;
   constexpr int32 kEach = Op::kCols / 32;
   __shared__ T tile[Op::kCols][Op::kSentences + 1];
+  __shared__ int32 next;
   turn.Await();
-  const int32 lane = threadIdx.x;
-  for (int64 t = blockIdx.x; t < op.Tiles(); t += gridDim.x) {
-    const auto first = static_cast<int32>(t % op.Down() * Op::kSentences);
-    const auto col = static_cast<int32>(t / op.Down() * Op::kCols);
-    const int32 rows = Smaller(op.sentences - first, int32{Op::kSentences});
-    const int32 cols = Smaller(op.in.shape.cols - col, int32{Op::kCols});
-    if (op.symmetric && first + rows <= col) continue;
-    for (int32 r = threadIdx.y; r < rows; r += kSentenceWarps) {
-      T sums[kEach] = {};
-      const Token<T>* tokens = op.tokens + op.starts[first + r];
-      const auto count = static_cast<int32>(op.starts[first + r + 1] - op.starts[first + r]);
-#pragma unroll 4
-      for (int32 i = 0; i < count; ++i) {
-        const Token<T> token = tokens[i];
-        const In* in = op.in.Row(token.word) + col + lane;
+  const int32 lane = threadIdx.x, thread = threadIdx.y * 32 + lane;
+  const auto down = static_cast<uint32>(op.Down());
+  const int32 first = blockIdx.x % down * Op::kSentences, col = blockIdx.x / down * Op::kCols;
+  const int32 rows = Smaller(op.sentences - first, int32{Op::kSentences});
+  const int32 cols = Smaller(op.in.shape.cols - col, int32{Op::kCols});
+  if (op.symmetric && first + rows <= col) return;
+  if (thread == 0) next = kSentenceWarps;
+  __syncthreads();
+  for (int32 r = threadIdx.y; r < rows;
+       r = __shfl_sync(~0U, lane == 0 ? atomicAdd(&next, 1) : 0, 0)) {
+    T sums[kEach] = {};
+    cols == Op::kCols ? SumSentence<true, 2>(op, first + r, col, cols, sums)
+                      : SumSentence<false, 1>(op, first + r, col, cols, sums);
+    T* out = op.RowFor(first + r);
+    const int32 end = op.symmetric ? Smaller(cols, first + r - col + 1) : cols;
 #pragma unroll
-        for (int32 j = 0; j < kEach; ++j) {
-          if (lane + 32 * j < cols) sums[j] += token.weight * __ldg(in + 32 * j);
-        }
-      }
-      T* out = op.RowFor(first + r);
-#pragma unroll
-      for (int32 j = 0; j < kEach; ++j) {
-        const int32 c = lane + 32 * j;
-        tile[c][r] = sums[j];
-        if (out != nullptr && c < cols && (!op.symmetric || col + c <= first + r)) {
-          __stcs(out + col + c, sums[j]);
-        }
-      }
+    for (int32 j = 0; j < kEach; ++j) {
+      const int32 c = lane + 32 * j;
+      tile[c][r] = sums[j];
+      if (out != nullptr && c < end) __stcs(out + col + c, sums[j]);
     }
-    __syncthreads();
-    if (op.transposed.data != nullptr) {
-      const int32 thread = threadIdx.y * 32 + lane, r = thread % Op::kSentences;
-      for (int32 c = thread / Op::kSentences; c < cols; c += 32 * kSentenceWarps / Op::kSentences) {
-        if (r < rows && (!op.symmetric || col + c < first + r)) {
-          __stcs(op.transposed.Row(col + c) + first + r, tile[c][r]);
-        }
-      }
-    }
-    __syncthreads();
+  }
+  __syncthreads();
+  constexpr int32 kStep = 32 * kSentenceWarps / Op::kSentences;
+  const int32 r = thread % Op::kSentences;
+  if (op.transposed.data == nullptr || r >= rows) return;
+  const int32 end = op.symmetric ? Smaller(cols, first + r - col) : cols;
+  for (int32 c = thread / Op::kSentences; c < end; c += kStep) {
+    __stcs(op.transposed.Row(col + c) + first + r, tile[c][r]);
   }
 }
 
+/// No GPU holds the sums of 2^31 tiles, so each has a block.
 template <class In, class T>
 void Execute(SumRowsEngine /*engine*/, const SumRows<In, T>& op) {
   gpu::Launch(SumRowsKernel<In, T>, {op.Tiles(), dim3(32, kSentenceWarps)}, op);

@@ -48,27 +48,39 @@ inline void Append(const Search& search, int32 row, int32 column, int32 distance
     found.hits[at] = found.Pack(row, search.columns.numbers[column], distance);
 }
 
+constexpr int32 kBatch = 64;
+
+/// A candidate waits in a batch while this arrives.
+inline void Request(const Columns& columns, const Bucket& bucket, int32 column) {
+  Prefetch(columns.At(bucket, column).letters);
+  Prefetch(columns.numbers + column);
+}
+
 template <class Metric>
 [[gnu::flatten]] void SiftStrip(const Metric metric, const Search& search, int32 row,
                                 const Bucket bucket, int64 first, int64 end) {
+  constexpr int32 kStep = VectorBits::kWords * 64;
   const Query x = search.rows[row];
   const Columns columns = search.columns;
-  int32 budget = metric.Budget(x, bucket.length);
-  for (int64 at = first; at < end && budget >= 0; at += VectorBits::kWords * 64) {
-    const auto out = RuleOut<VectorBits>(metric, x, bucket.length, budget, columns, at);
-    uint32 open = out.OpenWords();
-    if (open == 0) continue;
-    uint64 words[VectorBits::kWords];
-    __builtin_memcpy(words, &out, sizeof(words));
-    for (; open != 0; open &= open - 1) {
-      const int32 w = LowestOne(open);
-      for (uint64 left = Survivors(words[w], at + w * 64, bucket); left != 0; left &= left - 1) {
-        const auto column = static_cast<int32>(at + w * 64 + LowestOne(left));
-        const int32 distance = metric.Distance(x, columns.At(bucket, column));
-        if (distance <= metric.cutoff) Append(search, row, column, distance);
+  for (int64 at = first; at < end;) {
+    const int32 budget = metric.Budget(x, bucket.length);
+    if (budget < 0) return;
+    int32 batch[kBatch + kStep], held = 0;
+    for (; at < end && held < kBatch; at += kStep) {
+      const auto out = RuleOut<VectorBits>(metric, x, bucket.length, budget, columns, at);
+      for (uint32 open = out.OpenWords(); open != 0; open &= open - 1) {
+        const int32 w = LowestOne(open);
+        for (uint64 left = Survivors(out.words[w], at + w * 64, bucket); left != 0;
+             left &= left - 1) {
+          batch[held] = static_cast<int32>(at + w * 64 + LowestOne(left));
+          Request(columns, bucket, batch[held++]);
+        }
       }
     }
-    budget = metric.Budget(x, bucket.length);
+    for (int32 i = 0; i < held; ++i) {
+      const int32 distance = metric.Distance(x, columns.At(bucket, batch[i]));
+      if (distance <= metric.cutoff) Append(search, row, batch[i], distance);
+    }
   }
 }
 
@@ -104,14 +116,10 @@ void Execute(SiftEngine /*engine*/, const Metric& metric, const Search& search) 
   }
   for (int32 k = 0; k < bucket.keys; ++k) Prefetch(index.entries + index.starts[keys[k].bin]);
 
-  constexpr int32 kBatch = 128;
   KeyIndex::Entry batch[kBatch];
   int32 held = 0;
   const auto verify = [&] {
-    for (int32 i = 0; i < held; ++i) {
-      Prefetch(search.columns.At(bucket, batch[i].column).letters);
-      Prefetch(search.columns.numbers + batch[i].column);
-    }
+    for (int32 i = 0; i < held; ++i) Request(search.columns, bucket, batch[i].column);
     for (int32 i = 0; i < held; ++i) {
       const Text y = search.columns.At(bucket, batch[i].column);
       const int32 distance = metric.Distance(x, y);

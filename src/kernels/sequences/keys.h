@@ -13,13 +13,16 @@ inline constexpr int32 kMaxGroups = 31;
 
 /// A bit for each group in which the strings differ.
 DOPPIO_HD uint32 DifferingGroups(const Text& x, const Text& y, uint32 groups) {
-  uint32 found = 0;
+  uint64 spread = 0;  // Bit i stands for group i mod `groups`.
+  uint32 group = 0;
   for (int32 w = 0; w < x.Words(); ++w) {
-    for (uint64 bits = Differing(x.Word(w), y.Word(w)); bits != 0; bits &= bits - 1) {
-      found |= 1U << static_cast<uint32>(w * kWordLetters + LowestOne(bits) / 8) % groups;
-    }
+    // The product gathers a bit from each byte.
+    spread |= (Differing(x.Word(w), y.Word(w)) * 0x0002040810204081 >> 56) << group;
+    for (group += kWordLetters; group >= groups;) group -= groups;
   }
-  return found;
+  uint32 found = 0;
+  for (uint32 at = 0; at < groups + kWordLetters; at += groups) found |= spread >> at;
+  return found & ((1U << groups) - 1);
 }
 
 /// A hash table from keys to columns.
@@ -62,7 +65,7 @@ struct KeyIndex {
     const auto omitted = static_cast<uint32>(*Mask(bucket, x, key));
     const uint32 differing = DifferingGroups(x, y, bucket.groups);
     const uint32 lowest_kept = ~omitted & (omitted + 1);
-    return (differing & ~omitted) == 0 && (omitted & ~differing) < lowest_kept;
+    return ((differing & ~omitted) == 0) & ((omitted & ~differing) < lowest_kept);
   }
 
  private:
