@@ -68,6 +68,7 @@ SequenceFile ReadAndReport(const std::string& path, const SequenceFileOptions& o
   }
   detail::Log(fmt::format("{}: {} sequences{}", path, list.Size(),
                           file.column.empty() ? "" : " in the column " + file.column));
+  if (list.Size() == 0) detail::Warn(fmt::format("{}: has no sequences", path));
   if (missing > 0) {
     detail::Warn(
         fmt::format("{}: {} of {} values are missing or blank; each keeps its row, with no entries",

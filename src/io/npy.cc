@@ -63,12 +63,20 @@ NpyReader::NpyReader(std::istream* in) : in_(in) {
   const std::string_view header(text.data(), text.size());
   type_ = HeaderValue(header, "descr", '\'', '\'');
   if (type_.starts_with('|')) type_[0] = '<';
-  WithNpyType(type_, [](auto /*number*/) {});
+  double data_bytes = 0;
+  WithNpyType(type_, [&](auto number) { data_bytes = sizeof(number); });
   is_fortran_order_ = HeaderValue(header, "fortran_order", ':', ',') == "True";
   for (const std::string_view side : Split(HeaderValue(header, "shape", '(', ')'), ", ")) {
     const std::optional<int32> size = ParseNumber<int32>(side);
     if (!size || *size < 0) Fail("a side of its shape is {}", Quote(side));
     shape_.push_back(*size);
+    data_bytes *= *size;
+  }
+  const auto* source = dynamic_cast<const MeasuredBuffer*>(in->rdbuf());
+  if (const auto left = source != nullptr ? source->BytesLeft() : std::nullopt;
+      left && data_bytes > *left) {
+    Fail("the data end too early: its shape is {}, but only {} bytes follow", DescribeShape(),
+         *left);
   }
 }
 

@@ -15,7 +15,7 @@
 
 #include <cmath>
 
-#include "doppio/base/types.h"
+#include "doppio/kernels/bisect.h"
 
 namespace doppio::detail::kernels {
 
@@ -34,15 +34,7 @@ struct JobList {
   };
 
   DOPPIO_HD Part operator[](int32 part) const {
-    int32 low = 0;
-    for (int32 high = count - 1; low < high;) {
-      const int32 middle = low + (high - low) / 2;
-      if (ends[middle] > part) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
+    const int32 low = FirstWhere(count - 1, [&](int32 job) { return ends[job] > part; });
     return {jobs[low], part - (low > 0 ? ends[low - 1] : 0)};
   }
 };

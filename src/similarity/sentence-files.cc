@@ -10,7 +10,7 @@ namespace doppio {
 namespace detail {
 namespace {
 
-constexpr std::string_view kUnknownWord = "<unk>";
+constexpr std::string_view kUnknownWord = "<unk>", kNoBreakSpace = "\u00A0";
 
 /// Text split at white space, before the vocabulary is known.
 class RawText {
@@ -19,6 +19,9 @@ class RawText {
     TextInput in(path);
     std::unordered_map<std::string, int32> known[2];
     for (std::string line; in.NextLine(&line);) {
+      for (size_t at = 0; !verbatim && (at = line.find(kNoBreakSpace, at)) != line.npos;) {
+        line.replace(at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
+      }
       const std::vector<std::string_view> words = Split(line);
       std::vector<int32>& own = lines_.emplace_back();
       for (size_t i = 0; i < words.size(); ++i) {

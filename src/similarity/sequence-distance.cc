@@ -17,27 +17,29 @@ void CheckSampledSize(const Searcher& searcher, const Repeats& repeats,
   constexpr int64 kFewRows = 16, kManyRows = 1024, kMostHits = 1 << 24;
   const Distinct& rows = searcher.Rows();
   const double n = rows.ListSize();
-  if (allowance.Holds(n * searcher.Columns().ListSize())) return;
+  if (rows.Count() <= kFewRows || allowance.Holds(n * searcher.Columns().ListSize())) return;
   std::minstd_rand random;
-  int64 size = kFewRows;
-  for (int round = 0; round < 2 && size < rows.Count(); ++round) {
+  const auto search_some = [&](int64 size, SparseArrays* hits) {
     std::vector<kernels::Row> sample;
     for (int64 i = 0; i < size; ++i) {
       const int32 place = rows.places.Data()[random() % rows.ListSize()];
       if (place >= 0) sample.push_back(rows.Rows()[place]);
     }
-    SparseArrays hits;
-    CollectHits(searcher, sample, std::nullopt, {}, &hits);
-    double mean = 0, mean_square = 0;
-    for (int32 r = 0; r < hits.Rows(); ++r) {
-      const auto entries = static_cast<double>(repeats.FullSize(hits, r));
-      mean += entries / size;
-      mean_square += entries * entries / size;
-    }
-    const double error = std::sqrt(std::max(mean_square - mean * mean, 0.0) / size);
-    size = std::clamp(kMostHits * size / (hits.Entries() + 1), kFewRows, kManyRows);
-    if (round == 1 && !allowance.Holds(n * (mean - 4 * error))) allowance.Refuse(n * mean);
+    CollectHits(searcher, sample, std::nullopt, {}, hits);
+  };
+  SparseArrays trial, hits;
+  search_some(kFewRows, &trial);
+  const int64 size = std::clamp<int64>(kMostHits * kFewRows / (trial.Entries() + 1), kFewRows,
+                                       Smaller<int64>(kManyRows, rows.Count()));
+  search_some(size, &hits);
+  double mean = 0, mean_square = 0;
+  for (int32 r = 0; r < hits.Rows(); ++r) {
+    const auto entries = static_cast<double>(repeats.FullSize(hits, r));
+    mean += entries / size;
+    mean_square += entries * entries / size;
   }
+  const double error = std::sqrt(std::max(mean_square - mean * mean, 0.0) / size);
+  if (!allowance.Holds(n * (mean - 4 * error))) allowance.Refuse(n * mean);
 }
 
 }  // namespace

@@ -13,9 +13,9 @@ namespace detail {
 namespace {
 
 /// By preference. cdr3 is amino acids to Cell Ranger, but nucleotides to AIRR.
-constexpr std::string_view kUsualColumns[] = {"junction_aa", "cdr3_aa",     "cdr3.aa", "aaseqcdr3",
-                                              "amino_acid",  "junction",    "cdr3",    "cdr3_nt",
-                                              "sequence",    "sequence_aa", "seq"};
+constexpr std::string_view kUsualColumns[] = {
+    "junction_aa", "cdr3_aa", "cdr3.aa", "cdr3_b_aa",   "cdr3b",    "aaseqcdr3", "amino_acid",
+    "junction",    "cdr3",    "cdr3_nt", "sequence_aa", "sequence", "seq"};
 constexpr std::string_view kMissingValues[] = {"", "NaN", "nan", "None", "N/A"};
 constexpr std::string_view kFieldSeparators = "\t,;";
 constexpr size_t kMostTitleLines = 20;
@@ -41,13 +41,16 @@ struct TableHeader {
   size_t column;
 };
 
-std::optional<TableHeader> AsHeader(const Line& line, std::span<const std::string_view> wanted) {
+std::optional<TableHeader> AsHeader(const TextInput& in, const Line& line,
+                                    std::span<const std::string_view> wanted) {
   for (const std::string_view name : wanted) {
     std::optional<TableHeader> best;
     for (const char separator : kFieldSeparators) {
       std::istringstream text(line.text);
       CsvRow row;
-      if (!CsvReader(&text, "", separator).Next(&row)) continue;
+      CsvReader reader(&text, in.Name(), separator);
+      reader.StartAtLine(line.number);
+      if (!reader.Next(&row)) continue;
       const auto found = std::ranges::find(row.fields, name, LowerCase);
       if (found == row.fields.end() || (best && best->names.size() >= row.fields.size())) continue;
       best = {line.number, separator, row.fields, size_t(found - row.fields.begin())};
@@ -58,12 +61,13 @@ std::optional<TableHeader> AsHeader(const Line& line, std::span<const std::strin
 }
 
 /// Titles may stand above it, but of a single column's header no sequences.
-std::optional<TableHeader> FindHeader(const std::vector<Line>& lines, const std::string& column) {
+std::optional<TableHeader> FindHeader(const TextInput& in, const std::vector<Line>& lines,
+                                      const std::string& column) {
   const std::string name = LowerCase(Trim(column));
   const std::string_view given[] = {name};
   bool after_words = false;
   for (const Line& line : lines) {
-    auto header = name.empty() ? AsHeader(line, kUsualColumns) : AsHeader(line, given);
+    auto header = name.empty() ? AsHeader(in, line, kUsualColumns) : AsHeader(in, line, given);
     if (header && (header->names.size() > 1 || !after_words)) return header;
     after_words |= !HasBreaks(line.text) && !line.text.starts_with('#');
   }
@@ -81,7 +85,7 @@ class SequenceReader {
     });
     if (first != lines.end() && Trim(first->text).starts_with('>')) {
       ReadFasta(first->number);
-    } else if (const std::optional<TableHeader> header = FindHeader(lines, column)) {
+    } else if (const std::optional<TableHeader> header = FindHeader(in_, lines, column)) {
       if (std::ranges::count(header->names, LowerCase(header->names[header->column]), LowerCase) >
           1) {
         Fail("{}: two columns are named {}", PlaceOf(in_.Name(), header->line),

@@ -26,6 +26,41 @@ size_t CountFields(std::string_view text) {
   return count;
 }
 
+bool IsWordHeader(std::string_view text) {
+  return WordSet{"word", "words", "token", "term", "vocab", "vocabulary"}.contains(LowerCase(text));
+}
+
+constexpr std::string_view kCountSeparators = "\t;, ";
+
+struct CountLine {
+  CountLine(std::string_view line, char separator) {
+    line = line.substr(0, line.find_last_not_of(kCountSeparators) + 1);
+    const size_t gap = line.rfind(separator);
+    if (gap == line.npos) return;
+    const std::string_view field = Trim(line.substr(0, gap));
+    const std::string_view digits = Unquoted(Trim(line.substr(gap + 1)));
+    word = Unquoted(field);
+    // The separator itself may be the word. Where it is a semicolon, 1.200 may be over a thousand.
+    if (word.empty() || (word == field && word.size() > 1 && word.find(separator) != word.npos))
+      return;
+    if (separator == ';' && digits.find('.') != digits.npos) return;
+    const std::optional<double> number = ParseNumber<double>(digits);
+    if (number && *number >= 0 && std::isfinite(*number)) count = number;
+  }
+
+  std::string_view word;
+  std::optional<double> count;
+};
+
+/// The one with which most lines make sense.
+char CountSeparator(std::string_view head) {
+  const std::vector<std::string_view> lines = Split(head.substr(0, 4096), "\r\n");
+  return std::ranges::max(kCountSeparators, {}, [&](char separator) {
+    return std::ranges::count_if(
+        lines, [&](std::string_view line) { return CountLine(line, separator).count.has_value(); });
+  });
+}
+
 /// What follows a tab, such as a count, is passed over; and so is a header that makes one too many.
 void ReadVocabulary(const std::string& path, int64 size, const WordSet& wanted, KeptWords* words) {
   TextInput in(path);
@@ -34,8 +69,7 @@ void ReadVocabulary(const std::string& path, int64 size, const WordSet& wanted, 
     const std::string_view text = Trim(line);
     if (!text.empty()) lines.push_back({in.LineNumber(), std::string(Trim(Split(text, "\t")[0]))});
   }
-  const WordSet headers = {"word", "words", "token", "vocab", "vocabulary"};
-  if (std::ssize(lines) == size + 1 && headers.contains(LowerCase(lines[0].text))) {
+  if (std::ssize(lines) == size + 1 && IsWordHeader(lines[0].text)) {
     lines.erase(lines.begin());
   }
   if (std::ssize(lines) != size) {
@@ -145,30 +179,27 @@ std::vector<double> ReadWordWeights(const std::string& path, const KeptWords& wo
 
 std::vector<double> ReadWordCounts(const std::string& path, const KeptWords& words, double* total) {
   constexpr int64 kMostHeaderLines = 20;
-  constexpr std::string_view kGaps = " \t,;";
   TextInput in(path);
+  const char separator = CountSeparator(in.Head());
   std::vector<double> counts(words.places.size());
   bool has_begun = false;
   *total = 0;
   for (std::string line; in.NextLine(&line);) {
-    const std::string_view text =
-        std::string_view(line).substr(0, line.find_last_not_of(kGaps) + 1);
-    if (text.empty()) continue;
-    const size_t gap = text.find_last_of(kGaps);
-    const auto count = ParseNumber<double>(Unquoted(text.substr(gap + 1)));
-    if (gap == text.npos || !count || !(*count >= 0) || std::isinf(*count)) {
-      if (!has_begun && !count && in.LineNumber() <= kMostHeaderLines) continue;
-      Fail("{}: expected a word and its count, but found {}", in.Place(), Quote(text));
+    if (line.find_first_not_of(kCountSeparators) == line.npos) continue;
+    const CountLine parts(line, separator);
+    if (!parts.count) {
+      const std::string first(Unquoted(Trim(line.substr(0, line.find(separator)))));
+      const bool may_be_header = !words.ids.contains(first) || IsWordHeader(first);
+      if (!has_begun && may_be_header && in.LineNumber() <= kMostHeaderLines) continue;
+      Fail("{}: expected a word and then its count, in plain digits, but found {}", in.Place(),
+           Quote(line));
     }
-    const std::string_view word = Unquoted(Trim(text.substr(0, gap)));
-    if (!has_begun && word.find_first_of(" \t") != word.npos) continue;  // A title, such as a date.
     has_begun = true;
-    *total += *count;
-    if (const auto id = words.ids.find(std::string(word)); id != words.ids.end()) {
-      counts[id->second] += *count;
-    }
+    *total += *parts.count;
+    const auto id = words.ids.find(std::string(parts.word));
+    if (id != words.ids.end()) counts[id->second] += *parts.count;
   }
-  if (*total == 0) Fail("{}: has no line with a word and then its count", in.Name());
+  if (*total == 0) Fail("{}: has no line of just a word and then its count", in.Name());
   return counts;
 }
 

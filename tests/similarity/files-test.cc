@@ -115,7 +115,7 @@ TEST_F(SimilarityFilesTest, WordsArePartedFromPunctuation) {
 }
 
 TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
-  const std::string text = WriteFile("text", "\xEF\xBB\xBFThe Cat, yak\r\n\r\ncat <unk>\r\n");
+  const std::string text = WriteFile("text", "\xEF\xBB\xBFThe\u00A0Cat, yak\r\n\r\ncat <unk>\r\n");
   const std::vector<double> expected = {1.25, 0, 2, 0, 0, 0, 2, 0, 4};
   for (const std::string& vectors : {std::string("cat 2 0\n<unk> 5 5\n. . . 9 9\n, 0 1\ncat 7 7\n"),
                                      Gzipped("3 2\r\ndog\t1 1 \r\n\r\n,  0 1.0\r\ncat 2e0 -0")}) {
@@ -126,7 +126,7 @@ TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
             (std::array<int64, 3>{6, 3, 1}));
   EXPECT_EQ(ReadSentences({.sentences = text, .vectors = Dir() / "vectors", .verbatim = true})
                 .unknown_tokens,
-            4);
+            3);
   EXPECT_EQ(Similarities({.sentences = text, .vectors = Dir() / "vectors", .normalize = true})[0],
             0.5);
 
@@ -144,7 +144,7 @@ TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
   files.weights.clear();
   const std::vector<double> sif = SifWeights({6, 1, 3});
   for (const char* counts : {"dog 6\n, 1\ncat 3\n", "Corpus of 2020\nword;n\ncat;3\n;;\n,;1\ndog;6",
-                             "word,n\r\n\",\",1\r\ncat,1\r\ncat,2\r\nemu,6\r\n"}) {
+                             "word,n\r\n\",\",1\r\ncat, 1\r\ncat,2\r\nemu,6\r\n"}) {
     files.counts = WriteFile("counts", counts);
     EXPECT_DOUBLE_EQ(Similarities(files)[2], 8 * sif[1] / (sif[1] + sif[2])) << counts;
   }
@@ -163,15 +163,19 @@ TEST_F(SimilarityFilesTest, BadWordFilesAreExplained) {
   const auto wordsim = [&](const std::string& path) { ReadSentences({text, "", path, vocab}); };
   EXPECT_ERROR(wordsim(text), "text: is not a .npy file");
   EXPECT_ERROR(wordsim(Npy<float>("s", {1, 2}, {1, 2})), "s: its shape is (1, 2)");
-  EXPECT_ERROR(wordsim(Npy<float>("s", {}, {2000000000, 2000000000})), "vocab: has 2 words, but");
+  EXPECT_ERROR(wordsim(Npy<float>("s", {}, {2000000000, 2000000000})), "s: the data end too early");
+  EXPECT_ERROR(wordsim(Npy<float>("s", {1}, {1, 1})), "vocab: has 2 words, but");
   EXPECT_ERROR(wordsim(Npy<float>("s", {1, 2, 3}, {2, 2})), "s: the data end too early");
   EXPECT_ERROR(wordsim(WriteFile("s", detail::NpyPreamble(">f4", {2, 2}))), "its type is '>f4'");
   SentenceFiles files{text, "", Npy<float>("s", {1, 2, 3, 4}, {2, 2}), vocab,
                       Npy<float>("w", {1}, {1})};
   EXPECT_ERROR(ReadSentences(files), "w: its shape is (1,), but there are 2 words");
   files.weights.clear();
-  files.counts = WriteFile("c", "dog 1\ncat many\n");
-  EXPECT_ERROR(ReadSentences(files), "c:2: expected a word and its count");
+  for (const char* counts : {"dog 1\ncat many\n", "word,n\ncat,n/a\ndog,1", "dog,1\ncat,1,200",
+                             "dog;1\ncat;1.200", "word,n\ncat,\"1,200\"\ndog,1"}) {
+    files.counts = WriteFile("c", counts);
+    EXPECT_ERROR(ReadSentences(files), "c:2: expected a word and then its count");
+  }
   WriteFile("c", "CAT 1\n");
   EXPECT_ERROR(ReadSentences(files), "c: counts none of the words");
   WriteFile("vocab", "cat\ncat\n");

@@ -1,7 +1,7 @@
 /// The strings of a search, as its kernels see them. Letters are numbered from 0, below 128.
 #pragma once
 
-#include "doppio/base/types.h"
+#include "doppio/kernels/bisect.h"
 
 namespace doppio::detail::kernels {
 
@@ -75,16 +75,7 @@ struct Columns {
 
   /// The first bucket of that length or more.
   DOPPIO_HD int32 BucketFrom(int32 length) const {
-    int32 low = 0;
-    for (int32 high = num_buckets; low < high;) {
-      const int32 middle = (low + high) / 2;
-      if (buckets[middle].length >= length) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
+    return FirstWhere(num_buckets, [&](int32 b) { return buckets[b].length >= length; });
   }
 };
 

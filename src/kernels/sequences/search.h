@@ -38,16 +38,7 @@ struct FindRowEnds {
 
   DOPPIO_HD void operator()(int32 /*r*/, int32 row) const {
     const uint64 next = list.Pack(row + 1, 0, 0);
-    int64 low = 0;
-    for (int64 high = count; low < high;) {
-      const int64 middle = (low + high) / 2;
-      if (list.hits[middle] >= next) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    ends[row] = before + low;
+    ends[row] = before + FirstWhere(count, [&](int64 i) { return list.hits[i] >= next; });
   }
 };
 

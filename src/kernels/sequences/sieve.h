@@ -135,10 +135,11 @@ struct DrawSieve {
   /// The letters of 32 columns at one position. Returns the columns that have none.
   DOPPIO_HD uint32 Read(int32 position, int64 first, uint8* letters) const {
     uint32 absent = 0;
-    int32 b = columns.BucketFrom(position + 1);
+    int32 b =
+        FirstWhere(columns.num_buckets, [&](int32 i) { return columns.buckets[i].end > first; });
     for (int32 c = 0; c < 32; ++c) {
       while (b < columns.num_buckets && columns.buckets[b].end <= first + c) ++b;
-      const bool has = b < columns.num_buckets && columns.buckets[b].first <= first + c;
+      const bool has = b < columns.num_buckets && columns.buckets[b].length > position;
       letters[c] = has ? columns.At(columns.buckets[b], first + c).letters[position] : 0;
       absent |= uint32{!has} << c;
     }
