@@ -53,9 +53,10 @@ void CheckRow(const std::vector<std::string>& strings, const SequenceOptions& op
                                ? PlainLevenshtein(strings[r], strings[c])
                                : PlainHamming(strings[r], strings[c], false).value_or(INT32_MAX);
     if (distance > options.cutoff.value_or(2)) continue;
-    if (at == d.RowStarts()[r + 1] || d.Columns()[at] != c || d.Values()[at++] != distance + 1) {
+    if (at == d.RowStarts()[r + 1] || d.Columns()[at] != c || d.Values()[at] != distance + 1) {
       detail::Fail("the entry ({}, {}) is wrong", r, c);
     }
+    ++at;
   }
   if (at != d.RowStarts()[r + 1]) detail::Fail("row {} has too many entries", r);
 }

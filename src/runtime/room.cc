@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -63,9 +65,8 @@ int64 FreeBytes(Device space) {
 }
 
 std::string DescribeBytes(double bytes) {
-  const char* unit = "kMGTPE";
-  for (bytes /= 1000; bytes >= 1000 && unit[1] != '\0'; bytes /= 1000) ++unit;
-  return fmt::format("{:.1f} {}B", bytes, *unit);
+  const int thousands = std::clamp(static_cast<int>(std::log10(bytes + 1)) / 3, 1, 6);
+  return fmt::format("{:.1f} {}B", bytes / std::pow(1000, thousands), " kMGTPE"[thousands]);
 }
 
 }  // namespace doppio::detail

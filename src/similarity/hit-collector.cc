@@ -68,7 +68,8 @@ class CpuHitTile : public HitTile {
       Worker& worker = workers_[w];
       const auto own = rows.subspan(c * step, std::min(step, std::ssize(rows) - c * step));
       const std::optional<int32> count = FindChunk(own, most, &worker.raw);
-      if ((total += count ? *count : capacity_ + 1) > capacity_ || !count) return;
+      total += count ? *count : capacity_ + 1;
+      if (!count || total > capacity_) return;
       const int64 at = worker.sorted.Size();
       worker.sorted.Resize(at + *count);
       Sort(Host{}, worker.raw.Data(), worker.sorted.Data() + at, *count, own.size());

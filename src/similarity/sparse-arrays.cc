@@ -10,7 +10,8 @@ void detail::Allowance::Refuse(double entries) const {
   Fail<OutOfMemoryError>(
       "the result would have about {:.2g} entries and take {}, but there is room for {}; lower the "
       "cutoff, drop repeated sequences, or compute a shard of the rows at a time",
-      entries, DescribeBytes(entries * SparseArrays::kEntryBytes), DescribeBytes(bytes));
+      entries, DescribeBytes(entries * SparseArrays::kEntryBytes),
+      DescribeBytes(Larger<int64>(bytes, 0)));
 }
 
 SparseDistances::SparseDistances(std::shared_ptr<const detail::SparseArrays> arrays)

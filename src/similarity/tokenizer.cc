@@ -47,8 +47,8 @@ std::string LowerCaseText(std::string_view text) {
   std::mbstate_t state{};
   const char* read = nullptr;
   wchar_t* wide_end = nullptr;
-  const char* text_end = text.data() + text.size();
-  coder.in(state, text.data(), text_end, read, wide.data(), wide.data() + wide.size(), wide_end);
+  const char *text_start = &text.front(), *text_end = text_start + text.size();
+  coder.in(state, text_start, text_end, read, wide.data(), wide.data() + wide.size(), wide_end);
   if (read != text_end) return LowerCase(text);
   const wchar_t* wide_read =
       std::use_facet<std::ctype<wchar_t>>(kUnicode).tolower(wide.data(), wide_end);

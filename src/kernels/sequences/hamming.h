@@ -47,17 +47,26 @@ struct Hamming {
 
 /// Has no hits, but lowers each row's least count of mismatches whose measure is not 0. So its
 /// budget shrinks as the search goes on.
-struct NearestHamming : Hamming {
+struct NearestHamming {
+  Hamming hamming;
   int32* least;  ///< by the row's number; at first its length + 1
+  int32 cutoff = 0;
+
+  static DOPPIO_HD int32 Reach() { return 0; }
+
+  template <class Tally>
+  static DOPPIO_HD void Sift(const Query& x, int32 q, Tally* tally) {
+    Hamming::Sift(x, q, tally);
+  }
 
   DOPPIO_HD int32 Budget(const Query& x, int32 q) const {
     const int32 budget = *static_cast<volatile int32*>(least + x.number) - 1;
-    return budget > Allowed(0, q) ? budget : -1;
+    return budget > hamming.Allowed(0, q) ? budget : -1;
   }
 
   DOPPIO_HD int32 Distance(const Query& x, const Text& y) const {
     const int32 mismatches = Mismatches(x, y);
-    if (mismatches > Allowed(0, x.length) && mismatches <= Budget(x, x.length)) {
+    if (mismatches > hamming.Allowed(0, x.length) && mismatches <= Budget(x, x.length)) {
       LowerForRow(least + x.number, mismatches);
     }
     return cutoff + 1;
