@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doppio/matrix/matrix-ops.h"
+#include "doppio/matrix/matrix.h"
 
 namespace doppio {
 

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "doppio/matrix/bodies.h"
-#include "doppio/matrix/matrix.h"
 
 namespace doppio {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "doppio/matrix/matrix-ops.h"
+#include "doppio/matrix/matrix.h"
 
 namespace doppio {
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "doppio/matrix/matrix-ops.h"
+#include "doppio/matrix/matrix.h"
 #include "doppio/similarity/sentences.h"
 
 namespace doppio {
@@ -30,7 +30,7 @@ struct WordTable {
 };
 
 /// `out` is n by n, and becomes exactly symmetric. An empty sentence has 0 against all; one whose
-/// weights add up to 0 has NaN against all others and itself.
+/// weights add up to 0 has NaN against all that are not empty.
 template <class Real, class Space>
 void SentenceSimilarity(const Sentences& sentences, const WordTable& words,
                         MatrixOps<Real, Space>* out);
