@@ -7,6 +7,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/runtime/threads.h"
 #include "measure.h"
+#include "support/split-mix.h"
 
 namespace doppio::test {
 namespace {
@@ -16,12 +17,9 @@ constexpr int32 kClip = 480000;
 /// From splitmix64 with the seed 3, as for the peers.
 Matrix<float> MakeClips(int32 count) {
   Matrix<float> clips(count, kClip, kUndefined, kStrideEqualNumCols);
-  uint64 state = 3;
+  SplitMix random{3};
   for (int64 n = 0; n < int64{count} * kClip; ++n) {
-    uint64 z = state += 0x9E3779B97F4A7C15;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
-    z = (z ^ z >> 27) * 0x94D049BB133111EB;
-    clips.Data()[n] = (static_cast<float>((z ^ z >> 31) % 16384) - 8192) / 32768;
+    clips.Data()[n] = (static_cast<float>(random.Below(16384)) - 8192) / 32768;
   }
   return clips;
 }

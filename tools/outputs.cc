@@ -23,11 +23,11 @@ void CheckOutputs(const std::vector<std::string>& outputs, std::vector<std::stri
   }
 }
 
-detail::Output* Outputs::Open(const std::string& path) {
+detail::Output* OutputSet::Open(const std::string& path) {
   return &outputs_.emplace_back(detail::FileOrStandard(path));
 }
 
-void Outputs::Close() {
+void OutputSet::Close() {
   for (detail::Output& output : outputs_) output.Flush();
   for (detail::Output& output : outputs_) output.Close();
 }

@@ -14,7 +14,7 @@ namespace doppio::tools {
 void CheckOutputs(const std::vector<std::string>& outputs, std::vector<std::string> inputs);
 
 /// None of them replaces an older file until all have been written.
-class Outputs {
+class OutputSet {
  public:
   /// "-" is standard output.
   detail::Output* Open(const std::string& path);

@@ -32,7 +32,7 @@ void WriteAllPairs(const SentsimFlags& flags, const SentenceSet& set) {
   }
   Matrix<Real> m(n, n, kUndefined);
   SentenceSimilarity(set.sentences, set.Words(), &m);
-  Outputs outputs;
+  OutputSet outputs;
   detail::WriteNpy(outputs.Open(flags.out)->Stream(), m);
   outputs.Close();
 }
@@ -42,7 +42,7 @@ void WriteBestPairs(const SentsimFlags& flags, const SentenceSet& set) {
   const auto best = NearestSentences<Real>(set.sentences, set.Words(), flags.top_k);
   if (best.k < flags.top_k) detail::Warn(fmt::format("a sentence has only {} others", best.k));
   const std::vector<int64> shape = {set.sentences.Size(), best.k};
-  Outputs outputs;
+  OutputSet outputs;
   detail::WriteNpy(outputs.Open(flags.out)->Stream(), best.similarities, shape);
   detail::WriteNpy(outputs.Open(flags.indices)->Stream(), best.indices, shape);
   outputs.Close();

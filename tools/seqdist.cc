@@ -133,7 +133,7 @@ void RunSeqdist(SeqdistFlags flags) {
   if (!flags.nearest.empty()) nearest = NearestDistances(rows, columns, options.metric);
   if (!flags.clusters.empty()) clusters = Clusters(distances);
 
-  Outputs outputs;
+  OutputSet outputs;
   detail::Output* out = outputs.Open(flags.out);
   is_npz ? detail::WriteSparseNpz(out, distances) : detail::WriteEdges(out, distances, first_row);
   if (!flags.nearest.empty()) WriteNearest(outputs.Open(flags.nearest), nearest);

@@ -9,19 +9,9 @@
 #include "doppio/base/text.h"
 #include "doppio/matrix/matrix.h"
 #include "doppio/similarity/sequence-distance.h"
+#include "support/split-mix.h"
 
 namespace doppio::test {
-
-struct SplitMix {
-  uint64 state;
-
-  int64 Below(uint64 bound) {
-    uint64 z = state += 0x9E3779B97F4A7C15;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
-    z = (z ^ z >> 27) * 0x94D049BB133111EB;
-    return static_cast<int64>((z ^ z >> 31) % bound);
-  }
-};
 
 /// Distinct strings like the CDR3s of T-cell receptors' beta chains.
 inline std::vector<std::string> GenerateSequences(size_t n) {

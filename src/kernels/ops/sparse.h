@@ -3,6 +3,7 @@
 /// A *row source* has Visit(r, emit), which calls emit(column, value) for each entry of row r.
 #pragma once
 
+#include "doppio/kernels/bisect.h"
 #include "doppio/kernels/ops/random.h"
 #include "doppio/kernels/sparse-view.h"
 
@@ -79,16 +80,8 @@ template <class T>
 struct FindRowEnds {
   SparseView<T> s;
   DOPPIO_HD void operator()(int32 /*row*/, int32 r) const {
-    int64 low = 0;
-    for (int64 high = s.count; low < high;) {
-      const int64 middle = (low + high) / 2;
-      if (s.RowOf(middle) <= r) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    s.starts[r + int64{1}] = low;
+    s.starts[r + int64{1}] =
+        kernels::FirstWhere<int64>(s.count, [&](int64 k) { return s.RowOf(k) > r; });
   }
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "doppio/kernels/cuda/packs.cuh"
 #include "doppio/kernels/sentences/keep-best.h"
 #include "doppio/kernels/sentences/sum-rows.h"
-#include "doppio/runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 namespace {
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(32 * kSentenceWarps)
   if (thread == 0) next = kSentenceWarps;
   __syncthreads();
   for (int32 r = threadIdx.y; r < rows;
-       r = __shfl_sync(~0U, lane == 0 ? atomicAdd(&next, 1) : 0, 0)) {
+       r = __shfl_sync(kAllLanes, lane == 0 ? atomicAdd(&next, 1) : 0, 0)) {
     T sums[kEach] = {};
     cols == Op::kCols ? SumSentence<true, 2>(op, first + r, col, cols, sums)
                       : SumSentence<false, 1>(op, first + r, col, cols, sums);
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(32 * kSentenceWarps)
     for (int32 j = 0; j < kEach; ++j) {
       const int64 c = first + 32 * j + threadIdx.x;
       const Neighbour<T> own{values[j], static_cast<int32>(op.first_col + c)};
-      uint32 lanes = __ballot_sync(~0U, c < cols && !op.IsDiagonal(r, c) && own.Beats(worst));
+      uint32 lanes = __ballot_sync(kAllLanes, c < cols && !op.IsDiagonal(r, c) && own.Beats(worst));
       if (lanes == 0) continue;
       for (; lanes != 0; lanes &= lanes - 1) {
         __syncwarp();

@@ -2,14 +2,13 @@
 /// there is one for each lane to measure.
 #pragma once
 
+#include "doppio/kernels/cuda/packs.cuh"
 #include "doppio/kernels/sequences/search.h"
-#include "doppio/runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 namespace {
 
 constexpr int32 kSearchWarps = 4;
-constexpr uint32 kEveryLane = ~0U;
 
 struct LaneBits {
   static constexpr int32 kColumns = 128;
@@ -39,7 +38,7 @@ class CandidateQueue {
   }
 
   DOPPIO_DEVICE void Push(bool has, KeyIndex::Entry candidate) {
-    const uint32 having = __ballot_sync(kEveryLane, has);
+    const uint32 having = __ballot_sync(kAllLanes, has);
     if (has) slots_[held_ + Before(having)] = candidate;
     held_ += __popc(having);
     if (held_ >= 32) Take(32);
@@ -64,12 +63,12 @@ class CandidateQueue {
       distance = measure_(own);
     }
     __syncwarp();
-    const uint32 hits = __ballot_sync(kEveryLane, distance <= cutoff_);
+    const uint32 hits = __ballot_sync(kAllLanes, distance <= cutoff_);
     if (hits == 0) return;
     const HitList& found = search_.found;
     int64 end = 0;
     if (threadIdx.x == 0) end = AddAtomically(reinterpret_cast<int64*>(found.count), __popc(hits));
-    const uint64 at = __shfl_sync(kEveryLane, end, 0) - 1 - Before(hits);
+    const uint64 at = __shfl_sync(kAllLanes, end, 0) - 1 - Before(hits);
     if (distance <= cutoff_ && at < found.capacity) {
       found.hits[at] = found.Pack(row_, search_.columns.numbers[own.column], distance);
     }
@@ -84,7 +83,7 @@ class CandidateQueue {
 };
 
 DOPPIO_DEVICE bool IsFull(const HitList& found) {
-  return __any_sync(kEveryLane, *static_cast<volatile uint64*>(found.count) > found.capacity) != 0;
+  return __any_sync(kAllLanes, *static_cast<volatile uint64*>(found.count) > found.capacity) != 0;
 }
 
 constexpr int32 kWarpColumns = 32 * LaneBits::kColumns;
@@ -97,7 +96,7 @@ DOPPIO_DEVICE void SiftBucket(const Metric& metric, const Search& search, int32 
   };
   CandidateQueue<decltype(measure)> queue(search, row, metric.cutoff, measure);
   for (int64 at = first - first % kBlockColumns; at < end; at += kWarpColumns) {
-    const int32 budget = __shfl_sync(kEveryLane, metric.Budget(x, bucket.length), 0);
+    const int32 budget = __shfl_sync(kAllLanes, metric.Budget(x, bucket.length), 0);
     if (budget < 0) break;
     const int64 own = at + threadIdx.x * LaneBits::kColumns;
     uint64 low = 0, high = 0;
@@ -106,7 +105,7 @@ DOPPIO_DEVICE void SiftBucket(const Metric& metric, const Search& search, int32 
       low = Survivors(out.low, own, bucket);
       high = Survivors(out.high, own + 64, bucket);
     }
-    while (__any_sync(kEveryLane, (low | high) != 0)) {
+    while (__any_sync(kAllLanes, (low | high) != 0)) {
       const bool has = (low | high) != 0;
       const int32 bit = low != 0 ? LowestOne(low) : 64 + LowestOne(high | uint64{1} << 63);
       if (low == 0) high &= high - 1;
@@ -179,9 +178,9 @@ __global__ void __launch_bounds__(32 * kSearchWarps)
   };
   CandidateQueue<decltype(measure)> queue(search, row, metric.cutoff, measure);
   for (int32 k = 0; k < bucket.keys; ++k) {
-    const uint32 tag = __shfl_sync(kEveryLane, own_tag, k);
-    const int64 end = __shfl_sync(kEveryLane, own_end, k);
-    for (int64 at = __shfl_sync(kEveryLane, own_first, k); at < end; at += 32) {
+    const uint32 tag = __shfl_sync(kAllLanes, own_tag, k);
+    const int64 end = __shfl_sync(kAllLanes, own_end, k);
+    for (int64 at = __shfl_sync(kAllLanes, own_first, k); at < end; at += 32) {
       KeyIndex::Entry entry{0, -1};
       if (at + threadIdx.x < end) entry = index.entries[at + threadIdx.x];
       queue.Push(KeyIndex::Matches(entry, tag, bucket), entry);

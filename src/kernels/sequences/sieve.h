@@ -1,8 +1,8 @@
 /// The sieve rules out many columns at once. A metric has
 ///     cutoff, Reach()        the largest distance and difference of lengths that a hit may have
 ///     Budget(x, q)           how many misses a hit of length q may have; negative if there is none
-///     Sift(x, q, &tally)     which counts the misses: positions where a column is surely far from
-///     x Distance(x, y)         exact if it is at most the cutoff, for the columns that are left
+///     Sift(x, q, &tally)     counts the misses: positions where a column is surely far from x
+///     Distance(x, y)         exact if it is at most the cutoff, for the columns that are left
 #pragma once
 
 #include "doppio/kernels/jobs.h"
