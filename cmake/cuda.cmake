@@ -27,7 +27,7 @@ if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   endif()
   string(REPLACE "." "" capabilities "${capabilities}")
   list(REMOVE_DUPLICATES capabilities)
-  set(CMAKE_CUDA_ARCHITECTURES ${capabilities} CACHE STRING "GPU architectures to build for")
+  set(CMAKE_CUDA_ARCHITECTURES ${capabilities})
 endif()
 
 enable_language(CUDA)

@@ -2,7 +2,7 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/doppio SYMBOLIC)
 
-add_library(doppio SHARED
+add_library(doppio-objects OBJECT
   base/io-funcs.cc
   base/log-line.cc
   base/log.cc
@@ -14,6 +14,7 @@ add_library(doppio SHARED
   runtime/block-cache.cc
   runtime/bulk-copier.cc
   runtime/growing-array.cc
+  runtime/interrupt.cc
   runtime/isa.cc
   runtime/memory.cc
   runtime/room.cc
@@ -129,6 +130,7 @@ add_library(doppio SHARED
   similarity/key-plan.cc
   similarity/nearest-sentences.cc
   similarity/packed-bits.cc
+  similarity/raw-text.cc
   similarity/repeats.cc
   similarity/searcher.cc
   similarity/sentence-bands.cc
@@ -178,7 +180,6 @@ add_library(doppio SHARED
   nnet/trainer.cc
   nnet/training-inputs.cc
   nnet/transition-model.cc)
-add_library(doppio::doppio ALIAS doppio)
 
 # These include no CUDA, Eigen, BLAS or fmt header, and compile as C++17.
 set(DOPPIO_PUBLIC_HEADERS
@@ -206,53 +207,67 @@ set(DOPPIO_PUBLIC_HEADERS
   nnet/acoustic-model.h nnet/classifier.h nnet/cluster.h nnet/data-source.h nnet/evaluation.h
   nnet/inference.h nnet/nnet.h nnet/online-preconditioner.h nnet/trainer.h
   nnet/training-options.h nnet/transition-model.h)
+set(DOPPIO_PUBLIC_HEADERS ${DOPPIO_PUBLIC_HEADERS} PARENT_SCOPE)
 
 # These layers compile as one unit each, since their files spend most of their time on the same
 # headers. The matrix layers cannot: their files instantiate the same classes, a part each.
-get_target_property(sources doppio SOURCES)
+get_target_property(sources doppio-objects SOURCES)
 foreach(source IN LISTS sources)
   if(source MATCHES "^(io|feat|metrics|similarity|nnet)/")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
   endif()
 endforeach()
 # GCC takes the files of such a unit for headers.
-target_compile_options(doppio PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+target_compile_options(doppio-objects PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
-set_target_properties(doppio PROPERTIES
-  UNITY_BUILD ON
-  UNITY_BUILD_MODE GROUP
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
-target_compile_features(doppio INTERFACE cxx_std_17)
-target_include_directories(doppio PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(doppio-objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_include_directories(doppio-objects PRIVATE ${PROJECT_BINARY_DIR}/include)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
   set(engine_flags -mno-mmx)
   set(have_avx ${DOPPIO_VECTOR_ENGINES})
 endif()
 set(features DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}> DOPPIO_HAVE_AVX=$<BOOL:${have_avx}>)
-target_compile_definitions(doppio PRIVATE ${features} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+target_compile_definitions(doppio-objects PRIVATE ${features} EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
 set_source_files_properties(base/version.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_VERSION="${PROJECT_VERSION}")
 # These round one operation at a time, whatever the processor.
-target_compile_options(doppio PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+target_compile_options(doppio-objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 set_source_files_properties(kernels/cpu/signal-engines.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(kernels/cuda/signal-kernels.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
-target_precompile_headers(doppio PRIVATE
+target_precompile_headers(doppio-objects PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
-target_link_libraries(doppio PRIVATE
-  $<BUILD_INTERFACE:doppio-warnings> Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
+target_link_libraries(doppio-objects PRIVATE
+  doppio-warnings Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
   OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::minizip PkgConfig::mpg123 PkgConfig::sndfile
   PkgConfig::soxr PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(doppio SYSTEM PRIVATE
+target_include_directories(doppio-objects SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
 set_source_files_properties(kernels/cpu/serial-blas.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_BLAS_LIBRARY="${blas_library}")
-# A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
-target_link_options(doppio PRIVATE LINKER:--no-undefined)
+
+# The same code is linked twice. Users get the public API alone; our own programs, which may include
+# any header, get a library that exports everything and serves one version.
+add_library(doppio SHARED)
+add_library(doppio::doppio ALIAS doppio)
+add_library(doppio-internal SHARED EXCLUDE_FROM_ALL)
+foreach(library doppio doppio-internal)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:doppio-objects>)
+  # A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
+  target_link_options(${library} PRIVATE LINKER:--no-undefined)
+endforeach()
+set_target_properties(doppio PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(doppio INTERFACE cxx_std_17)
+doppio_export_api(doppio ${DOPPIO_PUBLIC_HEADERS})
+set_target_properties(doppio-internal PROPERTIES OUTPUT_NAME doppio-internal-${PROJECT_VERSION})
+target_link_libraries(doppio-internal INTERFACE fmt::fmt)
+target_compile_definitions(doppio-internal INTERFACE ${features})
 
 # Kaldi's include paths and namespace.
 add_library(doppio-kaldi INTERFACE)
@@ -263,14 +278,8 @@ target_include_directories(doppio-kaldi INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/doppio/compat>)
 target_link_libraries(doppio-kaldi INTERFACE doppio)
 if(DOPPIO_HAVE_CUDA)
-  set(kaldi_flags -DHAVE_CUDA=1)
   target_compile_definitions(doppio-kaldi INTERFACE HAVE_CUDA=1)
 endif()
-
-# For our own programs, which may include any header.
-add_library(doppio-internal INTERFACE)
-target_link_libraries(doppio-internal INTERFACE doppio fmt::fmt)
-target_compile_definitions(doppio-internal INTERFACE ${features})
 
 # The CPU engines, once for each instruction set. Where there are several they are always optimised:
 # an inline function left out of line could be linked into code meant for a lesser processor.
@@ -283,7 +292,7 @@ function(doppio_add_engines name isa)
   target_compile_options(doppio-engines-${name} PRIVATE
     -fopenmp-simd -fno-math-errno -fno-trapping-math ${engine_flags} ${ARGN})
   target_link_libraries(doppio-engines-${name} PRIVATE doppio-warnings)
-  target_sources(doppio PRIVATE $<TARGET_OBJECTS:doppio-engines-${name}>)
+  target_sources(doppio-objects INTERFACE $<TARGET_OBJECTS:doppio-engines-${name}>)
 endfunction()
 
 if(have_avx)
@@ -296,7 +305,7 @@ else()
 endif()
 
 if(DOPPIO_HAVE_CUDA)
-  target_sources(doppio PRIVATE
+  target_sources(doppio-objects PRIVATE
     runtime/cuda/context.cc
     runtime/cuda/empty-kernel.cu
     runtime/cuda/graph.cc
@@ -321,20 +330,20 @@ if(DOPPIO_HAVE_CUDA)
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   endif()
-  set_target_properties(doppio PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)
-  target_include_directories(doppio SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(doppio-objects PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)
+  target_include_directories(doppio-objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set_source_files_properties(runtime/cuda/library.cc PROPERTIES
     COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
-  target_sources(doppio PRIVATE runtime/gpu-absent.cc)
+  target_sources(doppio-objects PRIVATE runtime/gpu-absent.cc)
 endif()
 
 if(DOPPIO_HAVE_CUDA AND DOPPIO_NCCL_INCLUDE_DIR)
-  target_sources(doppio PRIVATE runtime/cuda/nccl.cc)
+  target_sources(doppio-objects PRIVATE runtime/cuda/nccl.cc)
   set_source_files_properties(runtime/cuda/nccl.cc PROPERTIES
     INCLUDE_DIRECTORIES ${DOPPIO_NCCL_INCLUDE_DIR})
 else()
-  target_sources(doppio PRIVATE runtime/nccl-absent.cc)
+  target_sources(doppio-objects PRIVATE runtime/nccl-absent.cc)
 endif()
 
 # The library loads this from its own folder, and only under a launcher.
@@ -343,26 +352,5 @@ if(MPI_CXX_FOUND)
   target_include_directories(doppio-mpi PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_link_libraries(doppio-mpi PRIVATE doppio-warnings MPI::MPI_CXX)
   add_dependencies(doppio doppio-mpi)
-  install(TARGETS doppio-mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  add_dependencies(doppio-internal doppio-mpi)
 endif()
-
-include(CMakePackageConfigHelpers)
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/doppio)
-install(TARGETS doppio doppio-kaldi EXPORT doppio)
-install(EXPORT doppio NAMESPACE doppio:: FILE doppio-config.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(doppio-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/doppio-config-version.cmake DESTINATION ${package_dir})
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-foreach(header IN LISTS DOPPIO_PUBLIC_HEADERS)
-  cmake_path(GET header PARENT_PATH layer)
-  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio/${layer})
-endforeach()
-install(DIRECTORY compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio)
-
-# The paths in these start from their own folder, so any prefix serves.
-file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(package doppio doppio-kaldi)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/${package}.pc.in ${package}.pc @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}.pc
-    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-endforeach()

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED CONFIG)
-
 # The speed tests use the table too.
 add_library(doppio-table STATIC
   table/matrix-cases.cc table/op-case.cc table/structured-cases.cc table/vector-cases.cc)
@@ -67,9 +65,18 @@ if(MPI_CXX_FOUND)
 endif()
 add_dependencies(tools-test doppio-command)
 
-add_test(NAME install
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
-set_tests_properties(install PROPERTIES ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+if(DOPPIO_PYTHON)
+  set(pytest ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python COMMAND ${pytest} -m "not gpu and not heavy")
+  add_test(NAME python-gpu COMMAND ${pytest} -m gpu)
+  set_tests_properties(python python-gpu PROPERTIES ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+  set_tests_properties(python-gpu PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+endif()
+
+add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-install find-package)
+set_tests_properties(install PROPERTIES
+  ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR};DOPPIO_BUILD_DIR=${PROJECT_BINARY_DIR}")
 if(TARGET doppio-engines-avx2)
   add_test(NAME linkage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check-linkage ${CMAKE_NM}
     $<TARGET_OBJECTS:doppio-engines-avx2> $<TARGET_OBJECTS:doppio-engines-avx512>

@@ -13,4 +13,3 @@ set_target_properties(doppio-command PROPERTIES
 target_compile_options(doppio-command PRIVATE -O1)
 target_link_libraries(doppio-command PRIVATE
   doppio-internal doppio-warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
-install(TARGETS doppio-command)

@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/runtime/interrupt.h"
 
 namespace doppio::detail {
 
@@ -52,6 +54,18 @@ void Input::Seek(int64 offset) {
   setg(nullptr, nullptr, nullptr);
 }
 
+int Input::Peek(int64 ahead) {
+  char* data = buffer_.data();
+  for (int64 held = egptr() - gptr(); held <= ahead; held = egptr() - gptr()) {
+    std::copy(gptr(), egptr(), data);
+    setg(data, data, data + held);
+    const int64 got = ReadSome(data + held, std::ssize(buffer_) - held);
+    if (got == 0) return EOF;
+    setg(data, data, data + held + got);
+  }
+  return traits_type::to_int_type(gptr()[ahead]);
+}
+
 void Input::Finish() {
   while (child_ && underflow() != traits_type::eof()) {
   }
@@ -87,7 +101,11 @@ std::streamsize Input::xsgetn(char* to, std::streamsize count) {
 
 int64 Input::ReadSome(char* to, int64 count) {
   if (source_ < 0) return 0;
-  const int64 got = TEMP_FAILURE_RETRY(read(source_, to, count));
+  int64 got = 0;
+  do {
+    CheckInterrupt(/*at_once=*/got < 0);
+    got = read(source_, to, count);
+  } while (got < 0 && errno == EINTR);
   if (got < 0) Fail("reading failed: {}", std::strerror(errno));
   end_offset_ += got;
   if (got == 0 && child_) {

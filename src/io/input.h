@@ -23,6 +23,9 @@ class Input : public MeasuredBuffer {
 
   void Seek(int64 offset);
 
+  /// The byte that lies `ahead` of the next, a few at most, or EOF.
+  int Peek(int64 ahead);
+
   /// Lets a command run to its end, to learn whether it failed. Without this one that is cut off
   /// is no error.
   void Finish();

@@ -7,6 +7,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/io/any-array.h"
 #include "doppio/io/foreign-features.h"
 #include "doppio/io/frame-targets.h"
 #include "doppio/io/input.h"
@@ -186,6 +187,37 @@ constexpr bool kIsAmong = (std::is_same_v<T, Types> || ...);
 template <class T>
 constexpr bool kHasOneForm = kIsAmong<T, std::string, Tokens, Audio, HtkMatrix, SphinxMatrix>;
 
+/// An empty one, of the type that comes next.
+AnyArray NextType(Input* input) {
+  if (input->Peek(0) == '\0') {
+    if (input->Peek(2) == sizeof(int32)) return std::vector<int32>();
+    const bool is_vector = input->Peek(3) == 'V';
+    if (input->Peek(2) == 'D') return is_vector ? AnyArray(Vector<double>()) : Matrix<double>();
+    return is_vector ? AnyArray(Vector<float>()) : Matrix<float>();
+  }
+  constexpr int64 kMostAhead = 256;
+  int64 at = 0;
+  const auto next_mark = [&] {
+    while (at < kMostAhead && (input->Peek(at) == ' ' || input->Peek(at) == '\t')) ++at;
+    return input->Peek(at++);
+  };
+  if (next_mark() != '[') return std::vector<int32>();
+  const int first = next_mark();
+  return first == '\n' || first == '\r' ? AnyArray(Matrix<float>()) : Vector<float>();
+}
+
+void Read(std::istream& in, bool binary, AnyArray* array) {
+  std::visit([&](auto& each) { Read(in, binary, &each); }, *array);
+  if (binary && std::holds_alternative<std::vector<int32>>(*array) &&
+      in.rdbuf()->sgetc() == sizeof(int32)) {
+    Fail("it is a posterior, not an array");
+  }
+}
+
+void Write(std::ostream& out, bool binary, const AnyArray& array) {
+  std::visit([&](const auto& each) { Write(out, binary, each); }, array);
+}
+
 template <class T>
 AnyObject ReadAny(Input* input, bool alone) {
   if constexpr (std::is_same_v<T, Audio>) {
@@ -193,6 +225,7 @@ AnyObject ReadAny(Input* input, bool alone) {
   } else {
     if (input->sgetc() == EOF) Fail("the data end too early");
     const auto object = std::make_shared<T>();
+    if constexpr (std::is_same_v<T, AnyArray>) *object = NextType(input);
     Read(input->Stream(), kHasOneForm<T> || ReadBinaryMarker(input->Stream()), object.get());
     return object;
   }
@@ -238,19 +271,26 @@ T CutBlock(const T& whole, Span rows, Span cols) {
 }
 
 template <class T>
-AnyObject CutAny(const void* object, std::string_view range) {
+T Cut(const T& whole, std::string_view range) {
   constexpr int32 kSlack = 3;  // Segments' times and frames' counts round differently.
-  const T& whole = *static_cast<const T*>(object);
-  if constexpr (kIsAmong<T, Vector<float>, Vector<double>>) {
+  if constexpr (std::is_same_v<T, AnyArray>) {
+    return std::visit([&](const auto& each) { return T(Cut(each, range)); }, whole);
+  } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
+    Fail("a vector of integers has no ranges");
+  } else if constexpr (kIsAmong<T, Vector<float>, Vector<double>>) {
     const Span span = ParseSpan(range, whole.Dim(), "elements", kSlack);
-    return std::make_shared<T>(whole.Range(span.first, span.count));
+    return T(whole.Range(span.first, span.count));
   } else {
     const size_t comma = range.find(',');
     const std::string_view cols = comma == std::string_view::npos ? ":" : range.substr(comma + 1);
-    return std::make_shared<T>(
-        CutBlock(whole, ParseSpan(range.substr(0, comma), whole.NumRows(), "rows", kSlack),
-                 ParseSpan(cols, whole.NumCols(), "columns", 0)));
+    return CutBlock(whole, ParseSpan(range.substr(0, comma), whole.NumRows(), "rows", kSlack),
+                    ParseSpan(cols, whole.NumCols(), "columns", 0));
   }
+}
+
+template <class T>
+AnyObject CutAny(const void* object, std::string_view range) {
+  return std::make_shared<T>(Cut(*static_cast<const T*>(object), range));
 }
 
 }  // namespace
@@ -260,7 +300,7 @@ const Codec& CodecOf() {
   static const Codec kCodec = [] {
     Codec codec{ReadAny<T>, WriteAny<T>, nullptr};
     if constexpr (kIsAmong<T, Matrix<float>, Matrix<double>, CompressedMatrix, General,
-                           Vector<float>, Vector<double>>) {
+                           Vector<float>, Vector<double>, AnyArray>) {
       codec.cut = CutAny<T>;
     }
     return codec;
@@ -274,6 +314,7 @@ template const Codec& CodecOf<CompressedMatrix>();
 template const Codec& CodecOf<General>();
 template const Codec& CodecOf<Vector<float>>();
 template const Codec& CodecOf<Vector<double>>();
+template const Codec& CodecOf<AnyArray>();
 template const Codec& CodecOf<Audio>();
 template const Codec& CodecOf<Posterior>();
 template const Codec& CodecOf<FrameTargets>();

@@ -10,6 +10,7 @@
 #include "doppio/io/audio.h"
 #include "doppio/io/resample.h"
 #include "doppio/metrics/visqol-limits.h"
+#include "doppio/runtime/interrupt.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio {
@@ -83,8 +84,11 @@ class Pipeline {
   }
 
   std::vector<Slot*> TakeReady() {
+    const auto has_next = [&] { return !slots_.empty() && slots_.front().ready; };
     std::unique_lock lock(mutex_);
-    filled_.wait(lock, [&] { return !slots_.empty() && slots_.front().ready; });
+    do {
+      detail::CheckInterrupt();
+    } while (!filled_.wait_for(lock, detail::kInterruptPeriod, has_next));
     std::vector<Slot*> batch;
     int64 samples = 0;
     for (Slot& slot : slots_) {

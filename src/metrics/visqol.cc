@@ -14,6 +14,7 @@
 #include "doppio/metrics/visqol-group.h"
 #include "doppio/metrics/visqol-limits.h"
 #include "doppio/runtime/bulk-copier.h"
+#include "doppio/runtime/interrupt.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio {
@@ -133,7 +134,17 @@ class Visqol::Impl {
         for (size_t i = next++; i < groups.size(); i = next++) ScoreGroup(groups[i], on_gpu);
       });
     }
-    for (auto& worker : workers) worker.get();
+    try {
+      for (auto& worker : workers) {
+        while (worker.wait_for(detail::kInterruptPeriod) == std::future_status::timeout) {
+          detail::CheckInterrupt();
+        }
+        worker.get();
+      }
+    } catch (...) {
+      next = groups.size();  // The other workers end with the group that they have.
+      throw;
+    }
   }
 
  private:

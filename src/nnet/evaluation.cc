@@ -9,8 +9,8 @@ Evaluation Evaluate(const Classifier& classifier, const DataSource& source, Pipe
   detail::CheckIsClassifier(classifier);
   const detail::DataLists lists(source, pipes);
   detail::CheckFeatureOrigin(classifier, lists);
-  return Evaluate(classifier,
-                  detail::DataSet(lists, classifier, {std::filesystem::temp_directory_path()}));
+  return detail::EvaluateSet(
+      classifier, detail::DataSet(lists, classifier, {std::filesystem::temp_directory_path()}));
 }
 
 void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path) {

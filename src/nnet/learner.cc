@@ -10,6 +10,7 @@
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/recipe.h"
+#include "doppio/runtime/interrupt.h"
 
 namespace doppio::detail {
 namespace {
@@ -63,6 +64,7 @@ Objective Learner::TrainOnShard(int32 x, const std::function<void(double)>& prog
   const auto [first, end] = schedule_.Positions(x, shard_.NumFrames());
   Objective objective;
   for (int64 at = first; at < end;) {
+    CheckInterrupt();
     const auto [feed, held] = shuffler_.At(schedule_.EpochOf(x), at);
     const int64 count = std::min({int64{held}, end - at, kStepsBetweenWaits * size});
     objective += stepper_.value().Train(feed, static_cast<int32>(count), size);

@@ -111,7 +111,7 @@ Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> 
   return scorer.Take();
 }
 
-Evaluation Evaluate(const Classifier& classifier, const DataSet& set) {
+Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set) {
   std::vector<int32> all(set.spool.Pieces().size());
   std::iota(all.begin(), all.end(), 0);
   const Scores scores = ScorePieces(classifier.nnet, set.spool, all);

@@ -24,7 +24,7 @@ struct Scores {
 Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces);
 
 /// The set must have a single shard.
-Evaluation Evaluate(const Classifier& classifier, const DataSet& set);
+Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set);
 
 /// Throws unless the classifier can be applied to features of that origin.
 void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists);

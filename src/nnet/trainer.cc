@@ -211,7 +211,7 @@ class Trainer::State {
 
   std::optional<Evaluation> Validate() {
     if (!inputs_.valid) return std::nullopt;
-    Evaluation evaluation = Evaluate(inputs_.model, *inputs_.valid);
+    Evaluation evaluation = detail::EvaluateSet(inputs_.model, *inputs_.valid);
     accuracy_ = evaluation.accuracy;
     return evaluation;
   }

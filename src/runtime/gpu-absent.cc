@@ -13,6 +13,9 @@ namespace {
 
 void Start(std::optional<int> /*id*/) { Absent(); }
 Properties GetProperties(std::optional<int> /*id*/) { Absent(); }
+int CurrentDevice() { Absent(); }
+DeviceScope::DeviceScope() { Absent(); }
+DeviceScope::~DeviceScope() { static_cast<void>(before_); }
 std::string Uuid() { Absent(); }
 MemoryUsage GetMemoryUsage() { Absent(); }
 std::string CudaVersion() { return ""; }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "doppio/base/error.h"
 #include "doppio/runtime/handles.h"
@@ -25,6 +26,24 @@ void Start(std::optional<int> id = std::nullopt);
 
 /// Start tries this one first, modulo their number, so that a machine's ranks take one each.
 inline int first_choice = 0;
+
+/// The folders named nvidia that NVIDIA's pip packages may be in. The first is beside a wheel.
+inline std::vector<std::string> pip_folders = {"$ORIGIN/../../nvidia"};
+
+/// The number of the started GPU, made current for the calling thread.
+int CurrentDevice();
+
+/// For a thread that other code may point at another GPU: while it lives, the thread uses ours.
+class DeviceScope {
+ public:
+  DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  CUctx_st* before_ = nullptr;
+};
 
 /// What tells the started GPU from every other in the world.
 std::string Uuid();

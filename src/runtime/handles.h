@@ -2,6 +2,7 @@
 #pragma once
 
 // NOLINTBEGIN(readability-identifier-naming)
+struct CUctx_st;
 struct CUevent_st;
 struct CUstream_st;
 struct cublasContext;

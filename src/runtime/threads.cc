@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "doppio/base/check.h"
+#include "doppio/runtime/interrupt.h"
 
 namespace doppio {
 namespace {
@@ -36,6 +37,7 @@ class FirstFailure {
   void Try(int64 index, Task task) {
     if (index > index_.load(std::memory_order_relaxed)) return;
     try {
+      detail::CheckInterrupt();
       task();
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -73,7 +75,10 @@ int32 NumThreads() {
 
 void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const void* task) {
   if (StaysAlone(count)) {
-    for (int64 i = 0; i < count; ++i) run(task, i);
+    for (int64 i = 0; i < count; ++i) {
+      CheckInterrupt();
+      run(task, i);
+    }
     return;
   }
   int64 first = 0;
@@ -101,7 +106,10 @@ void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const voi
 
 void detail::ShareOut(int64 count, void (*run)(const void*, int32, int64), const void* task) {
   if (StaysAlone(count)) {
-    for (int64 i = 0; i < count; ++i) run(task, 0, i);
+    for (int64 i = 0; i < count; ++i) {
+      CheckInterrupt();
+      run(task, 0, i);
+    }
     return;
   }
   FirstFailure failure;

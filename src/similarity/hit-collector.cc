@@ -3,9 +3,11 @@
 #include <atomic>
 #include <bit>
 
+#include "doppio/base/timer.h"
 #include "doppio/kernels/sort.h"
 #include "doppio/matrix/lists.h"
 #include "doppio/runtime/bulk-copier.h"
+#include "doppio/runtime/interrupt.h"
 #include "doppio/runtime/room.h"
 #include "doppio/runtime/threads.h"
 
@@ -177,6 +179,8 @@ void CollectInTiles(const Searcher& searcher, std::span<const kernels::Row> rows
                     std::optional<int64> tile_hits, const Allowance& allowance, SparseArrays* out) {
   constexpr int64 kRoomEachHit = 128;  // About four times what a hit needs until it is stored.
   constexpr int64 kBoldness = 64;      // How many times the rows that surely fit are tried first.
+  constexpr double kLongSeconds =
+      0.5;  // Tiles grow no longer, since a kernel cannot be interrupted.
   const int64 columns = searcher.Columns().Count(), all = std::ssize(rows);
   int64 capacity = std::min(all * columns, tile_hits.value_or(Tile::kUsualHits));
   if (capacity > 1 << 16) capacity = std::min(capacity, FreeBytes(Device{}) / kRoomEachHit);
@@ -184,7 +188,11 @@ void CollectInTiles(const Searcher& searcher, std::span<const kernels::Row> rows
   int64 step = kBoldness * tile.Capacity() / columns;
   for (int64 done = 0; done < all;) {
     step = std::clamp<int64>(step, 1, std::min({all - done, tile.MostRows(), tile.Capacity()}));
+    CheckInterrupt();
+    const Timer timer;
     const std::optional<int64> hits = tile.Find(rows.subspan(done, step));
+    const auto growth =
+        static_cast<int64>(std::clamp<double>(kLongSeconds / timer.Elapsed(), 1, kBoldness));
     if (!hits) {
       step /= 4;
       continue;
@@ -194,7 +202,7 @@ void CollectInTiles(const Searcher& searcher, std::span<const kernels::Row> rows
       allowance.Refuse(entries * all / done);
     }
     tile.Append(out);
-    step = std::min(step * kBoldness, step * (tile.Capacity() * 2 / 3) / (*hits + 1));
+    step = std::min(step * growth, step * (tile.Capacity() * 2 / 3) / (*hits + 1));
   }
 }
 

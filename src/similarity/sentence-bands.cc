@@ -4,6 +4,7 @@
 #include "doppio/kernels/gemm.h"
 #include "doppio/matrix/bodies.h"
 #include "doppio/runtime/bulk-copier.h"
+#include "doppio/runtime/interrupt.h"
 #include "doppio/runtime/room.h"
 
 namespace doppio::detail {
@@ -155,6 +156,7 @@ void SentenceBands<Real>::FromVectors(const SentenceBand<Real>& band) const {
 
 template <class Real>
 void SentenceBands<Real>::Compute(const SentenceBand<Real>& band) const {
+  CheckInterrupt();
   if (data_.tokens.empty()) {
     MatrixRef<Real, Device>(band.upper).SetZero();
     return MatrixRef<Real, Device>(band.lower).SetZero();

@@ -16,7 +16,6 @@ namespace {
 constexpr std::string_view kUsualColumns[] = {
     "junction_aa", "cdr3_aa", "cdr3.aa", "cdr3_b_aa",   "cdr3b",    "aaseqcdr3", "amino_acid",
     "junction",    "cdr3",    "cdr3_nt", "sequence_aa", "sequence", "seq"};
-constexpr std::string_view kMissingValues[] = {"", "NaN", "nan", "None", "N/A"};
 constexpr std::string_view kFieldSeparators = "\t,;";
 constexpr size_t kMostTitleLines = 20;
 
@@ -109,12 +108,7 @@ class SequenceReader {
  private:
   void Add(std::string_view text, int64 line) {
     try {
-      if (verbatim_) return list_.Add(text);
-      text = Trim(text);
-      if (std::ranges::count(kMissingValues, text) > 0) return list_.AddMissing();
-      upper_ = text;
-      for (char& c : upper_) c = c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c;
-      list_.Add(upper_);
+      verbatim_ ? list_.Add(text) : list_.AddTidied(text);
     } catch (const Error& error) {
       Fail("{}: {}", PlaceOf(in_.Name(), line), error.what());
     }
@@ -187,7 +181,6 @@ class SequenceReader {
   TextInput in_;
   bool verbatim_;
   SequenceList list_;
-  std::string upper_;
 };
 
 }  // namespace

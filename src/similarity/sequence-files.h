@@ -9,8 +9,7 @@ namespace doppio {
 struct SequenceFileOptions {
   /// A table's column, in any letter case. By default it is the first of the usual names.
   std::string column{};
-  /// Each string as it is, the empty one included. Otherwise strings are trimmed and upper-cased,
-  /// and an empty one, NaN, nan, None or N/A is missing.
+  /// Each string as it is, the empty one included. Otherwise as AddTidied takes it.
   bool verbatim = false;
 };
 

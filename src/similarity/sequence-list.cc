@@ -1,5 +1,8 @@
 #include "doppio/similarity/sequence-list.h"
 
+#include <algorithm>
+#include <span>
+
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/matrix/matrix-common.h"
@@ -34,6 +37,15 @@ void SequenceList::Add(std::string_view letters) {
 void SequenceList::AddMissing() {
   Add("");
   missing_.back() = true;
+}
+
+void SequenceList::AddTidied(std::string_view text) {
+  constexpr std::string_view kMissingValues[] = {"", "NaN", "nan", "None", "N/A"};
+  text = detail::Trim(text);
+  if (std::ranges::count(kMissingValues, text) > 0) return AddMissing();
+  Add(text);
+  for (char& c : std::span(letters_).last(text.size()))
+    c = c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c;
 }
 
 SequenceList SequenceList::Range(int32 first, int32 count) const {

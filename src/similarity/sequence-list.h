@@ -21,6 +21,8 @@ class SequenceList {
   /// Throws if it is too long, or not ASCII.
   void Add(std::string_view letters);
   void AddMissing();
+  /// Trims it, and makes it upper case. If it is empty, NaN, nan, None or N/A, it is missing.
+  void AddTidied(std::string_view text);
 
   int32 Size() const { return static_cast<int32>(missing_.size()); }
   bool IsMissing(int32 i) const { return missing_[i]; }

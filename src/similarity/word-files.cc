@@ -22,7 +22,8 @@ bool Keep(const std::string& word, const WordSet& wanted, KeptWords* words) {
 size_t CountFields(std::string_view text) {
   const auto is_gap = [](char c) { return c == ' ' || c == '\t'; };
   size_t count = 1;
-  for (size_t i = 1; i < text.size(); ++i) count += is_gap(text[i - 1]) & !is_gap(text[i]);
+  for (size_t i = 1; i < text.size(); ++i)
+    count += int{is_gap(text[i - 1])} & int{!is_gap(text[i])};
   return count;
 }
 

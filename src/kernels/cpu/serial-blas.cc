@@ -7,9 +7,10 @@
 namespace doppio::detail::kernels::cpu {
 
 void* FindInBlas(const char* symbol) {
-  // On the loader's path, then where the build found it.
+  // A wheel's own, then on the loader's path, then where the build found it.
   static void* const kLibrary = [] {
-    for (const char* file : {"libopenblas.so.0", DOPPIO_BLAS_LIBRARY}) {
+    for (const char* file :
+         {"$ORIGIN/libdoppio-blas.so", "libopenblas.so.0", DOPPIO_BLAS_LIBRARY}) {
       if (void* library = dlopen(file, RTLD_LAZY | RTLD_LOCAL)) return library;
     }
     Fail("cannot load libopenblas.so.0; install OpenBLAS, or add its folder to LD_LIBRARY_PATH");

@@ -1,5 +1,7 @@
 #include "doppio/runtime/cuda/context.h"
 
+#include <cuda.h>
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -14,6 +16,11 @@ namespace {
 constexpr int kNone = -1;
 std::atomic<int> started_id{kNone};
 thread_local int thread_id = kNone;
+
+const Library& Driver() {
+  static const Library kLibrary("cuda", 1);
+  return kLibrary;
+}
 
 int CountGpus() {
   int driver = 0;
@@ -110,6 +117,17 @@ int CurrentDevice() {
     thread_id = id;
   }
   return id;
+}
+
+// Contexts, since going back with cudaSetDevice would start GPU 0 for a thread that had none.
+DeviceScope::DeviceScope() {
+  Driver().Check(DOPPIO_FROM(Driver(), cuCtxGetCurrent)(&before_), "joining a thread to it");
+  thread_id = kNone;
+  CurrentDevice();
+}
+
+DeviceScope::~DeviceScope() {
+  if (before_ != nullptr) DOPPIO_FROM(Driver(), cuCtxSetCurrent)(before_);
 }
 
 int TakeLastError() { return cudaGetLastError(); }

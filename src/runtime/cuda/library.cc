@@ -29,13 +29,24 @@ std::atomic<uint64> curand_seedings{1};
 
 }  // namespace
 
-// Looks on the loader's path, then in the toolkit that built us, then in the usual toolkit.
+// A process has one library of a name, and PyTorch needs that to be pip's; so those come first.
 Library::Library(const char* name, int version) : file_(fmt::format("lib{}.so.{}", name, version)) {
-  for (const char* folder : {"", DOPPIO_CUDA_LIBRARY_DIR "/", "/usr/local/cuda/lib64/"}) {
-    library_ = dlopen((folder + file_).c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (library_ != nullptr) return;
+  std::vector<std::string> folders;
+  for (const std::string& nvidia : pip_folders) {
+    folders.push_back(fmt::format("{}/cu{}/lib/", nvidia, CUDART_VERSION / 1000));
+    folders.push_back(fmt::format("{}/{}/lib/", nvidia, name));
   }
-  Fail("cannot load {}; add its folder to LD_LIBRARY_PATH", file_);
+  folders.insert(folders.end(), {"", DOPPIO_CUDA_LIBRARY_DIR "/", "/usr/local/cuda/lib64/"});
+  library_ = dlopen(file_.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  for (size_t i = 0; library_ == nullptr && i < folders.size(); ++i) {
+    library_ = dlopen((folders[i] + file_).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
+  if (library_ == nullptr) {
+    Fail(
+        "cannot load {}; add its folder to LD_LIBRARY_PATH, or with doppio from pip, install "
+        "nvidia-{}{}",
+        file_, name, CUDART_VERSION < 13000 ? "-cu12" : "");
+  }
 }
 
 void* Library::FindSymbol(const char* symbol) const {

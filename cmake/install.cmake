@@ -1,0 +1,48 @@
+# What `cmake --install` installs, and the archives that CPack makes of it.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/doppio)
+install(TARGETS doppio doppio-kaldi EXPORT doppio)
+install(TARGETS doppio-command doppio-internal)
+if(TARGET doppio-mpi)
+  install(TARGETS doppio-mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(EXPORT doppio NAMESPACE doppio:: FILE doppio-config.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(doppio-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/doppio-config-version.cmake DESTINATION ${package_dir})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+foreach(header IN LISTS DOPPIO_PUBLIC_HEADERS)
+  cmake_path(GET header PARENT_PATH layer)
+  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio/${layer})
+endforeach()
+install(DIRECTORY src/compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio)
+
+# The paths in these start from their own folder, so any prefix serves.
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(DOPPIO_HAVE_CUDA)
+  set(kaldi_flags -DHAVE_CUDA=1)
+endif()
+foreach(package doppio doppio-kaldi)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The doppio authors")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Kaldi's matrix API, a trainer for p-norm networks, speech features, the ViSQOL
+audio metric, and all-pairs similarity of sequences and sentences.")
+set(CPACK_PACKAGE_FILE_NAME doppio-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# dpkg-shlibdeps cannot see these: one is loaded at run time, and one is run by fetch-models.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "curl, ca-certificates")
+include(CPack)
