@@ -15,6 +15,9 @@ target_link_libraries(feat-speed-test PRIVATE doppio-speed)
 add_executable(nnet-speed-test nnet-speed-test.cc)
 target_link_libraries(nnet-speed-test PRIVATE doppio-speed)
 
+add_executable(python-baseline python-baseline.cc)
+target_link_libraries(python-baseline PRIVATE doppio-speed)
+
 add_executable(similarity-speed-test similarity-speed-test.cc)
 target_link_libraries(similarity-speed-test PRIVATE doppio-speed)
 

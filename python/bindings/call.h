@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "doppio/cudamatrix/cu-stream.h"
+#include "doppio/runtime/gpu.h"
+#include "doppio/runtime/interrupt.h"
+#include "module.h"
+
+namespace doppio::python {
+
+/// The caller's cudaStream_t, where 0 is the default one; or nothing, for work on the host alone.
+using Stream = std::optional<uintptr_t>;
+inline constexpr Stream kOnHost = std::nullopt;
+inline constexpr Stream kDefaultStream = 0;
+
+/// While it lives, other Python threads run, Ctrl-C breaks off the library's calls, and these go to
+/// the stream.
+class Call {
+ public:
+  explicit Call(Stream stream);
+
+ private:
+  struct Reacquire {
+    void operator()(PyThreadState* state) const;
+  };
+
+  std::unique_ptr<PyThreadState, Reacquire> without_gil_{PyEval_SaveThread()};
+  detail::InterruptScope interrupts_;
+  std::optional<detail::gpu::DeviceScope> device_;
+  std::optional<CuStreamScope> stream_;
+};
+
+/// What `work` returns within a Call.
+template <class Work>
+auto Run(Stream stream, Work work) {
+  const Call call(stream);
+  return work();
+}
+
+}  // namespace doppio::python

@@ -1,0 +1,105 @@
+#include "arrays.h"
+#include "call.h"
+#include "doppio/feat/kaldi-features.h"
+#include "doppio/feat/whisper-mel.h"
+#include "doppio/io/audio.h"
+#include "doppio/io/resample.h"
+#include "keywords.h"
+
+namespace doppio::python {
+namespace {
+
+/// What an extractor needs of a Matrix, over memory that has the right size already.
+template <class Space>
+struct LentMatrix {
+  using SpaceType = Space;
+
+  void Resize(int32 rows, int32 cols, MatrixResizeType /*resize*/, MatrixStrideType /*stride*/) {
+    if (int64{rows} * cols != room) detail::Fail("the features do not fit their array");
+    view = {view.data, {rows, cols}, cols};
+  }
+  const detail::View<float>& View() const { return view; }
+
+  detail::View<float> view;
+  int64 room = 0;
+};
+
+/// Each array of samples is one signal, or has one in each row.
+template <class Space>
+void Extract(const FeatureExtractor& extractor, const std::vector<Array>& samples,
+             const std::vector<Array>& features, SampleScale scale, uint64 seed) {
+  using Samples = VectorView<float, std::is_same_v<Space, detail::Device>>;
+  std::vector<Signal> signals;
+  std::vector<LentMatrix<Space>> out;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const auto [rows, length] = ShapeOf(samples[i]);
+    for (int64 r = 0; r < rows; ++r) {
+      const auto room = static_cast<int64>(features.at(i).size()) / rows;
+      signals.emplace_back(Samples(DataOf<float>(samples[i]) + r * length, length), scale, seed++);
+      out.push_back({{const_cast<float*>(DataOf<float>(features[i])) + r * room, {}, 0}, room});
+    }
+  }
+  extractor.Compute(signals, &out);
+}
+
+template <class Extractor, class Options>
+FeatureExtractor KaldiExtractor(nb::dict given) {
+  Options options;
+  Keywords keywords(std::move(given));
+  options.Register(&keywords);
+  keywords.Finish();
+  return Extractor(options);
+}
+
+FeatureExtractor WhisperExtractor(WhisperPadding padding, nb::dict given) {
+  WhisperMelOptions options{.padding = padding};
+  Keywords keywords(std::move(given));
+  DOPPIO_TAKE(n_mels);
+  DOPPIO_TAKE(appended_zeros);
+  return WhisperMel(options);
+}
+
+nb::tuple ReadMono(const std::filesystem::path& path) {
+  auto [samples, rate] = Run(kOnHost, [&] {
+    MonoReader reader(path);
+    return std::pair(reader.Read(INT32_MAX), reader.SampleRate());
+  });
+  return nb::make_tuple(ToNumpy(std::move(samples)), rate);
+}
+
+nb::any ResampleArray(const Array& samples, int32 from_rate, int32 to_rate) {
+  const auto* data = DataOf<double>(samples);
+  return ToNumpy(Run(kOnHost, [&] {
+    return Resample({data, data + samples.size()}, from_rate, to_rate);
+  }));
+}
+
+}  // namespace
+
+void BindFeatures(nb::module_& module) {
+  nb::enum_<WhisperPadding>(module, "WhisperPadding")
+      .value("plain", WhisperPadding::kPlain)
+      .value("append", WhisperPadding::kAppend)
+      .value("chunk", WhisperPadding::kChunk);
+  nb::class_<FeatureExtractor>(module, "Extractor")
+      .def_static("fbank", KaldiExtractor<Fbank, FbankOptions>)
+      .def_static("mfcc", KaldiExtractor<Mfcc, MfccOptions>)
+      .def_static("whisper", WhisperExtractor)
+      .def_prop_ro("dim", &FeatureExtractor::Dim)
+      .def("num_frames",
+           [](const FeatureExtractor& self, size_t samples) {
+             return self.NumFrames(detail::LengthOf("the samples", samples));
+           })
+      .def(
+          "compute", [](const FeatureExtractor& self, const std::vector<Array>& samples,
+                        const std::vector<Array>& features, bool unit, uint64 seed, Stream stream) {
+            const Call call(stream);
+            (stream ? Extract<detail::Device>
+                    : Extract<detail::Host>)(self, samples, features,
+                                             unit ? SampleScale::kUnit : SampleScale::kInt16, seed);
+          });
+  module.def("read_audio", ReadMono);
+  module.def("resample", ResampleArray);
+}
+
+}  // namespace doppio::python

@@ -1,0 +1,61 @@
+#include "arrays.h"
+#include "call.h"
+#include "doppio/nnet/online-preconditioner.h"
+#include "keywords.h"
+
+namespace doppio::python {
+namespace {
+
+void Pnorm(const Array& x, const Array& y, double p, Stream stream) {
+  const Call call(stream);
+  ByKindOf(x, [&]<class Real, bool kOnDevice>() {
+    MatrixOf<Real, kOnDevice>(y).GroupPnorm(MatrixOf<Real, kOnDevice>(x), p);
+  });
+}
+
+void PnormDeriv(const Array& x, const Array& y, const std::optional<Array>& grad, const Array& out,
+                double p, Stream stream) {
+  const Call call(stream);
+  ByKindOf(x, [&]<class Real, bool kOnDevice>() {
+    const auto view = MatrixOf<Real, kOnDevice>;
+    grad ? view(out).DiffGroupPnorm(view(x), view(y), view(*grad), p)
+         : view(out).GroupPnormDeriv(view(x), view(y), p);
+  });
+}
+
+float Precondition(OnlinePreconditioner& preconditioner, const Array& x, const Array& out,
+                   uintptr_t stream) {
+  const Call call(stream);
+  const detail::InterruptScope unbroken(nullptr);  // Or half an update would stay.
+  if (IsOnDevice(out)) {
+    CuSubMatrix<float> result = MatrixOf<float, true>(out);
+    result.CopyFromMat(MatrixOf<float, true>(x));
+    return preconditioner.Precondition(&result);
+  }
+  CuMatrix<float> result(MatrixOf<float, false>(x));
+  const float gamma = preconditioner.Precondition(&result);
+  MatrixOf<float, false>(out).CopyFromMat(result);
+  return gamma;
+}
+
+OnlinePreconditioner MakePreconditioner(nb::dict given) {
+  OnlinePreconditioner::Options options;
+  Keywords keywords(std::move(given));
+  DOPPIO_TAKE(rank);
+  DOPPIO_TAKE(update_period);
+  DOPPIO_TAKE(num_samples_history);
+  DOPPIO_TAKE(alpha);
+  return OnlinePreconditioner(options);
+}
+
+}  // namespace
+
+void BindOperations(nb::module_& module) {
+  module.def("group_pnorm", Pnorm);
+  module.def("group_pnorm_deriv", PnormDeriv);
+  nb::class_<OnlinePreconditioner>(module, "OnlinePreconditioner")
+      .def_static("create", MakePreconditioner)
+      .def("precondition", Precondition);
+}
+
+}  // namespace doppio::python

@@ -1,0 +1,184 @@
+"""The arrays of NumPy, PyTorch and CuPy, as the bindings need them.
+
+Results are allocated by the caller's library, and work is queued on its current stream. So they
+are ordered and freed just like the results of its own functions.
+"""
+
+import functools
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._device import use_gpu
+
+Array: TypeAlias = Any
+"""A NumPy array, a PyTorch tensor or a CuPy array. Those libraries are optional."""
+Path: TypeAlias = str | os.PathLike[str]
+
+_DLPACK_HOST_DEVICES = (1, 3)  # Plain memory, and pinned.
+
+
+class Place:
+    """A library, and a device. This one is NumPy's."""
+
+    name = "NumPy"
+    gpu_id: int | None = None
+
+    def as_array(self, x: Any) -> Array:
+        return np.asarray(x)
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        """In rows with no gaps. It is a copy only if it must be."""
+        x = np.asarray(x, dtype, order="C")
+        return x if x.flags.aligned else x.copy()
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Array:
+        return np.empty(shape, dtype)
+
+    def from_numpy(self, x: Array) -> Array:
+        return x
+
+    def lend(self, x: Array) -> Any:
+        """What the bindings take for a converted array."""
+        return x
+
+    def stream(self) -> int | None:
+        """The cudaStream_t that the arrays are in order with; None on the host."""
+        return None
+
+    def device_stream(self) -> int:
+        """For work that a GPU does even if the arrays are on the host."""
+        if self.gpu_id is None:
+            use_gpu()
+        return self.stream() or 0
+
+
+class _Torch(Place):
+    def __init__(self, device: Any) -> None:
+        if device.type not in ("cpu", "cuda"):
+            raise TypeError(f"a tensor is on {device}, but must be on the CPU or a CUDA device")
+        self.name = f"PyTorch on {device}"
+        self._torch = sys.modules["torch"]
+        self._device = device
+        self.gpu_id = device.index if device.type == "cuda" else None
+
+    def as_array(self, x: Any) -> Array:
+        if x.requires_grad and self._torch.is_grad_enabled():
+            raise ValueError("this function has no gradient: detach the tensor, or use no_grad")
+        return x
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        wanted = getattr(self._torch, dtype)
+        return (x if x.dtype is wanted else x.to(wanted)).contiguous()
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Array:
+        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
+
+    def from_numpy(self, x: Array) -> Array:
+        return self._torch.from_numpy(x).to(self._device)
+
+    def lend(self, x: Array) -> Any:
+        return self._torch.to_dlpack(x)
+
+    def stream(self) -> int | None:
+        if self.gpu_id is None:
+            return None
+        use_gpu("yes", self.gpu_id)
+        return int(self._torch.cuda.current_stream(self.gpu_id).cuda_stream)
+
+
+class _Cupy(Place):
+    def __init__(self, gpu_id: int) -> None:
+        self.name = f"CuPy on GPU {gpu_id}"
+        self._cupy = sys.modules["cupy"]
+        self.gpu_id = gpu_id
+
+    def as_array(self, x: Any) -> Array:
+        if self._cupy.cuda.runtime.getDevice() != self.gpu_id:
+            raise ValueError(f"an array is on GPU {self.gpu_id}, which is not CuPy's current one")
+        return x
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        return x.astype(dtype, order="C", copy=False)
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Array:
+        return self._cupy.empty(shape, dtype)
+
+    def from_numpy(self, x: Array) -> Array:
+        return self._cupy.asarray(x)
+
+    def lend(self, x: Array) -> Any:
+        return x.__dlpack__(stream=-1)  # No wait, since the work goes on the same stream.
+
+    def stream(self) -> int | None:
+        use_gpu("yes", self.gpu_id)
+        return int(self._cupy.cuda.get_current_stream().ptr)
+
+
+NUMPY = Place()
+_torch_place = functools.cache(_Torch)
+_cupy_place = functools.cache(_Cupy)
+
+
+def is_tensor(x: object) -> bool:
+    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+
+
+def place_of(x: Any) -> Place:
+    if isinstance(x, np.ndarray):
+        return NUMPY
+    if is_tensor(x):
+        return _torch_place(x.device)
+    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
+        return _cupy_place(x.device.id)
+    if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
+        raise TypeError(
+            f"a {type(x).__name__} on a device must first go through torch.from_dlpack or"
+            " cupy.from_dlpack"
+        )
+    return NUMPY
+
+
+def shared_place(arrays: Sequence[Any]) -> Place:
+    place = place_of(arrays[0]) if arrays else NUMPY
+    for x in arrays[1:]:
+        if (other := place_of(x)) is not place:
+            raise TypeError(f"the arrays must be of one kind, not of {place.name} and {other.name}")
+    return place
+
+
+@functools.cache
+def dtype_name(dtype: Any) -> str:
+    return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
+
+
+def real_dtype(x: Array, what: str) -> str:
+    """The precision that suits an array of real numbers."""
+    name = dtype_name(x.dtype)
+    if name in ("float32", "float16", "bfloat16"):
+        return "float32"
+    if name == "float64" or name.startswith(("int", "uint")):
+        return "float64"
+    raise TypeError(f"{what} must hold real numbers, not {name}")
+
+
+def take(
+    place: Place, x: Any, what: str, dtype: str | None = None, ndim: int | None = None
+) -> Array:
+    """Checks and converts an argument, to `dtype` or else the precision that suits it."""
+    x = place.as_array(x)
+    suited = real_dtype(x, what)
+    if x.ndim == 0 or ndim not in (None, x.ndim):
+        raise ValueError(f"{what} has the shape {tuple(x.shape)}, but must be {ndim or 'N'}-D")
+    return place.convert(x, dtype or suited)
+
+
+def to_host(x: Any) -> Any:
+    """For the few arguments that the library reads on the host."""
+    if is_tensor(x):
+        x = x.detach().cpu()
+        return (x.float() if dtype_name(x.dtype) == "bfloat16" else x).numpy()
+    return np.asarray(x) if place_of(x) is NUMPY else x.get()

@@ -1,0 +1,50 @@
+"""Samples, from files and from arrays."""
+
+import numbers
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Array, Path, Place, dtype_name, take
+
+_MOST_CHANNELS = 8
+
+
+def read_audio(path: Path, sample_rate: int | None = None) -> tuple[NDArray[np.float64], int]:
+    """Reads the mean of a file's channels, with a full scale of 1. Returns that and its rate.
+
+    Args:
+        path: WAV, FLAC, Ogg, Opus, MP3, or any other format that libsndfile reads.
+        sample_rate: If given, the samples are converted to this rate.
+    """
+    samples, rate = _core.read_audio(path)
+    if sample_rate is None or sample_rate == rate:
+        return samples, rate
+    return _core.resample(samples, rate, sample_rate), sample_rate
+
+
+def is_list_of_signals(x: object) -> bool:
+    return isinstance(x, (list, tuple)) and not (x and isinstance(x[0], numbers.Number))
+
+
+def take_samples(place: Place, x: Any, what: str, dtype: str, unit: bool) -> Array:
+    """One signal, or one in each row. If full scale is to be 1, integers are scaled to that."""
+    if isinstance(x, (str, os.PathLike)):
+        raise TypeError(f"{what} must be an array; doppio.read_audio makes one from a file")
+    x = place.as_array(x)
+    samples = take(place, x, what, dtype)
+    if x.ndim > 2 or (x.ndim == 2 and 0 < x.shape[1] <= _MOST_CHANNELS < x.shape[0]):
+        raise ValueError(
+            f"{what} has the shape {tuple(x.shape)}, but must be (samples,) or (batch, samples);"
+            " pick or mix the channels first"
+        )
+    name = dtype_name(x.dtype)
+    if not unit or "float" in name:
+        return samples
+    if name != "int16":
+        raise TypeError(f"{what} is {name}, but must be int16, or floats with a full scale of 1")
+    samples *= 1 / 32768
+    return samples

@@ -1,0 +1,24 @@
+"""Imported only for a tensor that needs a gradient."""
+
+from typing import Any
+
+import torch
+
+from ._arrays import Array
+from ._operations import group_pnorm, group_pnorm_deriv
+
+
+class GroupPnorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    @staticmethod
+    def forward(ctx: Any, x: Array, group_size: int, p: float) -> Array:
+        y = group_pnorm(x.detach(), group_size, p)
+        ctx.save_for_backward(x, y)
+        ctx.p = p
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, grad: Array) -> tuple[Array, None, None]:
+        if torch.is_grad_enabled():
+            raise NotImplementedError("doppio.group_pnorm has no second derivative")
+        x, y = ctx.saved_tensors
+        return group_pnorm_deriv(x, y, ctx.p, grad), None, None

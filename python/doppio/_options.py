@@ -1,0 +1,14 @@
+"""Arguments that are one of a few words."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+def choose(name: str, word: object, meanings: Mapping[str, _T]) -> _T:
+    """What the word means, in any letter case."""
+    for known, meaning in meanings.items():
+        if word == known or (isinstance(word, str) and word.lower() == known.lower()):
+            return meaning
+    raise ValueError(f"{name} is {word!r}, but must be one of {', '.join(map(repr, meanings))}")

@@ -1,0 +1,212 @@
+"""The ViSQOL audio metric."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import NUMPY, Array, Path, place_of, shared_place, to_host
+from ._audio import is_list_of_signals, read_audio, take_samples
+from ._errors import Error
+from ._options import choose
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclasses.dataclass(eq=False)
+class VisqolPatch:
+    """A stretch of the reference, and its match. Times are in seconds, after the alignment."""
+
+    similarity: float
+    ref_patch_start_time: float
+    ref_patch_end_time: float
+    deg_patch_start_time: float
+    deg_patch_end_time: float
+    freq_band_means: NDArray[np.float64]
+
+
+@dataclasses.dataclass(eq=False)
+class VisqolResult:
+    """A pair's scores, under the names of Google's implementation.
+
+    Attributes:
+        moslqo: The grade, from 1 to 5.
+        vnsim: The mean of `fvnsim`.
+        fvnsim: Each band's mean similarity, lowest band first.
+        fvnsim10: That of its worst tenth of patches.
+        fstdnsim: Its deviation.
+        fvdegenergy: The degraded signal's mean level in it.
+        center_freq_bands: In Hz.
+        alignment_lag_s: Negative if the degraded signal is late.
+        error: With `errors="keep"`, why the pair has no score; `moslqo` is then NaN.
+        reference_filepath: Empty for an array.
+    """
+
+    moslqo: float
+    vnsim: float
+    fvnsim: NDArray[np.float64] = dataclasses.field(repr=False)
+    fvnsim10: NDArray[np.float64] = dataclasses.field(repr=False)
+    fstdnsim: NDArray[np.float64] = dataclasses.field(repr=False)
+    fvdegenergy: NDArray[np.float64] = dataclasses.field(repr=False)
+    center_freq_bands: NDArray[np.float64] = dataclasses.field(repr=False)
+    alignment_lag_s: float
+    error: str
+    warnings: list[str]
+    _patches: NDArray[np.float64] = dataclasses.field(repr=False)
+    reference_filepath: str
+    degraded_filepath: str
+
+    @functools.cached_property
+    def patch_sims(self) -> list[VisqolPatch]:
+        """The patches, in order. One with no match has a similarity of 0."""
+        rows = self._patches.reshape(-1, 5 + len(self.fvnsim))
+        return [VisqolPatch(*row[:5].tolist() + [row[5:]]) for row in rows]
+
+
+class _Options(TypedDict, total=False):
+    use_speech_mode: bool
+    use_lattice_model: bool
+    use_unscaled_speech_mos_mapping: bool
+    similarity_to_quality_model: Path
+    search_window_radius: int
+    disable_global_alignment: bool
+    disable_realignment: bool
+    allow_silent_reference: bool
+
+
+class _Shaped(Protocol):
+    @property
+    def ndim(self) -> int: ...
+
+
+@functools.lru_cache(maxsize=4)
+def _scorer(*options: Any) -> _core.Visqol:
+    return _core.Visqol.create(dict(options))
+
+
+def _path_of(x: Any) -> str:
+    return os.fspath(x) if isinstance(x, (str, os.PathLike)) else ""
+
+
+def _signals(x: Any) -> list[Any] | None:
+    """The signals of a batch; None for one alone."""
+    if is_list_of_signals(x) or getattr(x, "ndim", 1) == 2:
+        return list(x if isinstance(x, (list, tuple)) else _take(x, "a batch"))
+    if hasattr(x, "tolist") and getattr(x.dtype, "kind", "") in ("O", "U"):
+        return list(x.tolist())  # A column of paths.
+    return None
+
+
+def _take(x: Any, what: str) -> Array:
+    return take_samples(place_of(x), x, what, "float64", unit=True)
+
+
+def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Array, int]:
+    if _path_of(x):
+        return read_audio(x, new_rate)
+    if rate is None:
+        raise ValueError("sample_rate is needed for arrays")
+    samples = _take(x, what)
+    if samples.ndim != 1:
+        raise ValueError(f"{what} has the shape {tuple(samples.shape)}, but must be 1-D")
+    if new_rate is None or new_rate == rate:
+        return samples, rate
+    return _core.resample(to_host(samples), rate, new_rate), new_rate
+
+
+def _score_arrays(
+    scorer: _core.Visqol, pairs: list[tuple[Any, Any]], sample_rate: int | None, resample: bool
+) -> list[tuple[Any, ...]]:
+    new_rate = scorer.sample_rate if resample else None
+    signals, rates = [], []
+    for reference, degraded in pairs:
+        first, rate = _load(reference, "reference", sample_rate, new_rate)
+        second, other_rate = _load(degraded, "degraded", sample_rate, new_rate)
+        if rate != other_rate:
+            raise ValueError(
+                f"the sample rates differ: the reference has {rate} Hz, and the degraded signal"
+                f" {other_rate} Hz; resample=True converts them"
+            )
+        signals += [first, second]
+        rates.append(rate)
+    stream = shared_place([x for x in signals if place_of(x).gpu_id is not None]).device_stream()
+    lent = [place_of(x).lend(x) for x in signals]
+    return scorer.score_arrays(lent[::2], lent[1::2], rates, stream)
+
+
+@overload
+def visqol(  # type: ignore[overload-overlap]
+    reference: Path | _Shaped,
+    degraded: Path | _Shaped,
+    sample_rate: int | None = None,
+    *,
+    resample: bool = False,
+    errors: Literal["raise", "keep"] = "raise",
+    **options: Unpack[_Options],
+) -> VisqolResult: ...
+@overload
+def visqol(
+    reference: Path | _Shaped | Sequence[Path | _Shaped],
+    degraded: Sequence[Path | _Shaped],
+    sample_rate: int | None = None,
+    *,
+    resample: bool = False,
+    errors: Literal["raise", "keep"] = "raise",
+    **options: Unpack[_Options],
+) -> list[VisqolResult]: ...
+def visqol(
+    reference: Any,
+    degraded: Any,
+    sample_rate: int | None = None,
+    *,
+    resample: bool = False,
+    errors: Literal["raise", "keep"] = "raise",
+    **options: Unpack[_Options],
+) -> VisqolResult | list[VisqolResult]:
+    """Grades degraded audio against its reference, as Google's ViSQOL v3 does.
+
+    `doppio fetch-models` downloads the two model files that it needs.
+
+    Args:
+        reference: A path, or mono samples: int16, or floats with a full scale of 1. A list of
+            those, or an array with a signal in each row, is a batch.
+        degraded: The same. A batch gives a list of results, and may have one reference for all.
+        sample_rate: Of the arrays. Audio mode is meant for 48000, and speech mode for 16000.
+        resample: Converts the audio to that rate first.
+        errors: "keep" gives a pair that cannot be scored a result with its `error`.
+        options: The flags of `doppio visqol`, such as `use_speech_mode=True`, with their defaults.
+    """
+    keep_errors = choose("errors", errors, {"raise": False, "keep": True})
+    scorer = _scorer(*options.items())
+    references, batch = _signals(reference), _signals(degraded)
+    if references is not None and (batch is None or len(batch) != len(references)):
+        count = 1 if batch is None else len(batch)
+        raise ValueError(f"there are {len(references)} references for {count} degraded signals")
+    seconds = [degraded] if batch is None else batch
+    pairs = list(zip(references or [reference] * len(seconds), seconds, strict=True))
+    paths = [(_path_of(first), _path_of(second)) for first, second in pairs]
+    if all(map(all, paths)):
+        NUMPY.device_stream()
+        columns = [first for first, _ in paths], [second for _, second in paths]
+        fields = scorer.score_paths(*columns, resample, keep_errors)
+    else:
+        fields = _score_arrays(scorer, pairs, sample_rate, resample)
+    results = [VisqolResult(*each + names) for each, names in zip(fields, paths, strict=False)]
+    for index, result in enumerate(results):
+        if result.error and not keep_errors:
+            places = [] if batch is None else [f"pair {index}"]
+            if names := " and ".join(filter(None, paths[index])):
+                places.append(names)
+            raise Error(": ".join([*places, result.error]))
+        for message in result.warnings:
+            warnings.warn(message, stacklevel=2)
+    return results[0] if batch is None else results

@@ -1,0 +1,90 @@
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import doppio
+
+SMALL = {"epochs": 3, "splice_width": 1, "pnorm_input_dim": 40, "pnorm_output_dim": 10}
+
+
+@pytest.fixture
+def corpus(rng):
+    targets = {f"u{i:02}": np.full(100, i % 3) for i in range(30)}
+    feats = {key: rng.normal(size=(100, 4)) + 3 * np.eye(4)[y] for key, y in targets.items()}
+    return {"feats": feats, "targets": targets}
+
+
+def test_trains_what_the_command_does(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    reports = []
+    valid = {f"valid_{name}": table for name, table in corpus.items()}
+    model = doppio.train(exp_dir="ours", on_epoch=reports.append, **corpus, **valid, **SMALL)
+    assert [report.epoch for report in reports] == [1, 2, 3]
+    assert reports[-1].valid.frame_accuracy > 0.95
+    assert (model.labels, model.input_dim, model.left_context) == (["0", "1", "2"], 4, 1)
+    assert_allclose(model.priors, 1 / 3, atol=0.05)
+
+    for name, table in corpus.items():
+        doppio.write_table(name, table)
+    tables = ["--feats=ark:feats", "--targets=ark:targets"]
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+    subprocess.run(["doppio", "train", *tables, *flags, "theirs"], check=True)
+    assert (tmp_path / "ours/final.raw").read_bytes() == (
+        tmp_path / "theirs/final.raw"
+    ).read_bytes()
+
+    scores = json.loads(subprocess.check_output(["doppio", "eval", "--json", *tables, "ours"]))
+    evaluation = doppio.load_model("theirs").evaluate(feats="feats", targets="ark:targets")
+    assert (evaluation.frames, evaluation.objective) == (3000, scores["objective"])
+    unscored = model.evaluate(feats=corpus["feats"])
+    assert unscored.objective is None and unscored.predictions["u05"] == "2"
+
+
+def test_an_exception_ends_a_run_that_then_resumes(corpus, tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        doppio.train(exp_dir=tmp_path / "a", on_epoch=lambda _: 1 / 0, **corpus, **SMALL)
+    reports = []
+    doppio.train(exp_dir=tmp_path / "a", on_epoch=reports.append, **corpus, **SMALL)
+    assert [(report.epoch, report.valid) for report in reports] == [(2, None), (3, None)]
+    doppio.train(exp_dir=tmp_path / "b", **corpus, **SMALL)
+    assert (tmp_path / "a/final.raw").read_bytes() == (tmp_path / "b/final.raw").read_bytes()
+
+
+def test_trains_on_audio(data, tmp_path):
+    digits = data / "fsdd/test"
+    model = doppio.train(digits, tmp_path, epochs=3, pnorm_input_dim=200, pnorm_output_dim=50)
+    evaluation = model.evaluate(digits)
+    assert model.sample_rate == 8000
+    assert evaluation.utterances_correct > 0.8 * len(evaluation.predictions)
+
+
+@pytest.mark.parametrize("name", ["pnorm.raw", "pnorm.mdl.txt"])
+def test_kaldis_models_give_kaldis_outputs(name, kind, data):
+    model = doppio.load_model(data / "nnet" / name)
+    outputs = dict(doppio.read_table(data / "nnet/output.ark"))
+    for key, features in doppio.read_table(data / "nnet/input.ark"):
+        assert_allclose(kind.back(model.compute(kind(features))), outputs.pop(key), atol=1e-5)
+    assert not outputs
+    assert kind.back(model.compute(kind(features[:0]))).shape == (0, len(model.labels))
+    with pytest.raises(ValueError, match="2 features"):
+        model.compute(kind(features[:, :2]))
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"epoch": 1}, TypeError, "unexpected keyword argument 'epoch'"),
+        ({"epochs": 0}, doppio.Error, "epochs"),
+        ({"init_model": "a", "lda": True}, TypeError, "'lda', for a net from"),
+        ({"initial_learning_rate": 1e30, "nnet_config": "net"}, doppio.DivergenceError, "diverged"),
+    ],
+)
+def test_refusals(options, error, message, corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    layers = [f"AffineComponent input-dim=4 output-dim={dim}\n" for dim in (4, 3)]
+    (tmp_path / "net").write_text("".join(layers) + "SoftmaxComponent dim=3\n")
+    with pytest.raises(error, match=message):
+        doppio.train(exp_dir="exp", **corpus, **options)
