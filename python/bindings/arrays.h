@@ -15,7 +15,10 @@ namespace doppio::python {
 /// A NumPy array, or a DLPack capsule of one on the GPU. Results are written into these too.
 using Array = nb::ndarray<nb::ro, nb::c_contig>;
 
-inline bool IsOnGpu(const Array& array) { return array.device_type() != nb::device::cpu::value; }
+inline bool IsOnGpu(const Array& array) {
+  return array.device_type() == nb::device::cuda::value ||
+         array.device_type() == nb::device::cuda_managed::value;
+}
 
 /// Whether the Cu classes can use the array where it is.
 inline bool IsOnDevice(const Array& array) { return IsOnGpu(array) == OnGpu(detail::Device{}); }

@@ -13,8 +13,9 @@ bool IsMissingValue(nb::handle item) {
 }
 
 SequenceList ListOf(const char* name, const nb::list& items, bool verbatim) {
-  constexpr size_t kAhead = 16;
+  constexpr size_t kAhead = 16, kAmpleLetters = 32;
   SequenceList list;
+  list.Reserve(items.size(), items.size() * kAmpleLetters);
   PyObject** each = PySequence_Fast_ITEMS(items.ptr());
   try {
     for (size_t i = 0, count = items.size(); i < count; ++i) {

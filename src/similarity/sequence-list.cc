@@ -1,6 +1,7 @@
 #include "doppio/similarity/sequence-list.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "doppio/base/check.h"
@@ -8,12 +9,29 @@
 #include "doppio/matrix/matrix-common.h"
 
 namespace doppio {
+namespace {
+
+/// The bits that any of the bytes has.
+uint8 BitsOf(std::string_view text) {
+  uint64 all = 0, word = 0;
+  if (text.size() < sizeof(word)) {
+    for (const uint8 c : text) all |= c;
+    return all;
+  }
+  for (size_t at = 0; at < text.size(); at += sizeof(word)) {
+    std::memcpy(&word, &text[std::min(at, text.size() - sizeof(word))], sizeof(word));
+    all |= word;
+  }
+  for (const int shift : {32, 16, 8}) all |= all >> shift;
+  return all;
+}
+
+}  // namespace
 
 SequenceList::SequenceList(const std::vector<std::string>& strings) {
   size_t letters = 0;
   for (const std::string& each : strings) letters += each.size();
-  letters_.reserve(letters);
-  ends_.reserve(strings.size());
+  Reserve(strings.size(), letters);
   try {
     for (const std::string& each : strings) Add(each);
   } catch (const Error& error) {
@@ -21,14 +39,18 @@ SequenceList::SequenceList(const std::vector<std::string>& strings) {
   }
 }
 
+void SequenceList::Reserve(size_t sequences, size_t letters) {
+  letters_.reserve(letters);
+  ends_.reserve(sequences);
+}
+
 void SequenceList::Add(std::string_view letters) {
   if (Size() == kMaxSize) detail::Fail("there are over {} sequences", kMaxSize);
   if (letters.size() > kMaxLength) {
     detail::Fail("the sequence has {} letters, but the limit is {}", letters.size(), kMaxLength);
   }
-  uint8 all = 0;
-  for (const char c : letters) all |= c;
-  if (all > 127) detail::Fail("{} has a character that is not ASCII", detail::Quote(letters));
+  if (BitsOf(letters) > 127)
+    detail::Fail("{} has a character that is not ASCII", detail::Quote(letters));
   letters_.append(letters);
   ends_.push_back(letters_.size());
   missing_.push_back(false);
@@ -41,6 +63,11 @@ void SequenceList::AddMissing() {
 
 void SequenceList::AddTidied(std::string_view text) {
   constexpr std::string_view kMissingValues[] = {"", "NaN", "nan", "None", "N/A"};
+  constexpr uint8 kLowerCaseBit = 'a' - 'A';  // Each word for a missing value has it too.
+  if (!text.empty() && text.front() > ' ' && text.back() > ' ' &&
+      (BitsOf(text) & kLowerCaseBit) == 0) {
+    return Add(text);
+  }
   text = detail::Trim(text);
   if (std::ranges::count(kMissingValues, text) > 0) return AddMissing();
   Add(text);

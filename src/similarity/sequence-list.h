@@ -18,6 +18,9 @@ class SequenceList {
   SequenceList() = default;
   SequenceList(const std::vector<std::string>& strings);  // NOLINT(google-explicit-constructor)
 
+  /// Makes room for that many in all, which makes adding them quicker.
+  void Reserve(size_t sequences, size_t letters);
+
   /// Throws if it is too long, or not ASCII.
   void Add(std::string_view letters);
   void AddMissing();

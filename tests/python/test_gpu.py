@@ -1,5 +1,7 @@
 """Arrays on the GPU: streams, copies, and NVIDIA's libraries."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,12 @@ def test_a_forked_worker_has_the_host_alone(python):
 
 def test_cublas_is_that_of_nvidias_pip_package(python):
     folders = tuple(pytest.importorskip("nvidia").__path__)
-    maps = python("doppio.use_gpu('yes'); print(open('/proc/self/maps').read())")
-    (loaded,) = {word for word in maps.split() if "/libcublas.so" in word}
-    assert loaded.startswith(folders)
+    program = """
+        import ctypes, re
+        doppio.use_gpu("yes")
+        (name,) = set(re.findall(r"libcublas[.]so[.][0-9]+", open("/proc/self/maps").read()))
+        place = (ctypes.c_char_p * 4)()  # Unlike the maps, this has the path with its links.
+        ctypes.CDLL(None).dladdr(ctypes.CDLL(name).cublasCreate_v2, place)
+        print(place[0].decode())
+    """
+    assert os.path.normpath(python(program)).startswith(folders)

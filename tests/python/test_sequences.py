@@ -38,6 +38,17 @@ def test_is_an_ordinary_matrix(form):
     assert found.nnz == 4
 
 
+def test_tidying_finds_a_letter_anywhere():
+    for length in range(1, 26):
+        clean = "A" * length
+        forms = [clean[:i] + "a" + clean[i + 1 :] for i in range(length)]
+        forms += [clean + "\r", "\t" + clean]
+        assert doppio.seqdist(forms, [clean], "identity").nnz == len(forms)
+        for form in forms[:-2]:
+            with pytest.raises(doppio.Error, match="not ASCII"):
+                doppio.seqdist([form.replace("a", "É")])
+
+
 def test_missing_and_empty():
     found = doppio.seqdist([None, np.nan, "a", "A"], ["A"], "levenshtein", 1, verbatim=True)
     assert_array_equal(found.toarray().ravel(), [0, 0, 2, 1])
