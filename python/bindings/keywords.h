@@ -27,7 +27,7 @@ class Keywords : public OptionsItf {
 
   /// Throws if any has not been taken.
   void Finish(const char* remark = "") const {
-    if (left_.size() == 0) return;
+    if (left_.empty()) return;
     const nb::str name = nb::repr(left_.keys()[0]);
     throw nb::type_error(
         fmt::format("unexpected keyword argument {}{}", name.c_str(), remark).c_str());

@@ -15,7 +15,7 @@ namespace doppio::python {
 namespace nb = nanobind;
 
 /// Keys, labels and messages may hold any bytes. They become text as file names do.
-inline nb::str ToText(std::string_view bytes) {
+inline nb::str ToText(const std::string& bytes) {
   return nb::steal<nb::str>(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), std::ssize(bytes)));
 }
 

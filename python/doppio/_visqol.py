@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import NUMPY, Array, Path, place_of, shared_place, to_host
+from ._arrays import Array, Path, place_of, shared_place, to_host
 from ._audio import is_list_of_signals, read_audio, take_samples
+from ._device import use_gpu
 from ._errors import Error
 from ._options import choose
 
@@ -62,8 +63,8 @@ class VisqolResult:
     error: str
     warnings: list[str]
     _patches: NDArray[np.float64] = dataclasses.field(repr=False)
-    reference_filepath: str
-    degraded_filepath: str
+    reference_filepath: str = ""
+    degraded_filepath: str = ""
 
     @functools.cached_property
     def patch_sims(self) -> list[VisqolPatch]:
@@ -125,22 +126,34 @@ def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Ar
 
 def _score_arrays(
     scorer: _core.Visqol, pairs: list[tuple[Any, Any]], sample_rate: int | None, resample: bool
-) -> list[tuple[Any, ...]]:
+) -> list[VisqolResult]:
+    """Some may be paths. A pair that cannot be read has the cause in its result."""
     new_rate = scorer.sample_rate if resample else None
-    signals, rates = [], []
-    for reference, degraded in pairs:
-        first, rate = _load(reference, "reference", sample_rate, new_rate)
-        second, other_rate = _load(degraded, "degraded", sample_rate, new_rate)
-        if rate != other_rate:
-            raise ValueError(
-                f"the sample rates differ: the reference has {rate} Hz, and the degraded signal"
-                f" {other_rate} Hz; resample=True converts them"
-            )
+    loaded: dict[int, tuple[Array, int]] = {}  # A reference may serve many pairs.
+    signals, rates, failures = [], [], {}
+    for index, pair in enumerate(pairs):
+        try:
+            for what, x in zip(("reference", "degraded"), pair, strict=True):
+                if id(x) not in loaded:
+                    loaded[id(x)] = _load(x, what, sample_rate, new_rate)
+            (first, rate), (second, other_rate) = (loaded[id(x)] for x in pair)
+            if rate != other_rate:
+                raise Error(
+                    f"the sample rates differ: the reference has {rate} Hz, and the degraded signal"
+                    f" {other_rate} Hz; resample=True converts them"
+                )
+        except Error as error:
+            failures[index] = str(error)
+            first, second, rate = np.empty(0), np.empty(0), 0
         signals += [first, second]
         rates.append(rate)
     stream = shared_place([x for x in signals if place_of(x).gpu_id is not None]).device_stream()
     lent = [place_of(x).lend(x) for x in signals]
-    return scorer.score_arrays(lent[::2], lent[1::2], rates, stream)
+    fields = scorer.score_arrays(lent[::2], lent[1::2], rates, stream)
+    results = [VisqolResult(*each) for each in fields]
+    for index, cause in failures.items():
+        results[index].error = cause
+    return results
 
 
 @overload
@@ -195,13 +208,15 @@ def visqol(
     pairs = list(zip(references or [reference] * len(seconds), seconds, strict=True))
     paths = [(_path_of(first), _path_of(second)) for first, second in pairs]
     if all(map(all, paths)):
-        NUMPY.device_stream()
+        use_gpu()
         columns = [first for first, _ in paths], [second for _, second in paths]
-        fields = scorer.score_paths(*columns, resample, keep_errors)
+        results = [
+            VisqolResult(*each) for each in scorer.score_paths(*columns, resample, keep_errors)
+        ]
     else:
-        fields = _score_arrays(scorer, pairs, sample_rate, resample)
-    results = [VisqolResult(*each + names) for each, names in zip(fields, paths, strict=False)]
+        results = _score_arrays(scorer, pairs, sample_rate, resample)
     for index, result in enumerate(results):
+        result.reference_filepath, result.degraded_filepath = paths[index]
         if result.error and not keep_errors:
             places = [] if batch is None else [f"pair {index}"]
             if names := " and ".join(filter(None, paths[index])):

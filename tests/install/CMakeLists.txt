@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 enable_testing()
 
 if(DOPPIO_URL)

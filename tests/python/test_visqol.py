@@ -75,8 +75,9 @@ def test_rates(cases):
     samples, rate = doppio.read_audio(paths[0])
     with pytest.raises(doppio.Error, match="CA01_01.flac and .*rates differ"):
         doppio.visqol(*paths)
-    with pytest.raises(ValueError, match="rates differ"):
-        doppio.visqol(samples, paths[1], rate)
+    results = doppio.visqol(samples, [paths[1], "absent.wav", paths[0]], rate, errors="keep")
+    assert "rates differ" in results[0].error and "absent.wav: No such" in results[1].error
+    assert [math.isnan(result.moslqo) for result in results] == [True, True, False]
     options = {"resample": True, "use_speech_mode": True}
     score = doppio.visqol(*paths, **options).moslqo
     assert doppio.visqol(samples, paths[1], rate, **options).moslqo == score

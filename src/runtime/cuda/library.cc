@@ -31,8 +31,9 @@ std::atomic<uint64> curand_seedings{1};
 
 // A process has one library of a name, and PyTorch needs that to be pip's; so those come first.
 Library::Library(const char* name, int version) : file_(fmt::format("lib{}.so.{}", name, version)) {
-  std::vector<std::string> folders;
-  for (const std::string& nvidia : pip_folders) {
+  std::vector<std::string> packages = pip_folders, folders;
+  packages.emplace_back("$ORIGIN/../../nvidia");  // Beside a wheel, for its command.
+  for (const std::string& nvidia : packages) {
     folders.push_back(fmt::format("{}/cu{}/lib/", nvidia, CUDART_VERSION / 1000));
     folders.push_back(fmt::format("{}/{}/lib/", nvidia, name));
   }
