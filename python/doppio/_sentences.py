@@ -125,7 +125,8 @@ def _prepare(
         sentences = Sentences(sentences, weights, vocab=vocab)
     elif weights is not None or vocab is not None:
         raise TypeError("Sentences have their own weights and vocab")
-    wanted = table.dtype if dtype is None else np.dtype(dtype) if isinstance(dtype, type) else dtype
+    wanted = table.dtype if dtype is None else dtype
+    wanted = np.dtype(wanted) if isinstance(wanted, (type, str)) else wanted
     precision = choose("dtype", dtype_name(wanted), {"float32": "float32", "float64": "float64"})
     return sentences._bags, place, table, precision
 

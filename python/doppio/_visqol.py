@@ -114,8 +114,9 @@ def _take(x: Any, what: str) -> Array:
 def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Array, int]:
     if _path_of(x):
         return read_audio(x, new_rate)
-    if rate is None:
-        raise ValueError("sample_rate is needed for arrays")
+    if rate is None or rate != int(rate):
+        raise ValueError(f"sample_rate is {rate!r}, but arrays need a whole number of Hz")
+    rate = int(rate)
     samples = _take(x, what)
     if samples.ndim != 1:
         raise ValueError(f"{what} has the shape {tuple(samples.shape)}, but must be 1-D")

@@ -88,7 +88,7 @@ def test_rates(cases):
 def test_refusals(rng, tmp_path):
     x = rng.normal(size=32000) / 9
     no_file = {"use_speech_mode": True, "use_lattice_model": False}
-    with pytest.raises(ValueError, match="sample_rate is needed"):
+    with pytest.raises(ValueError, match="sample_rate is None"):
         doppio.visqol(x, x, **no_file)
     with pytest.raises(ValueError, match="2 references for 1 degraded"):
         doppio.visqol([x, x], x, 16000, **no_file)
