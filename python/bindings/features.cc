@@ -24,19 +24,21 @@ struct LentMatrix {
   int64 room = 0;
 };
 
-/// Each array of samples is one signal, or has one in each row.
+/// Samples, and room for their features. Each array is one signal, or has one in each row.
+using Clips = std::vector<std::pair<Array, Array>>;
+
 template <class Space>
-void Extract(const FeatureExtractor& extractor, const std::vector<Array>& samples,
-             const std::vector<Array>& features, SampleScale scale, uint64 seed) {
+void Extract(const FeatureExtractor& extractor, const Clips& clips, SampleScale scale,
+             uint64 seed) {
   using Samples = VectorView<float, std::is_same_v<Space, detail::Device>>;
   std::vector<Signal> signals;
   std::vector<LentMatrix<Space>> out;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const auto [rows, length] = ShapeOf(samples[i]);
+  for (const auto& [samples, features] : clips) {
+    const auto [rows, length] = ShapeOf(samples);
     for (int64 r = 0; r < rows; ++r) {
-      const auto room = static_cast<int64>(features.at(i).size()) / rows;
-      signals.emplace_back(Samples(DataOf<float>(samples[i]) + r * length, length), scale, seed++);
-      out.push_back({{const_cast<float*>(DataOf<float>(features[i])) + r * room, {}, 0}, room});
+      const auto room = static_cast<int64>(features.size()) / rows;
+      signals.emplace_back(Samples(DataOf<float>(samples) + r * length, length), scale, seed++);
+      out.push_back({{const_cast<float*>(DataOf<float>(features)) + r * room, {}, 0}, room});
     }
   }
   extractor.Compute(signals, &out);
@@ -90,14 +92,13 @@ void BindFeatures(nb::module_& module) {
            [](const FeatureExtractor& self, size_t samples) {
              return self.NumFrames(detail::LengthOf("the samples", samples));
            })
-      .def(
-          "compute", [](const FeatureExtractor& self, const std::vector<Array>& samples,
-                        const std::vector<Array>& features, bool unit, uint64 seed, Stream stream) {
-            const Call call(stream);
-            (stream ? Extract<detail::Device>
-                    : Extract<detail::Host>)(self, samples, features,
-                                             unit ? SampleScale::kUnit : SampleScale::kInt16, seed);
-          });
+      .def("compute", [](const FeatureExtractor& self, const Clips& clips, bool unit, uint64 seed,
+                         Stream stream) {
+        const Call call(stream);
+        (stream ? Extract<detail::Device>
+                : Extract<detail::Host>)(self, clips,
+                                         unit ? SampleScale::kUnit : SampleScale::kInt16, seed);
+      });
   module.def("read_audio", ReadMono);
   module.def("resample", ResampleArray);
 }

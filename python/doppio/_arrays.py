@@ -35,8 +35,8 @@ class Place:
         x = np.asarray(x, dtype, order="C")
         return x if x.flags.aligned else x.copy()
 
-    def empty(self, shape: Sequence[int], dtype: str) -> Array:
-        return np.empty(shape, dtype)
+    def empty(self, like: Array, *shape: int) -> Array:
+        return np.empty(shape, like.dtype)
 
     def from_numpy(self, x: Array) -> Array:
         return x
@@ -74,8 +74,8 @@ class _Torch(Place):
         wanted = getattr(self._torch, dtype)
         return (x if x.dtype is wanted else x.to(wanted)).contiguous()
 
-    def empty(self, shape: Sequence[int], dtype: str) -> Array:
-        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
+    def empty(self, like: Array, *shape: int) -> Array:
+        return like.new_empty(*shape)
 
     def from_numpy(self, x: Array) -> Array:
         return self._torch.from_numpy(x).to(self._device)
@@ -87,7 +87,8 @@ class _Torch(Place):
         if self.gpu_id is None:
             return None
         use_gpu("yes", self.gpu_id)
-        return int(self._torch.cuda.current_stream(self.gpu_id).cuda_stream)
+        # What Triton calls. cuda.current_stream takes 20 times as long, to make an object.
+        return int(self._torch._C._cuda_getCurrentRawStream(self.gpu_id))
 
 
 class _Cupy(Place):
@@ -104,8 +105,8 @@ class _Cupy(Place):
     def convert(self, x: Array, dtype: str) -> Array:
         return x.astype(dtype, order="C", copy=False)
 
-    def empty(self, shape: Sequence[int], dtype: str) -> Array:
-        return self._cupy.empty(shape, dtype)
+    def empty(self, like: Array, *shape: int) -> Array:
+        return self._cupy.ndarray(shape, like.dtype)
 
     def from_numpy(self, x: Array) -> Array:
         return self._cupy.asarray(x)
@@ -123,16 +124,22 @@ _torch_place = functools.cache(_Torch)
 _cupy_place = functools.cache(_Cupy)
 
 
-def is_tensor(x: object) -> bool:
-    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+@functools.cache
+def library_of(kind: type) -> str | None:
+    """Whose array a type is. It imports no library that the caller has not."""
+    for library, name in (("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray")):
+        if issubclass(kind, getattr(sys.modules.get(library), name, ())):
+            return library
+    return None
 
 
 def place_of(x: Any) -> Place:
-    if isinstance(x, np.ndarray):
+    library = library_of(x.__class__)
+    if library == "numpy":
         return NUMPY
-    if is_tensor(x):
+    if library == "torch":
         return _torch_place(x.device)
-    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
+    if library == "cupy":
         return _cupy_place(x.device.id)
     if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
         raise TypeError(
@@ -155,14 +162,13 @@ def dtype_name(dtype: Any) -> str:
     return getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
 
 
-def real_dtype(x: Array, what: str) -> str:
-    """The precision that suits an array of real numbers."""
-    name = dtype_name(x.dtype)
+@functools.cache
+def real_dtype(dtype: Any) -> str | None:
+    """The precision that suits a type of real numbers; None for other types."""
+    name = dtype_name(dtype)
     if name in ("float32", "float16", "bfloat16"):
         return "float32"
-    if name == "float64" or name.startswith(("int", "uint")):
-        return "float64"
-    raise TypeError(f"{what} must hold real numbers, not {name}")
+    return "float64" if name == "float64" or name.startswith(("int", "uint")) else None
 
 
 def take(
@@ -170,15 +176,17 @@ def take(
 ) -> Array:
     """Checks and converts an argument, to `dtype` or else the precision that suits it."""
     x = place.as_array(x)
-    suited = real_dtype(x, what)
-    if x.ndim == 0 or ndim not in (None, x.ndim):
+    suited = real_dtype(x.dtype)
+    if suited is None:
+        raise TypeError(f"{what} must hold real numbers, not {dtype_name(x.dtype)}")
+    if x.ndim != ndim if ndim else x.ndim == 0:
         raise ValueError(f"{what} has the shape {tuple(x.shape)}, but must be {ndim or 'N'}-D")
     return place.convert(x, dtype or suited)
 
 
 def to_host(x: Any) -> Any:
     """For the few arguments that the library reads on the host."""
-    if is_tensor(x):
+    if library_of(x.__class__) == "torch":
         x = x.detach().cpu()
         return (x.float() if dtype_name(x.dtype) == "bfloat16" else x).numpy()
     return np.asarray(x) if place_of(x) is NUMPY else x.get()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Path, Place, dtype_name, take
+from ._arrays import NUMPY, Array, Path, Place, dtype_name, take
 
 _MOST_CHANNELS = 8
 
@@ -32,17 +32,17 @@ def is_list_of_signals(x: object) -> bool:
 
 def take_samples(place: Place, x: Any, what: str, dtype: str, unit: bool) -> Array:
     """One signal, or one in each row. If full scale is to be 1, integers are scaled to that."""
-    if isinstance(x, (str, os.PathLike)):
-        raise TypeError(f"{what} must be an array; doppio.read_audio makes one from a file")
-    x = place.as_array(x)
+    if place is NUMPY and not isinstance(x, np.ndarray):
+        if isinstance(x, (str, os.PathLike)):
+            raise TypeError(f"{what} must be an array; doppio.read_audio makes one from a file")
+        x = np.asarray(x)
     samples = take(place, x, what, dtype)
-    if x.ndim > 2 or (x.ndim == 2 and 0 < x.shape[1] <= _MOST_CHANNELS < x.shape[0]):
+    if x.ndim != 1 and (x.ndim > 2 or 0 < x.shape[1] <= _MOST_CHANNELS < x.shape[0]):
         raise ValueError(
             f"{what} has the shape {tuple(x.shape)}, but must be (samples,) or (batch, samples);"
             " pick or mix the channels first"
         )
-    name = dtype_name(x.dtype)
-    if not unit or "float" in name:
+    if not unit or samples is x or "float" in (name := dtype_name(x.dtype)):
         return samples
     if name != "int16":
         raise TypeError(f"{what} is {name}, but must be int16, or floats with a full scale of 1")

@@ -6,7 +6,7 @@ import functools
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
-from ._arrays import Array, shared_place
+from ._arrays import Array, Place, place_of, shared_place
 from ._audio import is_list_of_signals, take_samples
 from ._options import choose
 
@@ -64,25 +64,31 @@ def _whisper_extractor(padding: str, n_mels: int, appended_zeros: int) -> _core.
     )
 
 
+def _with_room(
+    extractor: _core.Extractor, place: Place, samples: Any, unit: bool, frames_last: bool
+) -> tuple[Array, Array]:
+    """The converted samples, and an array for their features."""
+    signal = take_samples(place, samples, "samples", "float32", unit)
+    *batch, length = signal.shape
+    frames = extractor.num_frames(length)
+    if frames_last:
+        return signal, place.empty(signal, *batch, extractor.dim, frames)
+    return signal, place.empty(signal, *batch, frames, extractor.dim)
+
+
 def _extract(
     extractor: _core.Extractor, samples: Any, unit: bool, seed: int, frames_last: bool = False
 ) -> Array:
-    is_list = is_list_of_signals(samples)
-    given = samples if is_list else (samples,)
-    place = shared_place(given)
-    dim = extractor.dim
-    results, lent_samples, lent_results = [], [], []
-    for each in given:
-        signal = take_samples(place, each, "samples", "float32", unit)
-        *batch, length = signal.shape
-        frames = extractor.num_frames(length)
-        shape = (*batch, dim, frames) if frames_last else (*batch, frames, dim)
-        result = place.empty(shape, "float32")
-        results.append(result)
-        lent_samples.append(place.lend(signal))
-        lent_results.append(place.lend(result))
-    extractor.compute(lent_samples, lent_results, unit, seed, place.stream())
-    return results if is_list else results[0]
+    if is_list_of_signals(samples):
+        place = shared_place(samples)
+        pairs = [_with_room(extractor, place, each, unit, frames_last) for each in samples]
+        lent = [(place.lend(signal), place.lend(result)) for signal, result in pairs]
+        extractor.compute(lent, unit, seed, place.stream())
+        return [result for _, result in pairs]
+    place = place_of(samples)
+    signal, result = _with_room(extractor, place, samples, unit, frames_last)
+    extractor.compute([(place.lend(signal), place.lend(result))], unit, seed, place.stream())
+    return result
 
 
 def whisper_mel(

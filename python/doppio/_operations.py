@@ -3,7 +3,7 @@
 import threading
 
 from . import _core
-from ._arrays import Array, dtype_name, is_tensor, place_of, real_dtype, shared_place, take
+from ._arrays import Array, dtype_name, place_of, shared_place, take
 
 
 def group_pnorm(x: Array, group_size: int, p: float = 2.0) -> Array:
@@ -16,15 +16,15 @@ def group_pnorm(x: Array, group_size: int, p: float = 2.0) -> Array:
             magnitude.
     """
     place = place_of(x)
-    if is_tensor(x) and x.requires_grad:
+    if getattr(x, "requires_grad", False):
         from ._autograd import GroupPnorm
 
-        return GroupPnorm.apply(place.convert(x, real_dtype(x, "x")), group_size, p)
+        return GroupPnorm.apply(x, group_size, p)
     x = take(place, x, "x")
     *rows, width = x.shape
     if group_size < 1 or width % group_size != 0:
         raise ValueError(f"the last axis has {width} elements: no groups of {group_size} fill that")
-    y = place.empty((*rows, width // group_size), dtype_name(x.dtype))
+    y = place.empty(x, *rows, width // group_size)
     _core.group_pnorm(place.lend(x), place.lend(y), p, place.stream())
     return y
 
@@ -48,7 +48,7 @@ def group_pnorm_deriv(x: Array, y: Array, p: float = 2.0, grad: Array | None = N
         if grad.shape != y.shape:
             raise ValueError(f"grad has the shape {tuple(grad.shape)}, but y has {tuple(y.shape)}")
         grad = place.lend(grad)
-    out = place.empty(x.shape, dtype)
+    out = place.empty(x, *x.shape)
     _core.group_pnorm_deriv(place.lend(x), place.lend(y), grad, place.lend(out), p, place.stream())
     return out
 
@@ -96,7 +96,7 @@ class OnlinePreconditioner:
         """
         place = place_of(x)
         x = take(place, x, "x", "float32")
-        out = place.empty(x.shape, "float32")
+        out = place.empty(x, *x.shape)
         stream = place.device_stream()
         with self._lock:
             self.gamma = self._state.precondition(place.lend(x), place.lend(out), stream)

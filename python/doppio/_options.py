@@ -8,7 +8,8 @@ _T = TypeVar("_T")
 
 def choose(name: str, word: object, meanings: Mapping[str, _T]) -> _T:
     """What the word means, in any letter case."""
-    for known, meaning in meanings.items():
-        if word == known or (isinstance(word, str) and word.lower() == known.lower()):
-            return meaning
+    if isinstance(word, str):
+        for spelling in (word, word.lower(), word.upper()):
+            if spelling in meanings:
+                return meanings[spelling]
     raise ValueError(f"{name} is {word!r}, but must be one of {', '.join(map(repr, meanings))}")

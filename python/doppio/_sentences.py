@@ -154,7 +154,7 @@ def sentence_similarity(
         A symmetric array, of the same kind as `vectors` or `wordsim`. An empty sentence has 0.
     """
     bags, place, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
-    out = place.empty((len(bags), len(bags)), precision)
+    out = place.empty(place.convert(table[:0], precision), len(bags), len(bags))
     bags.similarities(place.lend(table), wordsim is None, place.lend(out), place.device_stream())
     return out
 

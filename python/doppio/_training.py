@@ -129,7 +129,7 @@ class Model:
         features = take(place, features, "features", "float32", ndim=2)
         if features.shape[1] != self.input_dim:
             raise ValueError(f"there are {features.shape[1]} features, not {self.input_dim}")
-        out = place.empty((len(features), len(self.labels)), "float32")
+        out = place.empty(features, len(features), len(self.labels))
         self._net.compute(place.lend(features), place.lend(out), place.device_stream())
         return out
 

@@ -1,5 +1,6 @@
 #include "doppio/runtime/interrupt.h"
 
+#include <optional>
 #include <utility>
 
 namespace doppio::detail {
@@ -8,7 +9,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 thread_local void (*thread_hook)() = nullptr;
-thread_local Clock::time_point hook_due;
+thread_local std::optional<Clock::time_point> hook_due;
 
 }  // namespace
 

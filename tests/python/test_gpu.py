@@ -1,6 +1,6 @@
 """Arrays on the GPU: streams, copies, and NVIDIA's libraries."""
 
-import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,14 +108,19 @@ def test_a_forked_worker_has_the_host_alone(python):
     assert python(program).startswith("(1, 23)\na forked process cannot")
 
 
-def test_cublas_is_that_of_nvidias_pip_package(python):
-    folders = tuple(pytest.importorskip("nvidia").__path__)
+@pytest.mark.parametrize("layout", ["cu{}", "cublas"])
+def test_cublas_is_taken_from_nvidias_pip_package(layout, python, tmp_path):
     program = """
         import ctypes, re
         doppio.use_gpu("yes")
         (name,) = set(re.findall(r"libcublas[.]so[.][0-9]+", open("/proc/self/maps").read()))
         place = (ctypes.c_char_p * 4)()  # Unlike the maps, this has the path with its links.
         ctypes.CDLL(None).dladdr(ctypes.CDLL(name).cublasCreate_v2, place)
-        print(place[0].decode())
+        print(place[0].decode(), end="")
     """
-    assert os.path.normpath(python(program)).startswith(folders)
+    usual = Path(python(program))
+    folder = tmp_path / "nvidia" / layout.format(usual.suffix[1:]) / "lib"
+    folder.parent.mkdir(parents=True)
+    folder.symlink_to(usual.parent)
+    (tmp_path / "nvidia/__init__.py").touch()
+    assert Path(python(program)) == folder / usual.name
