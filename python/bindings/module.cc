@@ -38,7 +38,7 @@ void RaiseAs(nb::handle error, nb::handle out_of_memory, nb::handle divergence) 
 int StartGpu(std::optional<int> id, const std::vector<std::filesystem::path>& pip_folders) {
   namespace gpu = detail::gpu;
   const Call call(kOnHost);
-  gpu::pip_folders.assign(pip_folders.begin(), pip_folders.end());
+  gpu::SetPipFolders({pip_folders.begin(), pip_folders.end()});
   // On another thread, so that this one keeps the GPU that PyTorch gave it.
   const auto start = [&] {
     gpu::Start(id);

@@ -13,6 +13,7 @@ namespace {
 
 void Start(std::optional<int> /*id*/) { Absent(); }
 Properties GetProperties(std::optional<int> /*id*/) { Absent(); }
+void SetPipFolders(const std::vector<std::string>& /*folders*/) {}
 int CurrentDevice() { Absent(); }
 DeviceScope::DeviceScope() { Absent(); }
 DeviceScope::~DeviceScope() { static_cast<void>(before_); }

@@ -27,8 +27,8 @@ void Start(std::optional<int> id = std::nullopt);
 /// Start tries this one first, modulo their number, so that a machine's ranks take one each.
 inline int first_choice = 0;
 
-/// The folders named nvidia that NVIDIA's pip packages are in. Set it before Start.
-inline std::vector<std::string> pip_folders;
+/// Before Start: the folders named nvidia that NVIDIA's pip packages are in.
+void SetPipFolders(const std::vector<std::string>& folders);
 
 /// The number of the started GPU, made current for the calling thread.
 int CurrentDevice();

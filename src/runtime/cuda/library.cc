@@ -26,8 +26,11 @@ const Library& Curand() {
 }
 
 std::atomic<uint64> curand_seedings{1};
+std::vector<std::string> pip_folders;
 
 }  // namespace
+
+void SetPipFolders(const std::vector<std::string>& folders) { pip_folders = folders; }
 
 // A process has one library of a name, and PyTorch needs that to be pip's; so those come first.
 Library::Library(const char* name, int version) : file_(fmt::format("lib{}.so.{}", name, version)) {
