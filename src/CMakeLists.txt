@@ -290,7 +290,8 @@ function(doppio_add_engines name isa)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
-    -fopenmp-simd -fno-math-errno -fno-trapping-math ${engine_flags} ${ARGN})
+    -fopenmp-simd -fno-math-errno -fno-trapping-math ${engine_flags} ${ARGN}
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)  # It warns of each loop that it cannot vectorise.
   target_link_libraries(doppio-engines-${name} PRIVATE doppio-warnings)
   target_sources(doppio-objects INTERFACE $<TARGET_OBJECTS:doppio-engines-${name}>)
 endfunction()
