@@ -177,10 +177,9 @@ class GpuHitTile : public HitTile {
 template <class Tile>
 void CollectInTiles(const Searcher& searcher, std::span<const kernels::Row> rows,
                     std::optional<int64> tile_hits, const Allowance& allowance, SparseArrays* out) {
-  constexpr int64 kRoomEachHit = 128;  // About four times what a hit needs until it is stored.
-  constexpr int64 kBoldness = 64;      // How many times the rows that surely fit are tried first.
-  constexpr double kLongSeconds =
-      0.5;  // Tiles grow no longer, since a kernel cannot be interrupted.
+  constexpr int64 kRoomEachHit = 128;   // About four times what a hit needs until it is stored.
+  constexpr int64 kBoldness = 64;       // How many times the rows that surely fit are tried first.
+  constexpr double kLongSeconds = 0.5;  // Tiles stop growing here: kernels cannot be interrupted.
   const int64 columns = searcher.Columns().Count(), all = std::ssize(rows);
   int64 capacity = std::min(all * columns, tile_hits.value_or(Tile::kUsualHits));
   if (capacity > 1 << 16) capacity = std::min(capacity, FreeBytes(Device{}) / kRoomEachHit);

@@ -123,7 +123,7 @@ int32 SentenceBands<Real>::Height() const {
 
 template <class Real>
 void SentenceBands<Real>::FromSimilarities(const SentenceBand<Real>& band) const {
-  const auto [rows, width] = band.upper.shape;
+  const int32 rows = band.upper.shape.rows, width = band.upper.shape.cols;
   std::visit(
       [&]<class Word>(const View<Word>& s) {
         if constexpr (sizeof(Word) <= sizeof(Real)) {
