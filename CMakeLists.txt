@@ -9,6 +9,7 @@ option(DOPPIO_PYTHON "Build the Python package" OFF)
 option(DOPPIO_INSTALL "Build the command, and add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DOPPIO_TESTS "Build the tests and the speed tests" ${PROJECT_IS_TOP_LEVEL})
 option(DOPPIO_WERROR "Make warnings in the library and the command errors" OFF)
+set(DOPPIO_SANITIZE "" CACHE STRING "address, which adds UBSan and the fuzzer, or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,6 +32,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/exports.cmake)
+include(cmake/sanitizers.cmake)
 
 add_library(doppio-warnings INTERFACE)
 target_compile_options(doppio-warnings INTERFACE

@@ -22,7 +22,7 @@ add_executable(similarity-speed-test similarity-speed-test.cc)
 target_link_libraries(similarity-speed-test PRIVATE doppio-speed)
 
 add_executable(visqol-speed-test visqol-speed-test.cc)
-target_link_libraries(visqol-speed-test PRIVATE doppio-internal)
+target_link_libraries(visqol-speed-test PRIVATE doppio-speed)
 
 add_executable(kaldi-api-speed-test peers/kaldi-api-speed-test.cc)
 target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)

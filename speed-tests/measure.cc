@@ -1,5 +1,7 @@
 #include "measure.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 
@@ -41,6 +43,12 @@ double MeasureCopyRate() {
   };
   return 2.0 * sizeof(float) * kElements /
          MedianSeconds([&] { detail::ParallelFor(parts, copy_part); });
+}
+
+int64 PeakHostBytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return int64{usage.ru_maxrss} << 10;
 }
 
 double MeasureEmptyLaunch() { return MedianSeconds(detail::gpu::LaunchEmptyKernel); }

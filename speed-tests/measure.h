@@ -22,6 +22,9 @@ double MeasureCopyRate();
 /// Seconds for a kernel that does nothing.
 double MeasureEmptyLaunch();
 
+/// The most that the process has held so far.
+int64 PeakHostBytes();
+
 /// What a call must at least do; 0 where there is no fair count.
 struct Work {
   Shape shape;

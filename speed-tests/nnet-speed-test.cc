@@ -1,7 +1,6 @@
 // Times a training step on the standard net, and then whole runs on generated data.
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -140,12 +139,10 @@ void TimeRun(const Flags& flags, const fs::path& dir) {
   trainer.Run({{}, [&, before = 0.0](const EpochReport& /*report*/) mutable {
                  last_epoch = timer.Elapsed() - std::exchange(before, timer.Elapsed());
                }});
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   fmt::print(
       "\n{} frames, {} epochs: reading {:.2f} s, training {:.2f} s, peak host memory {} MiB.\n"
       "The last epoch, with its shuffling and its checkpoint, took {:.0f} µs a step.\n",
-      flags.frames, flags.epochs, reading, timer.Elapsed(), usage.ru_maxrss >> 10,
+      flags.frames, flags.epochs, reading, timer.Elapsed(), PeakHostBytes() >> 20,
       1e6 * last_epoch * flags.minibatch_size / flags.frames);
   if (detail::OnGpu(detail::Device{})) CuDevice::Instantiate().PrintMemoryUsage();
 }

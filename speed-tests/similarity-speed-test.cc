@@ -1,8 +1,6 @@
 // Times all-pairs distances from strings on the host to a CSR matrix on the host, and sentence
 // similarity. Each result is checked against plain loops, in part, and its checksum is printed.
 
-#include <sys/resource.h>
-
 #include <fstream>
 
 #include "doppio/base/timer.h"
@@ -191,10 +189,8 @@ int main(int argc, char** argv) try {
     doppio::test::TimeSentences<float>(flags, input, "float");
   }
   if (flags.bit_rows > 0) doppio::test::TimePackedBits(flags);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   const bool on_gpu = doppio::CuDevice::Instantiate().Enabled();
-  fmt::print("  peak host memory {} MB, GPU pool {} MB\n", usage.ru_maxrss * 1024 / 1000000,
+  fmt::print("  peak host memory {} MB, GPU pool {} MB\n", doppio::test::PeakHostBytes() / 1000000,
              on_gpu ? doppio::detail::gpu::GetMemoryUsage().reserved / 1000000 : 0);
   return 0;
 } catch (const std::exception& error) {

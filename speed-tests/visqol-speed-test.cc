@@ -1,7 +1,6 @@
 // Times Visqol::Score from samples in ordinary host memory. Every row has samples of its own.
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/metrics/visqol-files.h"
 #include "doppio/runtime/threads.h"
+#include "measure.h"
 
 namespace doppio {
 namespace {
@@ -62,12 +62,10 @@ void TimeList(const std::string& list, bool speech, const Flags& flags) {
   }
   std::ranges::sort(seconds);
   const double median = seconds[seconds.size() / 2];
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   fmt::print(
       "{}: {} pair(s) in {:.4f} s, {:.3f} ms each; mean score {:.6f}; peak host memory {} MB\n",
       list, pairs.size(), median, 1e3 * median / pairs.size(), total / pairs.size(),
-      usage.ru_maxrss * 1024 / 1000000);
+      doppio::test::PeakHostBytes() / 1000000);
 }
 
 }  // namespace

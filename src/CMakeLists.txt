@@ -75,6 +75,7 @@ add_library(doppio-objects OBJECT
   io/files.cc
   io/foreign-features.cc
   io/input.cc
+  io/keyed-file.cc
   io/mpeg-decoder.cc
   io/npy.cc
   io/npz.cc
@@ -125,6 +126,7 @@ add_library(doppio-objects OBJECT
   metrics/visqol-report.cc
   similarity/clusters.cc
   similarity/distance-files.cc
+  similarity/distance-formats.cc
   similarity/distinct.cc
   similarity/hit-collector.cc
   similarity/key-plan.cc
@@ -243,6 +245,9 @@ target_link_libraries(doppio-objects PRIVATE
   PkgConfig::soxr PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(doppio-objects SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
+if(DOPPIO_SANITIZE STREQUAL address)
+  target_compile_options(doppio-objects PRIVATE -fsanitize=fuzzer-no-link)  # The engines parse nothing.
+endif()
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
 set_source_files_properties(kernels/cpu/serial-blas.cc PROPERTIES
   COMPILE_DEFINITIONS DOPPIO_BLAS_LIBRARY="${blas_library}")
@@ -257,8 +262,11 @@ foreach(library doppio doppio-internal)
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:doppio-objects>)
-  # A use of an engine that kernel-list.h lacks must fail here, not in a user's program.
-  target_link_options(${library} PRIVATE LINKER:--no-undefined)
+  # A use of an engine that kernel-list.h lacks must fail here, not in a user's program. But a
+  # sanitizer's functions come from the program.
+  if(NOT DOPPIO_SANITIZE)
+    target_link_options(${library} PRIVATE LINKER:--no-undefined)
+  endif()
 endforeach()
 set_target_properties(doppio PROPERTIES
   VERSION ${PROJECT_VERSION}

@@ -4,7 +4,7 @@
 
 #include "doppio/base/text.h"
 #include "doppio/matrix/general-matrix.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

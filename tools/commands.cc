@@ -6,9 +6,11 @@
 #include <thread>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/isa.h"
+#include "doppio/runtime/room.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::tools {
@@ -28,17 +30,33 @@ void DeviceFlags::PreferCpu() {
 
 void DeviceFlags::ApplyThreads() const { SetNumThreads(threads_); }
 
-std::string DeviceFlags::Apply(int32 processes) const {
+void DeviceFlags::Apply(int32 processes) const {
   ApplyThreads();
   if (threads_ == 0 && processes > 1) {
     const auto cores = static_cast<int32>(std::thread::hardware_concurrency());
     SetNumThreads(std::clamp(cores / processes, 1, NumThreads()));
   }
-  const std::string_view isa = detail::IsaName(detail::ActiveIsa());
+  detail::ActiveIsa();  // So that a wrong DOPPIO_ISA is reported at the start.
   CuDevice::Instantiate().SelectGpuId(use_gpu_);
+}
+
+void DeviceFlags::Compute(const std::function<void()>& work) const {
+  try {
+    work();
+    return;
+  } catch (const detail::GpuFullError& error) {
+    if (use_gpu_ != "optional") throw;
+    detail::Log(fmt::format("using the CPU: {}", error.what()));
+  }
+  detail::SetDeviceOnGpu(false);
+  work();
+}
+
+std::string DescribeDevice() {
   if (CuDevice::Instantiate().Enabled())
     return "the GPU (" + detail::gpu::GetProperties().name + ")";
-  return fmt::format("the CPU ({}, {} thread{})", isa, NumThreads(), NumThreads() == 1 ? "" : "s");
+  return fmt::format("the CPU ({}, {} thread{})", detail::IsaName(detail::ActiveIsa()),
+                     NumThreads(), NumThreads() == 1 ? "" : "s");
 }
 
 void PipeFlag::AddTo(CLI::App* command) {

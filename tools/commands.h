@@ -29,13 +29,19 @@ class DeviceFlags {
   /// The part of Apply that takes no time.
   void ApplyThreads() const;
 
-  /// Selects the device, and returns its description. That many processes share the machine.
-  std::string Apply(int32 processes = 1) const;
+  /// Selects the device. That many processes share the machine.
+  void Apply(int32 processes = 1) const;
+
+  /// Calls `work`; and again on the CPU if the GPU was optional, and turns out too full for it.
+  void Compute(const std::function<void()>& work) const;
 
  private:
   std::string use_gpu_ = "optional";
   int32 threads_ = 0;
 };
+
+/// Such as "the GPU (NVIDIA H100)".
+std::string DescribeDevice();
 
 /// --allow-pipes, which every subcommand that reads an scp file has.
 class PipeFlag {

@@ -10,7 +10,7 @@
 #include "doppio/io/foreign-features.h"
 #include "doppio/io/resample.h"
 #include "doppio/io/segments.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

@@ -3,7 +3,7 @@
 #include "doppio/feat/context.h"
 
 #include "doppio/base/text.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 

@@ -4,7 +4,7 @@
 #include "doppio/io/foreign-features.h"
 #include "doppio/io/input.h"
 #include "doppio/io/output.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

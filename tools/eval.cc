@@ -5,6 +5,9 @@
 
 #include "commands.h"
 #include "doppio/base/log.h"
+#include "doppio/io/specifiers.h"
+#include "doppio/nnet/experiment-dir.h"
+#include "output-checks.h"
 
 namespace doppio::tools {
 namespace {
@@ -31,20 +34,35 @@ std::string ToJson(const Evaluation& evaluation) {
       .dump();
 }
 
+/// The files that the predictions must not replace.
+std::vector<std::string> InputsOf(const EvalFlags& flags) {
+  std::vector<std::string> inputs;
+  for (const char* name : detail::ExperimentDir::kFiles) {
+    inputs.push_back(std::filesystem::path(flags.exp_dir) / name);
+  }
+  for (const char* name : {"wav.scp", "segments", "utt2spk", "utt2label"}) {
+    const std::filesystem::path list = flags.data.dir / name;
+    if (!flags.data.dir.empty() && exists(list)) inputs.push_back(list);
+  }
+  for (const std::string& table : {flags.data.feats, flags.data.targets}) {
+    if (!table.empty()) inputs.push_back(detail::ParseRspecifier(table).name);
+  }
+  return inputs;
+}
+
 void Eval(const EvalFlags& flags) {
+  CheckOutputs({flags.predictions}, InputsOf(flags));
   flags.device.Apply();
   const Evaluation evaluation =
       Evaluate(LoadClassifier(flags.exp_dir), flags.data, flags.pipes.Allowed());
-  if (!flags.predictions.empty()) {
-    WritePredictions(evaluation, flags.predictions == "-" ? "/dev/stdout" : flags.predictions);
-  }
+  if (!flags.predictions.empty()) WritePredictions(evaluation, flags.predictions);
   if (flags.json) {
     fmt::print("{}\n", ToJson(evaluation));
   } else if (evaluation.accuracy) {
     fmt::print("{}\n", DescribeAccuracy(evaluation));
   } else {
     detail::Log("the data have no utt2label or targets, so there is no accuracy");
-    if (flags.predictions.empty()) WritePredictions(evaluation, "/dev/stdout");
+    if (flags.predictions.empty()) WritePredictions(evaluation, "-");
   }
 }
 

@@ -2,7 +2,7 @@
 #include "doppio/io/input.h"
 #include "doppio/io/segments.h"
 #include "doppio/io/text-file.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 
@@ -24,7 +24,8 @@ int ExtractSegments(KaldiProgram& program) {
         check();
         return true;
       } catch (const Error& error) {
-        program.Skip(fields[0], fmt::format("{}: {}", lines.Place(), error.what()));
+        program.Skip(fields[0], fmt::format("{}: {}{}", lines.Place(), error.what(),
+                                            detail::SeparatorAdvice(line->text)));
         return false;
       }
     };

@@ -1,7 +1,7 @@
 // feat-to-dim and feat-to-len.
 
 #include "doppio/matrix/general-matrix.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

@@ -26,8 +26,6 @@ struct KaldiCommand {
   int (*run)(KaldiProgram& program);
 };
 
-std::span<const KaldiCommand> KaldiCommands();
-
 /// `words` starts with the command's name. Returns Kaldi's exit status.
 int RunKaldiCommand(const KaldiCommand& command, std::span<char*> words);
 
@@ -139,28 +137,5 @@ class SpeakerTable {
 
 /// Throws if it is a raw net.
 AcousticModel ReadAcousticModel(const KaldiProgram& program, const std::string& name);
-
-int ComputeFbankFeats(KaldiProgram& program);
-int ComputeMfccFeats(KaldiProgram& program);
-int ComputeCmvnStats(KaldiProgram& program);
-int ApplyCmvnToFeats(KaldiProgram& program);
-int AddDeltas(KaldiProgram& program);
-int SpliceFeats(KaldiProgram& program);
-int ExtractSegments(KaldiProgram& program);
-int CopyFeats(KaldiProgram& program);
-int CopyMatrix(KaldiProgram& program);
-int CopyVector(KaldiProgram& program);
-int CopyIntVector(KaldiProgram& program);
-int CopyPost(KaldiProgram& program);
-int FeatToDim(KaldiProgram& program);
-int FeatToLen(KaldiProgram& program);
-int NnetInit(KaldiProgram& program);
-int RawNnetCopy(KaldiProgram& program);
-int RawNnetInfo(KaldiProgram& program);
-int NnetToRawNnet(KaldiProgram& program);
-int NnetAmCopy(KaldiProgram& program);
-int NnetAmInfo(KaldiProgram& program);
-int NnetCompute(KaldiProgram& program);
-int NnetAmCompute(KaldiProgram& program);
 
 }  // namespace doppio::tools

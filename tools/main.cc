@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <new>
 
-#include "abseil-flags.h"
 #include "commands.h"
 #include "doppio/base/check.h"
 #include "doppio/base/version.h"
-#include "kaldi-program.h"
+#include "flag-spellings.h"
+#include "kaldi-commands.h"
 
 namespace {
 
@@ -47,8 +47,10 @@ int Run(int argc, char** argv) {
     app.add_subcommand(command.name, command.summary)->group("Kaldi's programs");  // For --help.
   }
   std::vector<std::string> words(argv + 1, argv + argc);
-  if (!words.empty() && words[0] == "visqol") {
-    words = doppio::tools::FromAbseilSyntax(*app.get_subcommand("visqol"), words);
+  for (const CLI::App* command : app.get_subcommands(/*filter=*/nullptr)) {
+    if (words.empty() || words[0] != command->get_name()) continue;
+    words = words[0] == "visqol" ? doppio::tools::FromAbseilSyntax(*command, words)
+                                 : doppio::tools::WithOwnSpellings(*command, words);
   }
   std::ranges::reverse(words);  // As CLI11 takes them.
   try {

@@ -5,7 +5,7 @@
 
 #include "commands.h"
 #include "doppio/base/log.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

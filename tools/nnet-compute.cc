@@ -4,7 +4,7 @@
 #include "doppio/io/specifiers.h"
 #include "doppio/nnet/acoustic-model.h"
 #include "doppio/nnet/inference.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

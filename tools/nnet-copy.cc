@@ -7,11 +7,14 @@
 #include "doppio/nnet/acoustic-model.h"
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/editing.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
-#include "kaldi-program.h"
+#include "kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {
+
+using detail::NetParts;
 
 struct NetOutputFlags {
   explicit NetOutputFlags(KaldiProgram& program, bool may_truncate = true) {
@@ -33,9 +36,9 @@ std::vector<float> NumbersByLayer(const char* flag, const std::string& text, con
   for (const std::string_view word : detail::Split(text, ":")) {
     numbers.push_back(detail::WithPlace(flag, [&] { return detail::ToNumber<float>(word); }));
   }
-  if (text.empty() || numbers.size() == nnet.Trainable().size()) return numbers;
+  if (text.empty() || numbers.size() == NetParts::Trainable(nnet).size()) return numbers;
   detail::Fail("{}: has {} numbers for {} trained components", flag, numbers.size(),
-               nnet.Trainable().size());
+               NetParts::Trainable(nnet).size());
 }
 
 void RegisterRateScales(KaldiProgram& program, std::string* scales) {
@@ -52,7 +55,7 @@ void ScaleRatesByType(const std::string& text, const Nnet& nnet) {
                    detail::Quote(word));
     }
     bool found = false;
-    for (detail::TrainableComponent* layer : nnet.Trainable()) {
+    for (detail::TrainableComponent* layer : NetParts::Trainable(nnet)) {
       if (layer->Type() != word.substr(0, equals)) continue;
       layer->SetLearningRate(*scale * layer->LearningRate());
       found = true;
@@ -71,7 +74,7 @@ struct RateFlags {
 
   void Apply(const Nnet& nnet) const {
     const std::vector<float> each = NumbersByLayer("--learning-rates", rates, nnet);
-    for (size_t i = 0; detail::TrainableComponent * layer : nnet.Trainable()) {
+    for (size_t i = 0; detail::TrainableComponent * layer : NetParts::Trainable(nnet)) {
       const float common = rate >= 0 ? rate : factor * layer->LearningRate();
       layer->SetLearningRate(each.empty() ? common : each[i++]);
     }
@@ -97,9 +100,10 @@ struct EditFlags {
 
   void Apply(Nnet* nnet) const {
     const std::vector<float> factors = NumbersByLayer("--scales", scales, *nnet);
-    for (size_t i = 0; i < factors.size(); ++i) nnet->Trainable()[i]->Params().Scale(factors[i]);
+    for (size_t i = 0; i < factors.size(); ++i)
+      NetParts::Trainable(*nnet)[i]->Params().Scale(factors[i]);
     if (remove_dropout) detail::RemoveDropout(nnet);
-    for (const auto& component : nnet->Components()) {
+    for (const auto& component : NetParts::All(*nnet)) {
       auto* dropout = detail::As<detail::DropoutComponent>(component);
       if (dropout != nullptr && dropout_scale != -1) dropout->SetScale(dropout_scale);
     }
@@ -188,7 +192,7 @@ int NnetAmInfo(KaldiProgram& program) {
   program.Start();
   const AcousticModel model = ReadAcousticModel(program, program.GetArg(1));
   std::string rates;
-  for (const detail::TrainableComponent* layer : model.nnet.Trainable()) {
+  for (const detail::TrainableComponent* layer : NetParts::Trainable(model.nnet)) {
     rates += fmt::format("{}{:g}", rates.empty() ? "" : ":", layer->LearningRate());
   }
   program.WriteText("-", only_rates ? rates + "\n" : model.Info());

@@ -6,8 +6,10 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/io/npy.h"
+#include "doppio/io/output.h"
 #include "doppio/runtime/room.h"
 #include "doppio/similarity/sentence-files.h"
+#include "output-checks.h"
 
 namespace doppio::tools {
 namespace {
@@ -32,7 +34,7 @@ void WriteAllPairs(const SentsimFlags& flags, const SentenceSet& set) {
   }
   Matrix<Real> m(n, n, kUndefined);
   SentenceSimilarity(set.sentences, set.Words(), &m);
-  OutputSet outputs;
+  detail::OutputSet outputs;
   detail::WriteNpy(outputs.Open(flags.out)->Stream(), m);
   outputs.Close();
 }
@@ -42,7 +44,7 @@ void WriteBestPairs(const SentsimFlags& flags, const SentenceSet& set) {
   const auto best = NearestSentences<Real>(set.sentences, set.Words(), flags.top_k);
   if (best.k < flags.top_k) detail::Warn(fmt::format("a sentence has only {} others", best.k));
   const std::vector<int64> shape = {set.sentences.Size(), best.k};
-  OutputSet outputs;
+  detail::OutputSet outputs;
   detail::WriteNpy(outputs.Open(flags.out)->Stream(), best.similarities, shape);
   detail::WriteNpy(outputs.Open(flags.indices)->Stream(), best.indices, shape);
   outputs.Close();
@@ -66,13 +68,15 @@ void RunSentsim(SentsimFlags flags) {
   2 * set.unknown_tokens > set.tokens ? detail::Warn(report) : detail::Log(report);
   flags.device.ApplyThreads();
   if (1.0 * n * n < kSentencePairsWorthAGpu * NumThreads()) flags.device.PreferCpu();
-  const std::string device = flags.device.Apply();
-  if (flags.precision == "float") {
-    flags.top_k > 0 ? WriteBestPairs<float>(flags, set) : WriteAllPairs<float>(flags, set);
-  } else {
-    flags.top_k > 0 ? WriteBestPairs<double>(flags, set) : WriteAllPairs<double>(flags, set);
-  }
-  detail::Log(fmt::format("{}: the similarities, computed on {}", flags.out, device));
+  flags.device.Apply();
+  flags.device.Compute([&] {
+    if (flags.precision == "float") {
+      flags.top_k > 0 ? WriteBestPairs<float>(flags, set) : WriteAllPairs<float>(flags, set);
+    } else {
+      flags.top_k > 0 ? WriteBestPairs<double>(flags, set) : WriteAllPairs<double>(flags, set);
+    }
+  });
+  detail::Log(fmt::format("{}: the similarities, computed on {}", flags.out, DescribeDevice()));
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 #include "doppio/base/text.h"
 #include "doppio/io/npy.h"
 #include "doppio/io/output.h"
-#include "doppio/similarity/distance-files.h"
+#include "doppio/similarity/distance-formats.h"
 #include "doppio/similarity/sequence-files.h"
+#include "output-checks.h"
 
 namespace doppio::tools {
 namespace {
@@ -126,14 +127,18 @@ void RunSeqdist(SeqdistFlags flags) {
   if (1.0 * rows.Size() * columns.Size() < PairsWorthAGpu(options.metric) * NumThreads()) {
     flags.device.PreferCpu();
   }
-  const std::string device = flags.device.Apply();
-  const SparseDistances distances =
-      detail::WithPlace(flags.in, [&] { return SequenceDistances(rows, columns, options); });
+  flags.device.Apply();
+  std::optional<SparseDistances> found;
   std::vector<int32> nearest, clusters;
-  if (!flags.nearest.empty()) nearest = NearestDistances(rows, columns, options.metric);
+  const auto search = [&] {
+    if (!found) found = SequenceDistances(rows, columns, options);
+    if (!flags.nearest.empty()) nearest = NearestDistances(rows, columns, options.metric);
+  };
+  detail::WithPlace(flags.in, [&] { flags.device.Compute(search); });
+  const SparseDistances& distances = found.value();
   if (!flags.clusters.empty()) clusters = Clusters(distances);
 
-  OutputSet outputs;
+  detail::OutputSet outputs;
   detail::Output* out = outputs.Open(flags.out);
   is_npz ? detail::WriteSparseNpz(out, distances) : detail::WriteEdges(out, distances, first_row);
   if (!flags.nearest.empty()) WriteNearest(outputs.Open(flags.nearest), nearest);
@@ -142,7 +147,7 @@ void RunSeqdist(SeqdistFlags flags) {
   outputs.Close();
   detail::Log(fmt::format("{}: {} x {}{} with {} entries, computed on {}", flags.out, rows.Size(),
                           columns.Size(), part ? fmt::format(" from row {},", first_row) : "",
-                          distances.NumEntries(), device));
+                          distances.NumEntries(), DescribeDevice()));
 }
 
 void AddTcrdistFlags(CLI::App* command, SeqdistFlags* flags) {

@@ -75,13 +75,13 @@ TrainingOptions OptionsOf(const TrainFlags& flags) {
   return options;
 }
 
-void LogPlan(const TrainingPlan& plan, const std::string& device, const Cluster& cluster) {
+void LogPlan(const TrainingPlan& plan, const Cluster& cluster) {
   detail::Log(fmt::format("{} utterances{}, {} frames, {} classes", plan.utterances,
                           plan.sample_rate > 0 ? fmt::format(" at {} Hz", plan.sample_rate) : "",
                           plan.frames, plan.classes));
   if (plan.finished) return;
   detail::Log(
-      fmt::format("training {} parameters on {}{}", plan.parameters, device,
+      fmt::format("training {} parameters on {}{}", plan.parameters, DescribeDevice(),
                   cluster.Size() > 1 ? fmt::format(", as one of {} ranks", cluster.Size()) : ""));
   if (plan.iterations_done == 0) return;
   detail::Log(
@@ -93,10 +93,10 @@ void Train(const TrainFlags& flags) {
   const TrainingOptions options = OptionsOf(flags);
   const std::string exp_dir = flags.exp_dir.empty() ? flags.train.dir.string() : flags.exp_dir;
   const Cluster cluster = Cluster::FromLauncher();
-  const std::string device = flags.device.Apply(cluster.LocalSize());
+  flags.device.Apply(cluster.LocalSize());
   Trainer trainer(options, exp_dir, &cluster);
   const TrainingPlan plan = trainer.Plan();
-  if (cluster.Rank() == 0) LogPlan(plan, device, cluster);
+  if (cluster.Rank() == 0) LogPlan(plan, cluster);
 
   ProgressBar bar;
   bar.Start(1.0 * plan.iterations_done / plan.iterations);

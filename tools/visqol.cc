@@ -14,6 +14,7 @@
 #include "doppio/metrics/visqol-plot.h"
 #include "doppio/metrics/visqol-report.h"
 #include "doppio/runtime/threads.h"
+#include "output-checks.h"
 #include "progress-bar.h"
 
 namespace doppio::tools {
@@ -75,15 +76,7 @@ class Outputs {
   Outputs(const VisqolFlags& flags, const Visqol& visqol, const std::vector<FilePair>& pairs)
       : flags_(flags), visqol_(visqol) {
     if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands(), pairs);
-    if (flags.output_debug.empty()) return;
-    for (const std::string& other :
-         {flags.results_csv, flags.batch_input_csv, flags.reference_file, flags.degraded_file}) {
-      std::error_code ignored;
-      if (fs::equivalent(flags.output_debug, other, ignored)) {
-        Fail("--output_debug names {}, which another flag names too", other);
-      }
-    }
-    debug_.emplace(flags.output_debug);
+    if (!flags.output_debug.empty()) debug_.emplace(flags.output_debug);
   }
 
   void RemoveFinished(std::vector<FilePair>* pairs) {
@@ -95,9 +88,15 @@ class Outputs {
   void Score(const std::vector<FilePair>& pairs) {
     bar_.Start();
     bar_.Erase();  // Until the device has been named.
-    ScoreFiles(visqol_, pairs, flags_.files, [&](size_t i, const VisqolResult& result) {
-      Report(pairs[i], result);
-      bar_.Show((i + 1.0) / pairs.size());
+    auto select_device = flags_.files.select_device;
+    size_t done = 0;
+    flags_.device.Compute([&] {
+      const std::vector<FilePair> rest(pairs.begin() + done, pairs.end());
+      const ScoreFilesOptions options{flags_.files.resample, std::exchange(select_device, {})};
+      ScoreFiles(visqol_, rest, options, [&](size_t i, const VisqolResult& result) {
+        Report(rest[i], result);
+        bar_.Show(1.0 * ++done / pairs.size());
+      });
     });
     bar_.Erase();
     if (scores_.size() > 1) {
@@ -149,6 +148,10 @@ void ScorePairs(VisqolFlags flags) {
     if (pairs.size() != 1) Fail("--plot draws one pair, but there are {}", pairs.size());
     flags.visqol.keep_spectrograms = true;
   }
+  std::vector<std::string> inputs = {flags.batch_input_csv, flags.model};
+  for (const FilePair& pair : pairs) inputs.insert(inputs.end(), {pair.reference, pair.degraded});
+  CheckDistinct({flags.results_csv, flags.output_debug, flags.plot}, std::move(inputs));
+  CheckOutputs({flags.plot}, {});
   flags.visqol.similarity_to_quality_model = flags.model;
   const Visqol visqol(flags.visqol);
   Outputs outputs(flags, visqol, pairs);
@@ -156,8 +159,9 @@ void ScorePairs(VisqolFlags flags) {
   flags.device.ApplyThreads();
   if (!RepaysGpu(pairs)) flags.device.PreferCpu();
   flags.files.select_device = [&] {
-    const std::string device = flags.device.Apply();
-    if (pairs.size() > 1) fmt::print(stderr, "Scoring {} pairs on {}\n", pairs.size(), device);
+    flags.device.Apply();
+    if (pairs.size() > 1)
+      fmt::print(stderr, "Scoring {} pairs on {}\n", pairs.size(), DescribeDevice());
   };
   outputs.Score(pairs);
 }

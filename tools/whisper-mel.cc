@@ -12,6 +12,7 @@
 #include "doppio/io/output.h"
 #include "doppio/io/resample.h"
 #include "doppio/io/table.h"
+#include "output-checks.h"
 
 namespace doppio::tools {
 namespace {
@@ -79,10 +80,8 @@ void RunWhisperMel(const WhisperFlags& flags) {
                                                                  : WhisperPadding::kPlain});
   flags.device.Apply();
   if (IsRspecifier(flags.in) || IsWspecifier(flags.out)) return WriteWhisperTable(flags, mel);
+  CheckOutputs({flags.out}, {flags.in});
   std::error_code ignored;
-  if (std::filesystem::equivalent(flags.in, flags.out, ignored)) {
-    detail::Fail("{}: is the input, and would be lost", flags.out);
-  }
   // People's files have names, such as "a | b.mp3", that Kaldi's rules refuse.
   Audio audio = std::filesystem::exists(flags.in, ignored)
                     ? ReadAudio(flags.in)
@@ -108,7 +107,7 @@ void AddWhisperMel(CLI::App* app) {
       ->required();
   command->add_option("OUT", flags->out, "A .npy file, or for a table another, such as ark:mel.ark")
       ->required();
-  command->add_option("--n-mels,--n_mels", flags->n_mels, "80, or 128 for large-v3 and turbo")
+  command->add_option("--n-mels", flags->n_mels, "80, or 128 for large-v3 and turbo")
       ->capture_default_str();
   command->add_option("--padding", flags->padding, "None; 30 s of zeros; or cut or filled to 30 s")
       ->transform(CLI::IsMember({"plain", "append", "chunk"}, CLI::ignore_case))

@@ -58,7 +58,7 @@ void FillSimilarities(const Sentences& sentences, const Array& words, bool has_v
 template <class Real>
 nb::tuple Nearest(const Sentences& sentences, const Array& words, bool has_vectors, int32 k,
                   uintptr_t stream) {
-  SentenceNeighbours<Real> best = Run(
+  SentenceNeighbors<Real> best = Run(
       stream, [&] { return NearestSentences<Real>(sentences, TableOf(words, has_vectors), k); });
   return nb::make_tuple(ToNumpy(std::move(best.indices)), ToNumpy(std::move(best.similarities)));
 }

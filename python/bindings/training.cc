@@ -1,6 +1,7 @@
 #include "arrays.h"
 #include "call.h"
 #include "doppio/io/files.h"
+#include "doppio/nnet/scores.h"
 #include "doppio/nnet/trainer.h"
 #include "doppio/nnet/training-inputs.h"
 #include "keywords.h"

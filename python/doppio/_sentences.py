@@ -87,15 +87,15 @@ class Sentences:
         return len(self._bags)
 
 
-def sif_weights(counts: _Weights, alpha: float = 0.001, total: float = 0) -> _Weights:
-    """Smooth inverse frequency, alpha / (alpha + count / total), as an array or a dict.
+def sif_weights(counts: _Weights, alpha: float = 0.001, total_count: float = 0) -> _Weights:
+    """Smooth inverse frequency, alpha / (alpha + count / total_count), as an array or a dict.
 
-    A total of 0 stands for the sum of the counts.
+    A `total_count` of 0 stands for the sum of the counts.
     """
     if isinstance(counts, Mapping):
-        weights = sif_weights(list(counts.values()), alpha, total)
+        weights = sif_weights(list(counts.values()), alpha, total_count)
         return dict(zip(counts, np.asarray(weights).tolist(), strict=True))
-    return _core.sif_weights(_numbers(counts, "counts"), alpha, total)
+    return _core.sif_weights(_numbers(counts, "counts"), alpha, total_count)
 
 
 def read_word_vectors(
@@ -161,7 +161,7 @@ def sentence_similarity(
 
 def nearest_sentences(
     sentences: _Text | Sentences,
-    k: int,
+    top_k: int,
     *,
     vectors: Array | None = None,
     wordsim: Array | None = None,
@@ -169,13 +169,13 @@ def nearest_sentences(
     vocab: Iterable[str] | None = None,
     dtype: Any = None,
 ) -> tuple[Array, Array]:
-    """For each sentence, the indices of the `k` most similar others, and their similarities.
+    """For each sentence, the indices of its `top_k` most similar others, and the similarities.
 
     The other arguments are as for `sentence_similarity`, but memory does not grow with the square
     of the sentences. The best comes first, and ties go by index.
     """
     bags, place, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
     find = bags.nearest_float32 if precision == "float32" else bags.nearest_float64
-    indices, values = find(place.lend(table), wordsim is None, k, place.device_stream())
+    indices, values = find(place.lend(table), wordsim is None, top_k, place.device_stream())
     shape = len(bags), len(indices) // len(bags)
     return place.from_numpy(indices.reshape(shape)), place.from_numpy(values.reshape(shape))

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <type_traits>
 
@@ -25,6 +26,12 @@ std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
+}
+
+std::string OptionName(std::string_view text) {
+  std::string name = LowerCase(text);
+  std::ranges::replace(name, '_', '-');
+  return name;
 }
 
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators) {

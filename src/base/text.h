@@ -18,6 +18,9 @@ std::string_view Unquoted(std::string_view text);
 /// Of the ASCII letters.
 std::string LowerCase(std::string_view text);
 
+/// How Kaldi compares the names of options: in lower case, with _ taken as -.
+std::string OptionName(std::string_view text);
+
 /// The non-empty pieces between any of the separators.
 std::vector<std::string_view> Split(std::string_view text,
                                     std::string_view separators = kWhitespace);

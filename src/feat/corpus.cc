@@ -9,8 +9,8 @@
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/kaldi-features.h"
 #include "doppio/io/audio.h"
-#include "doppio/io/input.h"
 #include "doppio/io/scratch-file.h"
+#include "doppio/io/script.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail {
@@ -36,12 +36,8 @@ class CommonRate {
 };
 
 Audio Decode(const StreamName& recording) {
-  Input input(recording);
-  return WithPlace(input.Name(), [&] {
-    Audio audio = ReadAudio(&input, /*alone=*/!recording.offset);
-    input.Finish();
-    return audio;
-  });
+  const AnyObject audio = ObjectLoader(CodecOf<Audio>(), Pipes::kNone).LoadWhole(recording);
+  return std::move(*static_cast<Audio*>(audio.get()));
 }
 
 /// The next few, from `first`: one for each thread, and more while they are short.

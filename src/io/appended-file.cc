@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "doppio/base/check.h"
+#include "doppio/io/output.h"
 
 namespace doppio::detail {
 
@@ -38,10 +39,11 @@ AppendedFile::Lock::~Lock() { flock(descriptor_, LOCK_UN); }
 void AppendedFile::Append(const Lock& lock, std::string_view record) const {
   const int64 size = Size(lock);
   while (!record.empty()) {
-    const ssize_t written = write(descriptor_, record.data(), record.size());
+    const int64 written = WriteQuietly(descriptor_, record.data(), record.size());
     if (written >= 0) {
       record.remove_prefix(written);
-    } else if (const int error = errno; error != EINTR) {
+    } else {
+      const int error = errno;
       if (Size(lock) > size) Truncate(lock, size);
       FailToWrite(error);
     }

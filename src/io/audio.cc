@@ -7,6 +7,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/io/audio-decoder.h"
+#include "doppio/io/audio-stream.h"
 
 namespace doppio {
 namespace {
@@ -118,7 +119,7 @@ std::vector<double> MonoReader::Read(int32 max_samples) {
     CheckFrames(ExpectedSamples(), max_samples);
     const int32 channels = decoder.Channels();
     std::vector<double> mono, room;
-    mono.reserve(ExpectedSamples());
+    mono.reserve(RoomFor(decoder, 0));
     for (auto block = decoder.Read(&room); !block.empty(); block = decoder.Read(&room)) {
       const int64 frames = std::ssize(block) / channels;
       CheckFrames(std::ssize(mono) + frames, max_samples);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <iosfwd>
 #include <memory>
 #include <vector>
 
@@ -44,15 +43,4 @@ class MonoReader {
 /// From the header alone.
 int32 ReadSampleRate(const std::filesystem::path& path);
 
-namespace detail {
-
-class Input;
-
-/// Unless the audio is `alone` in the input, it must be a whole WAV file.
-Audio ReadAudio(Input* input, bool alone);
-
-/// As Kaldi does: 16 bits, cut toward zero and clipped, after the plain header of 44 bytes.
-void WriteWav(std::ostream& out, const Audio& audio);
-
-}  // namespace detail
 }  // namespace doppio

@@ -4,6 +4,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/text-file.h"
 
 namespace doppio::detail {
 namespace {
@@ -15,9 +16,7 @@ constexpr int64 kMaxRowBytes = 1 << 20;
 
 int CsvReader::Get(const CsvRow& row) {
   const int c = in_->sbumpc();
-  if (c == '\0') {
-    Fail("{}:{}: has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text", name_, line_);
-  }
+  if (c == '\0') Fail("{}:{}: {}", name_, line_, kNulAdvice);
   if (++offset_ - row.offset > kMaxRowBytes) {
     Fail("{}:{}: the row is longer than {} bytes, or a quote is not closed", name_, row.line,
          kMaxRowBytes);

@@ -5,7 +5,6 @@
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/io/files.h"
-#include "doppio/io/text-file.h"
 
 namespace doppio::detail {
 namespace {
@@ -16,13 +15,15 @@ namespace fs = std::filesystem;
 bool IsPresent(const fs::path& path) { return fs::exists(path) || fs::is_symlink(path); }
 
 StreamName FindAudio(const KeyedFile& wav_scp, const KeyedFile::Entry& entry, Pipes pipes) {
-  return WithPlace(wav_scp.Place(entry), [&] {
+  try {
     CheckListedName(entry.value, pipes);
     StreamName name = ParseInputName(entry.value, pipes);
     if (name.kind == StreamName::kFile)
       name.text = FindFile(name.text, wav_scp.Path().parent_path());
     return name;
-  });
+  } catch (const Error& error) {
+    Fail("{}: {}{}", wav_scp.Place(entry), error.what(), wav_scp.Advice());
+  }
 }
 
 void AddSegments(const KeyedFile& wav_scp, const KeyedFile& segments, Pipes pipes, DataDir* dir) {
@@ -35,8 +36,8 @@ void AddSegments(const KeyedFile& wav_scp, const KeyedFile& segments, Pipes pipe
     utterance.segment = WithPlace(utterance.place, [&] { return Segment::Parse(fields); });
     const KeyedFile::Entry* recording = wav_scp.Find(std::string(fields[0]));
     if (recording == nullptr) {
-      Fail("{}: the recording {} is not in {}", utterance.place, Quote(fields[0]),
-           wav_scp.Path().string());
+      Fail("{}: the recording {} is not in {}{}", utterance.place, Quote(fields[0]),
+           wav_scp.Path().string(), wav_scp.Advice());
     }
     const auto [number, is_new] = recording_numbers.emplace(recording, dir->recordings.size());
     if (is_new) dir->recordings.push_back(FindAudio(wav_scp, *recording, pipes));
@@ -58,8 +59,8 @@ const KeyedFile::Entry& Lookup(const KeyedFile& file, const Utterance& utterance
                                const char* what) {
   const KeyedFile::Entry* entry = file.Find(utterance.id);
   if (entry == nullptr) {
-    Fail("{}: the utterance {} ({}) has no {}", file.Path().string(), Quote(utterance.id),
-         utterance.place, what);
+    Fail("{}: the utterance {} ({}) has no {}{}", file.Path().string(), Quote(utterance.id),
+         utterance.place, what, file.Advice());
   }
   return *entry;
 }
@@ -87,10 +88,8 @@ DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
     }
   }
   if (IsPresent(path / "utt2label")) {
-    const KeyedFile labels(path / "utt2label");
-    for (Utterance& utterance : dir.utterances) {
-      utterance.label = labels.Words(Lookup(labels, utterance, "label"));
-    }
+    const KeyedFile& labels = dir.labels.emplace(path / "utt2label");
+    for (const Utterance& utterance : dir.utterances) Lookup(labels, utterance, "label");
   }
   return dir;
 }

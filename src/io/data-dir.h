@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "doppio/io/keyed-file.h"
 #include "doppio/io/segments.h"
 #include "doppio/io/specifiers.h"
 
@@ -14,7 +15,6 @@ struct Utterance {
   int32 recording = 0;
   Segment segment;
   std::string speaker;  ///< with no utt2spk, the utterance itself
-  std::string label;    ///< empty with no utt2label
   std::string place;    ///< the file and line that define it
 };
 
@@ -24,6 +24,7 @@ struct DataDir {
   std::vector<StreamName> recordings;  ///< those in use; each file exists
   std::vector<Utterance> utterances;   ///< sorted by id; at least one
   bool has_speakers = false;
+  std::optional<KeyedFile> labels{};  ///< utt2label, with a line for each utterance
 };
 
 DataDir ReadDataDir(const std::filesystem::path& path, Pipes pipes = Pipes::kNone);

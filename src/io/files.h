@@ -39,23 +39,4 @@ std::string KaldiBytes(const Object& object, bool with_marker = true) {
   return std::move(out).str();
 }
 
-/// A file that appears whole or not at all. The contents go to the disk under a temporary name,
-/// which Commit() changes to the real one. A link is replaced, not followed; but a pipe or a device
-/// is written directly.
-class StagedFile {
- public:
-  StagedFile(const std::filesystem::path& path, std::string_view contents);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile() { Discard(); }
-
-  void Commit();
-
- private:
-  void Discard() noexcept;
-
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;
-};
-
 }  // namespace doppio::detail

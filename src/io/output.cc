@@ -29,6 +29,21 @@ fs::path FollowLinks(fs::path path) {
   return path;
 }
 
+fs::path TemporaryName(const fs::path& path) {
+  static std::atomic<int> files{0};
+  const std::string start =
+      path.filename().string().substr(0, 200);  // A name has 255 bytes at most.
+  return path.parent_path() / fmt::format("{}.{}-{}.tmp", start, getpid(), files++);
+}
+
+constexpr const char* kOpenFiles = "/proc/self/fd/";
+
+/// -1 if the system could not make such a file, or name it later.
+int OpenNameless(const fs::path& path) {
+  if (access(kOpenFiles, X_OK) != 0) return -1;
+  return open((path.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
 }  // namespace
 
 int64 WriteQuietly(int sink, const void* from, int64 count) {
@@ -46,11 +61,11 @@ int64 WriteQuietly(int sink, const void* from, int64 count) {
   return done;
 }
 
-Output::Output(const StreamName& name, bool live) : label_(name.text) {
+Output::Output(const StreamName& name, Mode mode) : label_(name.text), mode_(mode) {
   stream_.exceptions(std::ios::badbit);
   setp(buffer_.data(), buffer_.data() + buffer_.size());
   if (name.kind == StreamName::kFile) {
-    OpenFile(FollowLinks(name.text), live);
+    OpenFile(mode == kDurable ? fs::path(name.text) : FollowLinks(name.text));
   } else if (name.kind == StreamName::kCommand) {
     label_ = Quote("|" + name.text);
     sink_ =
@@ -61,17 +76,22 @@ Output::Output(const StreamName& name, bool live) : label_(name.text) {
   }
 }
 
-void Output::OpenFile(const fs::path& path, bool live) {
-  static std::atomic<int> files{0};
+void Output::OpenFile(const fs::path& path) {
   struct stat old {};
-  const bool exists = lstat(path.c_str(), &old) == 0;
-  if (exists && access(path.c_str(), W_OK) != 0) FailWith(std::strerror(errno));
+  const bool is_found = lstat(path.c_str(), &old) == 0;
+  Check(is_found || errno == ENOENT);
+  const bool exists = is_found && !(mode_ == kDurable && S_ISLNK(old.st_mode));
+  Check(!exists || access(path.c_str(), W_OK) == 0);
   const bool is_stream = exists && !S_ISREG(old.st_mode);
-  current_ = path;
-  if (!is_stream && !live) current_ += fmt::format(".{}-{}.tmp", getpid(), files++);
-  const int flags = O_WRONLY | O_CLOEXEC | (is_stream ? O_APPEND : O_CREAT | O_TRUNC);
-  file_ = Descriptor(sink_ = open(current_.c_str(), flags, 0666));
-  if (sink_ < 0) FailWith(std::strerror(errno));
+  const bool is_staged = !is_stream && mode_ != kLive;
+  sink_ = is_staged ? OpenNameless(path) : -1;
+  if (sink_ < 0) {
+    current_ = is_staged ? TemporaryName(path) : path;
+    const int flags = O_WRONLY | O_CLOEXEC | (is_stream ? O_APPEND : O_CREAT | O_TRUNC);
+    sink_ = open(current_.c_str(), flags, 0666);
+  }
+  Check(sink_ >= 0);
+  file_ = Descriptor(sink_);
   if (is_stream) return;
   if (exists) fchmod(sink_, old.st_mode & 0777);
   target_ = path;
@@ -79,8 +99,8 @@ void Output::OpenFile(const fs::path& path, bool live) {
 
 Output::~Output() {
   std::error_code ignored;
-  if (target_.empty()) return;
-  if (current_ == target_) {
+  if (target_.empty() || current_.empty()) return;
+  if (mode_ == kLive) {
     fs::rename(current_, target_ += ".partial", ignored);
   } else {
     fs::remove(current_, ignored);
@@ -96,20 +116,33 @@ void Output::Flush() {
 void Output::Seek(int64 offset) {
   Flush();
   if (target_.empty()) FailWith("this format needs a regular file");
-  if (lseek(sink_, offset, SEEK_SET) < 0) FailWith(std::strerror(errno));
+  Check(lseek(sink_, offset, SEEK_SET) >= 0);
   written_ = offset;
 }
 
-void Output::Close() {
+void Output::Finish() {
+  if (is_finished_) return;
   Flush();
   if (const std::string failure = child_ ? child_->Wait() : ""; !failure.empty()) {
     FailWith("the command " + failure);
   }
-  if (const int error = file_.Close()) FailWith(std::strerror(error));
-  if (!target_.empty() && std::rename(current_.c_str(), target_.c_str()) != 0) {
-    FailWith(std::strerror(errno));
+  if (IsStaged() && mode_ == kDurable) Check(fsync(sink_) == 0);
+  // NFS reports a full disk only here. A nameless file must stay open.
+  if (const int error = current_.empty() ? 0 : file_.Close()) FailWith(std::strerror(error));
+  is_finished_ = true;
+}
+
+void Output::Close() {
+  Finish();
+  if (IsStaged() && current_.empty()) {
+    current_ = TemporaryName(target_);  // A new link cannot replace a file.
+    unlink(current_.c_str());
+    Check(linkat(AT_FDCWD, (kOpenFiles + std::to_string(sink_)).c_str(), AT_FDCWD, current_.c_str(),
+                 AT_SYMLINK_FOLLOW) == 0);
   }
+  Check(!IsStaged() || std::rename(current_.c_str(), target_.c_str()) == 0);
   target_.clear();
+  file_.Close();
   sink_ = -1;
 }
 
@@ -143,6 +176,29 @@ void Output::WriteAll(const char* from, int64 count) {
   }
 }
 
+void Output::Check(bool succeeded) const {
+  if (!succeeded) FailWith(std::strerror(errno));
+}
+
 void Output::FailWith(std::string_view cause) const { Fail("cannot write {}: {}", label_, cause); }
+
+Output* OutputSet::Open(const std::string& path) {
+  return &outputs_.emplace_back(FileOrStandard(path), mode_);
+}
+
+void OutputSet::Finish() {
+  for (Output& output : outputs_) output.Finish();
+}
+
+void OutputSet::Close() {
+  Finish();
+  for (Output& output : outputs_) output.Close();
+}
+
+void WriteWholeFile(const std::string& path, std::string_view contents, Output::Mode mode) {
+  Output output(FileOrStandard(path), mode);
+  output.Stream() << contents;
+  output.Close();
+}
 
 }  // namespace doppio::detail

@@ -17,14 +17,8 @@ namespace doppio {
 namespace {
 
 using detail::Fail;
+using detail::OptionName;
 using detail::Quote;
-
-std::string Normal(std::string_view name) {
-  std::string normal(name);
-  for (char& c : normal)
-    c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return normal;
-}
 
 /// The name and, if there is an equals sign, the value.
 std::pair<std::string, std::optional<std::string_view>> TakeApart(std::string_view argument) {
@@ -32,14 +26,14 @@ std::pair<std::string, std::optional<std::string_view>> TakeApart(std::string_vi
     Fail("{} is not an option of the form --name=value", Quote(argument));
   argument.remove_prefix(2);
   const size_t sign = argument.find('=');
-  if (sign == std::string_view::npos) return {Normal(argument), std::nullopt};
-  return {Normal(argument.substr(0, sign)), detail::Trim(argument.substr(sign + 1))};
+  if (sign == std::string_view::npos) return {OptionName(argument), std::nullopt};
+  return {OptionName(argument.substr(0, sign)), detail::Trim(argument.substr(sign + 1))};
 }
 
 template <class T>
 void Assign(std::optional<std::string_view> text, T* target) {
   if constexpr (std::is_same_v<T, bool>) {
-    const std::string word = Normal(text.value_or("true"));
+    const std::string word = detail::LowerCase(text.value_or("true"));
     const bool yes = word == "true" || word == "t" || word == "1";
     if (!yes && word != "false" && word != "f" && word != "0")
       Fail("{} is not true or false", Quote(word));
@@ -80,7 +74,7 @@ ParseOptions::ParseOptions(const char* usage) : usage_(usage), verbose_(GetVerbo
 void ParseOptions::Add(const std::string& name, Target target, const std::string& help) {
   const std::string text = std::visit(
       [&](auto* value) { return fmt::format("{} (default: {})", help, *value); }, target);
-  if (!options_.try_emplace(Normal(name), Option{target, text}).second) {
+  if (!options_.try_emplace(OptionName(name), Option{target, text}).second) {
     detail::Warn(fmt::format("the option --{} is registered twice; the first one counts", name));
   }
 }

@@ -6,7 +6,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
-#include "doppio/io/files.h"
+#include "doppio/io/output.h"
 
 namespace doppio::detail {
 namespace {
@@ -84,7 +84,7 @@ void CheckPictureName(const std::filesystem::path& path) {
 
 void WritePicture(const Picture& picture, const std::filesystem::path& path) {
   CheckPictureName(path);
-  StagedFile(path, EndsIn(path, ".png") ? AsPng(picture) : AsSvg(picture)).Commit();
+  WriteWholeFile(path, EndsIn(path, ".png") ? AsPng(picture) : AsSvg(picture));
 }
 
 }  // namespace doppio::detail

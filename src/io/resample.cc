@@ -6,12 +6,12 @@
 #include <mutex>
 
 #include "doppio/base/check.h"
+#include "doppio/io/rate-limits.h"
 
 namespace doppio {
 
 std::vector<double> Resample(const std::vector<double>& samples, int32 from_rate, int32 to_rate) {
-  DOPPIO_CHECK(from_rate > 0 && to_rate > 0, "the rates {} and {} must be positive", from_rate,
-               to_rate);
+  detail::CheckResampling(from_rate, to_rate);
   if (from_rate == to_rate || samples.empty()) return samples;
   const soxr_io_spec_t types = soxr_io_spec(SOXR_FLOAT64_I, SOXR_FLOAT64_I);
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_VHQ, 0);

@@ -17,8 +17,8 @@ std::optional<ScriptLine> ScriptReader::Next() {
   const std::string_view text = line->text;
   const size_t key_end = text.find_first_of(kWhitespace);
   if (key_end == std::string_view::npos) {
-    Fail("{}: expected a key and a file with a space between, but found {}", lines_.Place(),
-         Quote(text));
+    Fail("{}: expected a key and a file with a space between, but found {}{}", lines_.Place(),
+         Quote(text), SeparatorAdvice(text));
   }
   ScriptLine result{std::string(text.substr(0, key_end)), std::string(Trim(text.substr(key_end))),
                     line->number};
@@ -45,12 +45,12 @@ std::string ScriptReader::Place(const ScriptLine& line) const {
 AnyObject ObjectLoader::Load(std::string_view name) {
   const size_t bracket = name.rfind('[');
   if (codec_.cut == nullptr || !name.ends_with(']') || bracket == std::string_view::npos) {
-    return LoadWhole(name);
+    return LoadWhole(ParseInputName(name, pipes_));
   }
   if (whole_ == nullptr || whole_name_ != name.substr(0, bracket)) {
     whole_ = nullptr;
     whole_name_ = name.substr(0, bracket);
-    whole_ = LoadWhole(whole_name_);
+    whole_ = LoadWhole(ParseInputName(whole_name_, pipes_));
   }
   return WithPlace(name, [&] {
     return codec_.cut(whole_.get(), name.substr(bracket + 1, name.size() - bracket - 2));
@@ -63,14 +63,15 @@ AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line,
   } catch (const OutOfMemoryError&) {
     throw;
   } catch (const Error& error) {
-    if (!permissive) Fail("{}: {}", script.Place(line), error.what());
-    Warn(fmt::format("{}: {}; leaving it out", script.Place(line), error.what()));
+    const std::string message =
+        fmt::format("{}: {}{}", script.Place(line), error.what(), SeparatorAdvice(line.key));
+    if (!permissive) throw Error(message);
+    Warn(message + "; leaving it out");
   }
   return nullptr;
 }
 
-AnyObject ObjectLoader::LoadWhole(std::string_view text) {
-  const StreamName name = ParseInputName(text, pipes_);
+AnyObject ObjectLoader::LoadWhole(const StreamName& name) {
   if (!name.offset) {
     Input input(name);
     return WithPlace(input.Name(), [&] {

@@ -43,10 +43,9 @@ class ObjectLoader {
   AnyObject Load(std::string_view name);
   /// With `permissive` a failure is a warning, and gives null.
   AnyObject Load(const ScriptReader& script, const ScriptLine& line, bool permissive);
+  AnyObject LoadWhole(const StreamName& name);
 
  private:
-  AnyObject LoadWhole(std::string_view text);
-
   const Codec& codec_;
   Pipes pipes_;
   std::optional<Input> archive_;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "doppio/base/check.h"
+#include "doppio/io/rate-limits.h"
 #include "doppio/io/resample.h"
 #include "doppio/runtime/threads.h"
 
@@ -26,6 +27,7 @@ Vector<float> ResampleAsKaldi(const VectorBase<float>& samples, int32 from_rate,
   constexpr int32 kMaxRate = 1 << 20;
   DOPPIO_CHECK(std::min(from_rate, to_rate) > 0 && std::max(from_rate, to_rate) <= kMaxRate,
                "the rates {} and {} must be from 1 to {} Hz", from_rate, to_rate, kMaxRate);
+  detail::CheckResampling(from_rate, to_rate);
   if (from_rate == to_rate) return Vector<float>(samples);
   const int64 size = samples.Dim(), count = detail::CeilDiv(size * to_rate, from_rate);
   DOPPIO_CHECK(count <= INT32_MAX, "{} samples at {} Hz are too many", count, to_rate);

@@ -8,6 +8,7 @@
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/any-array.h"
+#include "doppio/io/audio-stream.h"
 #include "doppio/io/foreign-features.h"
 #include "doppio/io/frame-targets.h"
 #include "doppio/io/input.h"
@@ -22,7 +23,11 @@ using General = BasicGeneralMatrix<float>;
 using Tokens = std::vector<std::string>;
 
 /// Text that ends with its line.
-std::string ReadLine(std::istream& in) { return ReadRestOfLine(in, size_t{1} << 30); }
+std::string ReadLine(std::istream& in) {
+  std::string line;
+  ReadRestOfLine(*in.rdbuf(), size_t{1} << 30, &line);
+  return line;
+}
 
 int32 ReadSize(std::istream& in) {
   const auto size = ReadValue<int32>(in, /*binary=*/true);

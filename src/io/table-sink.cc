@@ -21,15 +21,16 @@ class Sink : public TableSink {
       return;
     }
     const StreamName archive = ParseOutputName(*specifier_.archive, pipes);
+    const Output::Mode mode = specifier_.flush ? Output::kLive : Output::kPlain;
     if (specifier_.script) {
       if (archive.kind != StreamName::kFile) {
         Warn(fmt::format("{}: the archive is not a file, so the offsets are of no use", name_));
       } else if (specifier_.script == specifier_.archive && archive.text != "/dev/null") {
         Fail("{}: the archive and the scp file need different names", name_);
       }
-      script_.emplace(ParseOutputName(*specifier_.script, pipes), specifier_.flush);
+      script_.emplace(ParseOutputName(*specifier_.script, pipes), mode);
     }
-    archive_.emplace(archive, specifier_.flush);
+    archive_.emplace(archive, mode);
   }
 
   ~Sink() override {
@@ -58,9 +59,12 @@ class Sink : public TableSink {
   void Close() override {
     if (state_ == kClosed) return;
     Guarded([&] {
-      if (archive_) archive_->Flush();
+      if (archive_) archive_->Finish();
       // Both files are on the disk before either replaces an old one.
-      if (script_ && script_->IsStaged()) WriteLines();
+      if (script_ && script_->IsStaged()) {
+        WriteLines();
+        script_->Finish();
+      }
       if (archive_) archive_->Close();
       WriteLines();
       if (script_) script_->Close();

@@ -58,15 +58,22 @@ class ArchiveSource : public TableSource {
       }
       for (int c = input_.sgetc(); !IsSpace(c); c = input_.snextc()) {
         if (c == EOF && key.empty()) return key;
-        if (c == EOF) Fail("the data end within the key {}", Quote(key));
+        if (c == EOF) Fail("the data end within the key {}{}", Quote(key), SeparatorAdvice(key));
         key += static_cast<char>(c);
         if (c < ' ' || key.size() > kMaxBytes) {
-          Fail("expected a key but found {}; is this an archive?", Quote(key));
+          Fail(
+              "expected a key but found {}; is this an archive, in binary or UTF-8 and not UTF-16?",
+              Quote(key));
         }
         if (key == kByteOrderMark) key.clear();
       }
     }
-    if (input_.sgetc() == ' ' || input_.sgetc() == '\t') input_.sbumpc();
+    if (input_.sgetc() == ' ' || input_.sgetc() == '\t') {
+      input_.sbumpc();
+    } else if (const std::string advice = SeparatorAdvice(key); !advice.empty()) {
+      Fail("the key {} is alone on its line{}", Quote(key),
+           advice);  // It would pass for an empty entry.
+    }
     return key;
   }
 

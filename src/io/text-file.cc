@@ -1,7 +1,5 @@
 #include "doppio/io/text-file.h"
 
-#include <algorithm>
-
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/io/files.h"
@@ -11,20 +9,15 @@ namespace {
 
 constexpr size_t kMaxLineBytes = size_t{1} << 20;
 
-/// A comma may be part of a key. It separates only if every line's first word has one, and either
-/// some line has no second word or all first words end in it.
-bool IsSeparator(char separator, const std::vector<Line>& lines) {
-  bool some_single_word = false;
-  bool all_end_in_it = true;
-  for (const Line& line : lines) {
-    const std::string_view word =
-        std::string_view(line.text).substr(0, line.text.find_first_of(kWhitespace));
-    if (word.find(separator) == std::string_view::npos) return false;
-    some_single_word |= word.size() == line.text.size();
-    all_end_in_it &= word.back() == separator;
+/// Shows what a stream has in its buffer, so that a line is taken in one piece.
+struct Buffered : std::streambuf {
+  static std::string_view In(std::streambuf& source) {
+    return {(source.*&Buffered::gptr)(), (source.*&Buffered::egptr)()};
   }
-  return some_single_word || all_end_in_it;
-}
+  static void Drop(std::streambuf& source, size_t count) {
+    (source.*&Buffered::gbump)(static_cast<int>(count));
+  }
+};
 
 }  // namespace
 
@@ -32,25 +25,36 @@ std::string PlaceOf(const std::filesystem::path& path, int64 line) {
   return fmt::format("{}:{}", path.string(), line);
 }
 
-std::string ReadRestOfLine(std::istream& in, size_t max_bytes) {
-  std::streambuf& source = *in.rdbuf();
-  std::string text;
-  for (int c = source.sbumpc(); c != '\n' && c != EOF; c = source.sbumpc()) {
-    if (c == '\r') {
-      if (source.sgetc() == '\n') source.sbumpc();
-      break;
-    }
-    if (c == '\0') Fail("has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text");
-    if (text.size() == max_bytes) Fail("the line is longer than {} bytes", max_bytes);
-    text += static_cast<char>(c);
+std::string SeparatorAdvice(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_first_of(kWhitespace));
+  const size_t mark = word.find_first_of(",;");
+  if (mark == std::string_view::npos || word.size() == 1) return "";
+  return fmt::format("; spaces or tabs must separate the fields here, not {}",
+                     word[mark] == ',' ? "commas" : "semicolons");
+}
+
+void ReadRestOfLine(std::streambuf& source, size_t max_bytes, std::string* line) {
+  constexpr size_t kStretch =
+      4096;  // Lines that end in CR alone must not cost a whole buffer each.
+  for (line->clear(); line->size() <= max_bytes;) {
+    std::string_view held = Buffered::In(source).substr(0, kStretch);
+    for (const char end : {'\n', '\r', '\0'}) held = held.substr(0, held.find(end));
+    line->append(held);
+    Buffered::Drop(source, held.size());
+    if (line->size() > max_bytes) break;
+    const int c = source.sbumpc();
+    if (c == '\r' && source.sgetc() == '\n') source.sbumpc();
+    if (c == '\r' || c == '\n' || c == EOF) return;
+    if (c == '\0') Fail<LineError>("{}", kNulAdvice);
+    *line += static_cast<char>(c);
   }
-  return text;
+  Fail<LineError>("the line is longer than {} bytes", max_bytes);
 }
 
 std::optional<Line> LineReader::Next() {
   try {
-    while (++number_, in_->peek() != EOF) {
-      const std::string line = ReadRestOfLine(*in_, kMaxLineBytes);
+    for (std::string line; ++number_, in_->peek() != EOF;) {
+      ReadRestOfLine(*in_->rdbuf(), kMaxLineBytes, &line);
       std::string_view text = line;
       if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
       text = Trim(text);
@@ -72,49 +76,6 @@ std::vector<Line> ReadLines(const std::filesystem::path& path) {
   std::vector<Line> lines;
   while (std::optional<Line> line = reader.Next()) lines.push_back(std::move(*line));
   return lines;
-}
-
-KeyedFile::KeyedFile(std::filesystem::path path)
-    : path_(std::move(path)), separators_(kWhitespace) {
-  const std::vector<Line> lines = ReadLines(path_);
-  for (const char separator : {';', ','}) {
-    if (!IsSeparator(separator, lines)) continue;
-    separators_ += separator;
-    break;
-  }
-  for (const auto& [number, text] : lines) {
-    const size_t last = text.find_last_not_of(separators_);
-    if (last == std::string::npos) continue;  // A spreadsheet's empty row.
-    const size_t key_end = text.find_first_of(separators_);
-    if (key_end == 0 || key_end > last) {
-      Fail("{}: expected a key and a value with a space between, but found {}",
-           PlaceOf(path_, number), Quote(text));
-    }
-    const size_t first = text.find_first_not_of(separators_, key_end);
-    const auto [where, is_new] = entries_.emplace(
-        text.substr(0, key_end), Entry{text.substr(first, last + 1 - first), number});
-    if (!is_new) {
-      Fail("{}: {} is on line {} too", PlaceOf(path_, number), Quote(where->first),
-           where->second.line);
-    }
-  }
-}
-
-const KeyedFile::Entry* KeyedFile::Find(const std::string& key) const {
-  const auto found = entries_.find(key);
-  return found == entries_.end() ? nullptr : &found->second;
-}
-
-std::vector<std::string_view> KeyedFile::Fields(const Entry& entry) const {
-  return Split(entry.value, separators_);
-}
-
-std::string KeyedFile::Words(const Entry& entry) const {
-  std::string words;
-  for (const std::string_view word : Fields(entry)) {
-    words.append(words.empty() ? "" : " ").append(word);
-  }
-  return words;
 }
 
 }  // namespace doppio::detail

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "doppio/base/error.h"
 #include "doppio/base/types.h"
 
 namespace doppio::detail {
@@ -36,41 +36,25 @@ class LineReader {
   int64 number_ = 0;
 };
 
-/// The rest of a line. Its end, of any kind, is consumed.
-std::string ReadRestOfLine(std::istream& in, size_t max_bytes);
+inline constexpr std::string_view kNulAdvice =
+    "has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text";
+
+/// A line is too long, or is not text. The message has no place.
+class LineError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Its end, of any kind, is consumed.
+void ReadRestOfLine(std::streambuf& source, size_t max_bytes, std::string* line);
 
 /// All that LineReader gives.
 std::vector<Line> ReadLines(const std::filesystem::path& path);
 
+/// What a message about a line should add if its first word has commas or semicolons; else nothing.
+std::string SeparatorAdvice(std::string_view line);
+
 /// "path:number", for messages.
 std::string PlaceOf(const std::filesystem::path& path, int64 line);
-
-/// A file whose lines are a unique key and a value, such as wav.scp. Spaces or tabs separate them;
-/// so do commas or semicolons, in a file that can be read in no other way.
-class KeyedFile {
- public:
-  struct Entry {
-    std::string value;
-    int64 line;
-  };
-
-  explicit KeyedFile(std::filesystem::path path);
-
-  const std::filesystem::path& Path() const { return path_; }
-  const std::map<std::string, Entry>& Entries() const { return entries_; }
-
-  /// Null if the key is absent.
-  const Entry* Find(const std::string& key) const;
-
-  std::vector<std::string_view> Fields(const Entry& entry) const;
-  /// The value, with one space between its fields.
-  std::string Words(const Entry& entry) const;
-  std::string Place(const Entry& entry) const { return PlaceOf(path_, entry.line); }
-
- private:
-  std::filesystem::path path_;
-  std::string separators_;
-  std::map<std::string, Entry> entries_;
-};
 
 }  // namespace doppio::detail

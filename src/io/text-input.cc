@@ -30,28 +30,18 @@ TextInput::int_type TextInput::underflow() {
   if (status != Z_OK) {
     Fail("{}: the gzip data are {}", name_, status == Z_BUF_ERROR ? "cut short" : "damaged");
   }
-  data[got] = '\0';
   setg(data, data, data + got);
   return got == 0 ? traits_type::eof() : traits_type::to_int_type(*data);
 }
 
 bool TextInput::NextLine(std::string* line) {
-  line->clear();
   if (sgetc() == traits_type::eof()) return false;
   ++number_;
-  do {
-    const size_t size = std::strcspn(gptr(), "\r\n");
-    if (line->size() + size > kMaxLineBytes) {
-      Fail("{}: the line is longer than {} bytes", Place(), kMaxLineBytes);
-    }
-    line->append(gptr(), size);
-    gbump(static_cast<int>(size));
-  } while (gptr() == egptr() && sgetc() != traits_type::eof());
-  const int end = sbumpc();
-  if (end == '\0') {
-    Fail("{}: has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text", Place());
+  try {
+    ReadRestOfLine(*this, kMaxLineBytes, line);
+  } catch (const LineError& error) {
+    Fail("{}: {}", Place(), error.what());
   }
-  if (end == '\r' && sgetc() == '\n') sbumpc();
   return true;
 }
 

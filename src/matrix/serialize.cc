@@ -2,7 +2,9 @@
 
 #include "doppio/matrix/serialize.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <istream>
 #include <limits>
 #include <ostream>
@@ -82,7 +84,11 @@ std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
   }
   char bracket = 0;
   if (!(in >> bracket)) Fail("the data end too early");
-  if (bracket != '[') Fail("expected [ but found {}", Quote({&bracket, 1}));
+  if (bracket != '[') {
+    std::string word;
+    in.unget() >> std::setw(100) >> word;
+    Fail("expected [ but found {}", Quote(word.empty() ? std::string(1, bracket) : word));
+  }
   std::string text;
   std::getline(in, text, ']');
   if (in.eof()) Fail("the data end before the closing ]");
@@ -102,9 +108,20 @@ std::vector<Real> ReadTextElements(std::istream& in, Shape* shape) {
     }
     for (const std::string_view word : words) {
       const auto number = ParseNumber<Real>(word);
-      if (!number) Fail("row {}: {} is not a number", found.rows, Quote(word));
+      if (!number) {
+        Fail("row {}: {} is not a number{}", found.rows, Quote(word),
+             word.find(',') == word.npos
+                 ? ""
+                 : "; spaces separate the numbers, and they have no commas");
+      }
       elements.push_back(*number);
     }
+  }
+  // Several lines such as "1;2" are a spreadsheet's rows, and not the one column that they spell.
+  const auto has_several = [](std::string_view line) { return Split(line, "; \t").size() > 1; };
+  if (found.cols == 1 && shape != nullptr &&
+      std::ranges::count_if(Split(text, "\r\n"), has_several) > 1) {
+    Fail("spaces must separate the numbers of a row, since semicolons end one");
   }
   if (shape != nullptr) *shape = found;
   return elements;

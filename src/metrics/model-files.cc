@@ -6,6 +6,7 @@
 #include "doppio/base/check.h"
 #include "doppio/io/download.h"
 #include "doppio/io/files.h"
+#include "doppio/io/output.h"
 
 namespace doppio::detail {
 namespace {
@@ -70,7 +71,7 @@ bool FetchModel(const ModelFile& model, std::string_view source, const fs::path&
   }
   fs::create_directories(folder, error);
   if (error) Fail("cannot make the folder {}: {}", folder.string(), error.message());
-  StagedFile(path, bytes).Commit();
+  WriteWholeFile(path, bytes, Output::kDurable);
   return true;
 }
 

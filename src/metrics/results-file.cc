@@ -40,7 +40,12 @@ ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands,
     : path_(path), columns_(ColumnsFor(bands)), file_(path) {
   const std::string header = fmt::format("{}\n", fmt::join(columns_, ","));
   const AppendedFile::Lock lock(file_);
-  if (file_.Size(lock) == 0 || path == "/dev/stdout") {
+  const bool is_file = file_.Size(lock) > 0 && path != "/dev/stdout";
+  if (is_file && file_.Size(lock) < std::ssize(header) &&
+      header.starts_with(ReadWholeFile(path, header.size()))) {
+    file_.Truncate(lock, 0);  // The run that began it was killed.
+  }
+  if (!is_file || file_.Size(lock) == 0) {
     file_.Append(lock, header);
     return;
   }

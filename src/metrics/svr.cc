@@ -73,7 +73,8 @@ Mapper ReadSvr(const std::filesystem::path& path) {
   Svr svr = WithPlace(path.string(), [&] {
     if (line == lines.end()) Fail("is not a LIBSVM model: it has no line \"SV\"");
     const auto value = [&](std::string_view key) {
-      if (!header.contains(key)) Fail("the header has no {}", key);
+      if (!header.contains(key))
+        Fail("the header has no {}{}", key, SeparatorAdvice(lines[0].text));
       return header[key];
     };
     if (!value("svm_type").ends_with("_svr") || value("kernel_type") != "rbf") {

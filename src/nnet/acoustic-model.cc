@@ -3,7 +3,7 @@
 #include <istream>
 
 #include "doppio/base/check.h"
-#include "doppio/nnet/component.h"
+#include "doppio/nnet/net-parts.h"
 
 namespace doppio {
 
@@ -14,7 +14,7 @@ void AcousticModel::Read(std::istream& in, bool binary) {
     detail::WithPlace("the transition model",
                       [&] { model.transitions.emplace().ReadBody(in, binary); });
   }
-  model.nnet.Read(&fields);
+  model.nnet = detail::NetParts::Read(&fields);
   if (model.transitions) detail::WithPlace("the priors", [&] { model.priors.Read(in, binary); });
   *this = std::move(model);
 }

@@ -1,15 +1,14 @@
 #include "doppio/nnet/classifier.h"
 
-#include <algorithm>
-#include <list>
 #include <nlohmann/json.hpp>
 
 #include "doppio/base/check.h"
-#include "doppio/feat/kaldi-options.h"
+#include "doppio/base/text.h"
 #include "doppio/io/files.h"
-#include "doppio/io/text-file.h"
+#include "doppio/io/keyed-file.h"
+#include "doppio/io/output.h"
 #include "doppio/nnet/experiment-dir.h"
-#include "doppio/nnet/simple-components.h"
+#include "doppio/nnet/scores.h"
 
 namespace doppio {
 namespace {
@@ -38,34 +37,18 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
 std::vector<std::string> ReadLabels(const fs::path& path) {
   const detail::KeyedFile file(path);
   std::vector<std::string> labels(file.Entries().size());
-  for (size_t i = 0; i < labels.size(); ++i) {
-    const auto* entry = file.Find(std::to_string(i));
-    if (entry == nullptr) Fail("{}: has no line for output {}", path.string(), i);
-    labels[i] = entry->value;
+  for (const auto& [key, entry] : file.Entries()) {
+    const size_t output = detail::ParseNumber<uint32>(key).value_or(labels.size());
+    if (output >= labels.size() || key != std::to_string(output)) {
+      Fail("{}: expected an output from 0 to {} but found {}", file.Place(entry), labels.size() - 1,
+           detail::Quote(key));
+    }
+    labels[output] = entry.value;
   }
   return labels;
 }
 
 }  // namespace
-
-void detail::CheckIsClassifier(const Classifier& classifier) {
-  const Nnet& nnet = classifier.nnet;
-  const size_t labels = classifier.labels.size();
-  if (const int32 dim = MfccOptions().num_ceps;
-      classifier.sample_rate > 0 && nnet.InputDim() != dim) {
-    Fail("the net takes {} inputs, but the features have {}", nnet.InputDim(), dim);
-  }
-  if (static_cast<size_t>(nnet.OutputDim()) != labels) {
-    Fail("the net has {} outputs, but there are {} labels", nnet.OutputDim(), labels);
-  }
-  const auto& components = nnet.Components();
-  const auto last = std::find_if(components.rbegin(), components.rend(), [](const auto& component) {
-    return component->Type() != SumGroupComponent::kType;
-  });
-  if (last == components.rend() || (*last)->Type() != SoftmaxComponent::kType) {
-    Fail("the net must end in a SoftmaxComponent, so that it gives probabilities");
-  }
-}
 
 std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::path& dir) {
   detail::CheckIsClassifier(classifier);
@@ -78,18 +61,19 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
                                    {"sample_rate", classifier.sample_rate},
                                    {"normalized_by_speaker", classifier.normalized_by_speaker}};
 
-  std::list<detail::StagedFile> staged;
-  staged.emplace_back(dir / ExperimentDir::kLabels, labels);
-  staged.emplace_back(dir / ExperimentDir::kSettings, settings.dump(2) + "\n");
+  detail::OutputSet staged(detail::Output::kDurable);
+  staged.Add(dir / ExperimentDir::kLabels, labels);
+  staged.Add(dir / ExperimentDir::kSettings, settings.dump(2) + "\n");
   if (classifier.priors.Dim() > 0) {
-    staged.emplace_back(dir / ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
+    staged.Add(dir / ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
   }
   if (classifier.transitions) {
-    staged.emplace_back(dir / ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
+    staged.Add(dir / ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
   }
-  staged.emplace_back(dir / ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
+  staged.Add(dir / ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
+  staged.Finish();
   std::optional<fs::path> backup = files.Has(ExperimentDir::kNet) ? files.BackUp() : std::nullopt;
-  for (detail::StagedFile& file : staged) file.Commit();
+  staged.Close();
   return backup;
 }
 

@@ -24,11 +24,4 @@ std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier
 /// It leaves out the transition model.
 Classifier LoadClassifier(const std::filesystem::path& dir);
 
-namespace detail {
-
-/// Throws unless the net gives the probabilities of the labels, and takes the features of audio if
-/// there is a sample rate.
-void CheckIsClassifier(const Classifier& classifier);
-
-}  // namespace detail
 }  // namespace doppio

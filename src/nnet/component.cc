@@ -4,6 +4,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/text-file.h"
 
 namespace doppio::detail {
 
@@ -12,6 +13,11 @@ int32 CheckedInt(std::string_view name, int64 value, int64 least, int64 most) {
     Fail("{} is {} but must be from {} to {}", name, value, least, most);
   }
   return static_cast<int32>(value);
+}
+
+void CheckNetSize(int64 components, int64 parameters) {
+  CheckedInt("the number of components", components, 1, kMaxComponents);
+  CheckedInt("the number of the net's parameters", parameters, 0, INT32_MAX);
 }
 
 float CheckedAmount(std::string_view name, float value) {
@@ -38,7 +44,8 @@ bool FieldReader::Accept(std::string_view token) {
 }
 
 void FieldReader::Expect(std::string_view token) {
-  if (!Accept(token)) Fail("expected {} but found {}", token, Quote(next_));
+  if (!Accept(token))
+    Fail("expected {} but found {}{}", token, Quote(next_), SeparatorAdvice(next_));
 }
 
 }  // namespace doppio::detail

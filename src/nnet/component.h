@@ -22,6 +22,9 @@ inline constexpr int64 kMaxComponents = 1000;
 /// Returns `value`, or throws unless it is from `least` to `most`.
 int32 CheckedInt(std::string_view name, int64 value, int64 least = 1, int64 most = kMaxDim);
 
+/// Throws if there are too many of either for one net. A vector must hold all its parameters.
+void CheckNetSize(int64 components, int64 parameters);
+
 /// Returns `value`, or throws unless it is finite and not negative.
 float CheckedAmount(std::string_view name, float value);
 

@@ -7,6 +7,7 @@
 #include "doppio/kernels/teams.h"
 #include "doppio/kernels/training/minibatch.h"
 #include "doppio/nnet/affine-components.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
 
 namespace doppio::detail {
@@ -53,7 +54,7 @@ RowMap MapRows(int32 chunks, const std::vector<int32>& in_times,
 }  // namespace
 
 Computation::Computation(const Nnet& nnet, int32 chunks, int32 frames, size_t lowest)
-    : components_(nnet.Components()),
+    : components_(NetParts::All(nnet)),
       lowest_(lowest),
       taken_(chunks, kUndefined),
       row_maps_(components_.size()),

@@ -1,7 +1,5 @@
 #include "doppio/nnet/config-line.h"
 
-#include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "doppio/base/check.h"
@@ -17,14 +15,6 @@ int32 ToInt(const std::string& name, std::string_view text) {
   return *value;
 }
 
-/// Names are compared as Kaldi compares flags: in lower case, with _ taken as -.
-std::string Canonical(std::string_view name) {
-  std::string canonical(name);
-  std::transform(name.begin(), name.end(), canonical.begin(),
-                 [](unsigned char c) { return c == '_' ? '-' : std::tolower(c); });
-  return canonical;
-}
-
 }  // namespace
 
 ConfigLine::ConfigLine(std::string_view text, std::filesystem::path folder)
@@ -37,9 +27,9 @@ ConfigLine::ConfigLine(std::string_view text, std::filesystem::path folder)
     }
     const size_t equals = word.find('=');
     if (equals == 0 || equals == std::string_view::npos || equals + 1 == word.size()) {
-      Fail("expected name=value, with no spaces, but found {}", Quote(word));
+      Fail("expected name=value, with no spaces, but found {} in {}", Quote(word), Quote(text));
     }
-    const std::string name = Canonical(word.substr(0, equals));
+    const std::string name = OptionName(word.substr(0, equals));
     if (!values_.emplace(name, word.substr(equals + 1)).second)
       Fail("{} is given twice", Quote(name));
   }

@@ -163,7 +163,10 @@ DataLists::DataLists(DataSource from, Pipes allowed) : source(std::move(from)), 
   for (const std::string& table : {source.feats, source.targets}) {
     if (!table.empty()) ParseRspecifier(table);
   }
-  if (source.targets.empty() && !source.dir.empty() && exists(source.dir / "utt2label")) {
+  if (!source.targets.empty()) return;
+  if (audio) {
+    utt2label = std::exchange(audio->labels, std::nullopt);
+  } else if (!source.dir.empty() && exists(source.dir / "utt2label")) {
     utt2label.emplace(source.dir / "utt2label");
   }
 }
@@ -172,7 +175,8 @@ std::vector<std::string> DataLists::SortedLabels() const {
   const KeyedFile& file = utt2label.value();
   std::set<std::string> distinct;
   if (audio) {
-    for (const Utterance& utterance : audio->utterances) distinct.insert(utterance.label);
+    for (const Utterance& each : audio->utterances)
+      distinct.insert(file.Words(*file.Find(each.id)));
   } else {
     for (const auto& [utterance, entry] : file.Entries()) distinct.insert(file.Words(entry));
   }

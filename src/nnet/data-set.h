@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "doppio/io/data-dir.h"
-#include "doppio/io/text-file.h"
 #include "doppio/nnet/classifier.h"
 #include "doppio/nnet/data-source.h"
 #include "doppio/nnet/spool.h"

@@ -4,6 +4,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/nnet/affine-components.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
 
 namespace doppio::detail {
@@ -39,7 +40,7 @@ CuVector<float> GetParameters(const Nnet& nnet) {
   CuVector<float> all(CheckedInt("the number of parameters", nnet.NumParameters(), 0,
                                  std::numeric_limits<int32>::max()),
                       kUndefined);
-  for (int32 first = 0; const TrainableComponent* layer : nnet.Trainable()) {
+  for (int32 first = 0; const TrainableComponent* layer : NetParts::Trainable(nnet)) {
     all.Range(first, SizeOf(layer->Params())).CopyRowsFromMat(layer->Params());
     first += SizeOf(layer->Params());
   }
@@ -47,7 +48,7 @@ CuVector<float> GetParameters(const Nnet& nnet) {
 }
 
 void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet) {
-  for (int32 first = 0; const TrainableComponent* layer : nnet->Trainable()) {
+  for (int32 first = 0; const TrainableComponent* layer : NetParts::Trainable(*nnet)) {
     layer->Params().CopyRowsFromVec(parameters.Range(first, SizeOf(layer->Params())));
     first += SizeOf(layer->Params());
   }
@@ -55,17 +56,17 @@ void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet) {
 
 void Truncate(int32 count, Nnet* nnet) {
   CheckedInt("the number of components to keep", count, 1, nnet->NumComponents());
-  nnet->Edit([&](Nnet::ComponentList& list) { list.resize(count); });
+  NetParts::Edit(nnet, [&](ComponentList& list) { list.resize(count); });
 }
 
 void RemoveDropout(Nnet* nnet) {
-  nnet->Edit([](Nnet::ComponentList& list) {
+  NetParts::Edit(nnet, [](ComponentList& list) {
     std::erase_if(list, [](const auto& each) { return each->Type() == DropoutComponent::kType; });
   });
 }
 
 void RemovePreconditioning(Nnet* nnet) {
-  nnet->Edit([](Nnet::ComponentList& list) {
+  NetParts::Edit(nnet, [](ComponentList& list) {
     for (auto& component : list) {
       const auto* layer = As<TrainableComponent>(component);
       if (layer == nullptr || layer->Type() == AffineComponent::kType) continue;
@@ -75,7 +76,7 @@ void RemovePreconditioning(Nnet* nnet) {
 }
 
 void Collapse(bool alike_only, Nnet* nnet) {
-  nnet->Edit([&](Nnet::ComponentList& list) {
+  NetParts::Edit(nnet, [&](ComponentList& list) {
     for (size_t i = 0; i + 1 < list.size();) {
       if (Merge(alike_only, list[i], list[i + 1])) {
         list.erase(list.begin() + static_cast<int64>(i) + 1);
@@ -91,11 +92,11 @@ void CopyStatistics(const Nnet* from, Nnet* nnet) {
     Fail("it has {} components, but the net has {}", from->NumComponents(), nnet->NumComponents());
   }
   for (int32 i = 0; i < nnet->NumComponents(); ++i) {
-    auto* to = As<NonlinearComponent>(nnet->Components()[i]);
+    auto* to = As<NonlinearComponent>(NetParts::All(*nnet)[i]);
     if (to == nullptr) continue;
     to->Stats() = {};
     if (from == nullptr) continue;
-    auto* source = As<NonlinearComponent>(from->Components()[i]);
+    auto* source = As<NonlinearComponent>(NetParts::All(*from)[i]);
     if (source == nullptr || source->InputDim() != to->InputDim()) {
       Fail("its component {} is not like the net's", i);
     }

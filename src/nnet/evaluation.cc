@@ -1,6 +1,7 @@
 #include "doppio/nnet/evaluation.h"
 
-#include "doppio/io/files.h"
+#include "doppio/base/check.h"
+#include "doppio/io/output.h"
 #include "doppio/nnet/scores.h"
 
 namespace doppio {
@@ -18,10 +19,7 @@ void WritePredictions(const Evaluation& evaluation, const std::filesystem::path&
   for (const auto& [utterance, label] : evaluation.predictions) {
     text += fmt::format("{} {}\n", utterance, label);
   }
-  std::error_code ignored;
-  const bool follow =
-      path != "/dev/stdout" && is_symlink(path, ignored) && is_regular_file(path, ignored);
-  detail::StagedFile(follow ? canonical(path) : path, text).Commit();
+  detail::WriteWholeFile(path, text);
 }
 
 }  // namespace doppio

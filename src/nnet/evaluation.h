@@ -34,7 +34,8 @@ struct Evaluation {
 Evaluation Evaluate(const Classifier& classifier, const DataSource& source,
                     Pipes pipes = Pipes::kNone);
 
-/// Writes a line "utterance label" for each. The file appears whole or not at all.
+/// Writes a line "utterance label" for each. The file appears whole or not at all, and "-" is
+/// standard output.
 void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path);
 
 }  // namespace doppio

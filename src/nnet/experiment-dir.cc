@@ -4,25 +4,16 @@
 #include <sys/file.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <thread>
 
 #include "doppio/base/check.h"
 #include "doppio/base/timer.h"
-#include "doppio/io/files.h"
+#include "doppio/io/output.h"
 
 namespace doppio::detail {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array kFiles = {ExperimentDir::kNet,      ExperimentDir::kAcousticModel,
-                               ExperimentDir::kPriors,   ExperimentDir::kLabels,
-                               ExperimentDir::kSettings, ExperimentDir::kMetrics,
-                               ExperimentDir::kReport,   ExperimentDir::kCheckpoint};
-
-}  // namespace
 
 ExperimentDir::ExperimentDir(fs::path path) : path_(std::move(path)) {
   std::error_code error;
@@ -32,6 +23,10 @@ ExperimentDir::ExperimentDir(fs::path path) : path_(std::move(path)) {
 
 bool ExperimentDir::Has(const char* file) const { return exists(symlink_status(path_ / file)); }
 
+void ExperimentDir::Write(const char* file, std::string_view contents) const {
+  WriteWholeFile(path_ / file, contents, Output::kDurable);
+}
+
 void ExperimentDir::Claim() {
   constexpr double kPatience = 10;  // A run that was just killed may take seconds to let go.
   lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
@@ -39,8 +34,10 @@ void ExperimentDir::Claim() {
     if (timer.Elapsed() > kPatience) Fail("{}: another run is training there", path_.string());
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  const StagedFile trial(path_ / kCheckpoint, "?");
-  for (const fs::path& file : fs::directory_iterator(path_)) {  // NAME.PID.tmp
+  Output trial(FileOrStandard(path_ / kCheckpoint), Output::kDurable);
+  trial.Stream() << '?';
+  trial.Flush();
+  for (const fs::path& file : fs::directory_iterator(path_)) {  // NAME.PID-N.tmp
     const bool ours = std::ranges::count(kFiles, file.stem().stem().string()) > 0;
     if (ours && file.extension() == ".tmp") fs::remove(file);
   }

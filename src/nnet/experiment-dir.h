@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 
@@ -18,12 +19,15 @@ class ExperimentDir {
   static constexpr const char* kCheckpoint = "checkpoint";
   static constexpr const char* kMetrics = "metrics.jsonl";
   static constexpr const char* kReport = "report.html";
+  static constexpr std::array kFiles = {kNet,      kAcousticModel, kPriors, kLabels,
+                                        kSettings, kMetrics,       kReport, kCheckpoint};
 
   /// Makes it if need be.
   explicit ExperimentDir(std::filesystem::path path);
 
   const std::filesystem::path& Path() const { return path_; }
   bool Has(const char* file) const;
+  void Write(const char* file, std::string_view contents) const;
 
   /// Keeps other runs out while this lives, where the file system has locks, and removes the
   /// temporary files that a killed run left. Throws unless files can be written.

@@ -9,6 +9,7 @@
 #include "doppio/base/timer.h"
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/recipe.h"
 #include "doppio/runtime/interrupt.h"
 
@@ -52,7 +53,7 @@ void Learner::Prepare(int32 x) {
   SeedRandom(SeedFor(kDropout, options_.srand, cluster_.Rank(), x));
   // A mean over the ranks divides the effect of each frame by their number.
   const auto ranks = static_cast<float>(schedule_.IsUnsettled(x) ? 1 : cluster_.Size());
-  const std::vector<TrainableComponent*> layers = nnet_.Trainable();
+  const std::vector<TrainableComponent*> layers = NetParts::Trainable(nnet_);
   for (TrainableComponent* layer : layers)
     layer->SetLearningRate(ranks * schedule_.LearningRate(x));
   if (schedule_.AddsLayer(x)) layers.end()[-2]->SetLearningRate(options_.initial_learning_rate);
@@ -105,7 +106,7 @@ Iteration Learner::Iterate(int32 x, const std::function<void(double)>& progress)
   MergeNets(schedule_.IsUnsettled(x) ? std::optional(best) : std::nullopt,
             schedule_.Averaged() > 1 && x >= schedule_.Iterations() - schedule_.Averaged());
   const float rate = schedule_.LearningRate(x);
-  for (TrainableComponent* layer : nnet_.Trainable()) layer->SetLearningRate(rate);
+  for (TrainableComponent* layer : NetParts::Trainable(nnet_)) layer->SetLearningRate(rate);
   return {schedule_.EpochOf(x) + 1,
           rate,
           static_cast<int64>(sums[2]),

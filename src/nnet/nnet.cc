@@ -49,7 +49,7 @@ Kind FindKind(const std::string& type) {
     if (strcasecmp(type.c_str(), std::string(kind.type).c_str()) == 0) return kind;
     known.append(known.empty() ? "" : ", ").append(kind.type);
   }
-  Fail("unknown component type {}; the types are {}", Quote(type), known);
+  Fail("unknown component type {}{}; the types are {}", Quote(type), SeparatorAdvice(type), known);
 }
 
 std::unique_ptr<Component> ReadComponent(FieldReader* in) {
@@ -80,7 +80,42 @@ int32 ReadHeader(FieldReader* in) {
   return count;
 }
 
+/// So that a config that is too large is refused before any of it is allocated.
+int64 WeightsToDraw(std::string_view line) {
+  ConfigLine config(line, {});
+  if (!FindKind(config.Type()).type.starts_with("Affine") || config.Has("matrix")) return 0;
+  const int64 inputs = CheckedInt("input-dim", config.TakeInt("input-dim"));
+  return (inputs + 1) * CheckedInt("output-dim", config.TakeInt("output-dim"));
+}
+
 }  // namespace
+
+std::vector<TrainableComponent*> NetParts::Trainable(const Nnet& nnet) {
+  std::vector<TrainableComponent*> trainable;
+  for (const auto& component : nnet.components_) {
+    if (auto* found = As<TrainableComponent>(component)) trainable.push_back(found);
+  }
+  return trainable;
+}
+
+Nnet NetParts::Read(FieldReader* fields) {
+  const int32 count = ReadHeader(fields);
+  Nnet nnet;
+  for (int32 i = 1; i <= count; ++i) {
+    WithPlace(fmt::format("component {} of {}", i, count),
+              [&] { nnet.Add(ReadComponent(fields)); });
+  }
+  fields->Expect("</Components>");
+  fields->Expect("</Nnet>");
+  return nnet;
+}
+
+void NetParts::Edit(Nnet* nnet, const std::function<void(ComponentList&)>& change) {
+  ComponentList list = std::exchange(*nnet, {}).components_;
+  change(list);
+  for (auto& component : list) nnet->Add(std::move(component));
+}
+
 }  // namespace detail
 
 Nnet::Nnet() = default;
@@ -94,10 +129,19 @@ Nnet Nnet::FromConfig(const std::filesystem::path& path) {
 }
 
 Nnet Nnet::FromConfig(std::istream& in, const std::filesystem::path& path) {
-  Nnet nnet;
+  std::vector<detail::Line> lines;
+  int64 weights = 0;
   detail::LineReader reader(&in, path.string());
   while (const std::optional<detail::Line> line = reader.Next()) {
-    detail::WithPlace(reader.Place(), [&] { nnet.Append(line->text, path.parent_path()); });
+    lines.push_back(*line);
+    detail::WithPlace(reader.Place(), [&] {
+      detail::CheckNetSize(std::ssize(lines), weights += detail::WeightsToDraw(line->text));
+    });
+  }
+  Nnet nnet;
+  for (const detail::Line& line : lines) {
+    detail::WithPlace(detail::PlaceOf(path, line.number),
+                      [&] { nnet.Append(line.text, path.parent_path()); });
   }
   if (nnet.components_.empty()) detail::Fail("{}: lists no components", path.string());
   return nnet;
@@ -112,8 +156,9 @@ void Nnet::Append(std::string_view config_line, const std::filesystem::path& fol
 }
 
 void Nnet::Add(std::unique_ptr<detail::Component> component) {
-  detail::CheckedInt("the number of components", std::ssize(components_) + 1, 1,
-                     detail::kMaxComponents);
+  const auto* trained = detail::As<detail::TrainableComponent>(component);
+  const int64 parameters = trained != nullptr ? trained->Params().View().shape.Size() : 0;
+  detail::CheckNetSize(std::ssize(components_) + 1, parameters_ + parameters);
   if (!components_.empty() && component->InputDim() != OutputDim()) {
     detail::Fail("this {} takes {} inputs, but the component before it gives {}", component->Type(),
                  component->InputDim(), OutputDim());
@@ -127,30 +172,13 @@ void Nnet::Add(std::unique_ptr<detail::Component> component) {
     left_context_ = left;
     right_context_ = right;
   }
+  parameters_ += parameters;
   components_.push_back(std::move(component));
-}
-
-void Nnet::Edit(const std::function<void(ComponentList&)>& change) {
-  ComponentList list = std::exchange(*this, {}).components_;
-  change(list);
-  for (auto& component : list) Add(std::move(component));
 }
 
 void Nnet::Read(std::istream& in, bool binary) {
   detail::FieldReader fields(&in, binary);
-  Read(&fields);
-}
-
-void Nnet::Read(detail::FieldReader* fields) {
-  const int32 count = detail::ReadHeader(fields);
-  Nnet nnet;
-  for (int32 i = 1; i <= count; ++i) {
-    detail::WithPlace(fmt::format("component {} of {}", i, count),
-                      [&] { nnet.Add(detail::ReadComponent(fields)); });
-  }
-  fields->Expect("</Components>");
-  fields->Expect("</Nnet>");
-  *this = std::move(nnet);
+  *this = detail::NetParts::Read(&fields);
 }
 
 void Nnet::Write(std::ostream& out, bool binary) const {
@@ -172,28 +200,12 @@ int32 Nnet::InputDim() const { return components_.empty() ? 0 : components_.fron
 
 int32 Nnet::OutputDim() const { return components_.empty() ? 0 : components_.back()->OutputDim(); }
 
-std::vector<detail::TrainableComponent*> Nnet::Trainable() const {
-  std::vector<detail::TrainableComponent*> trainable;
-  for (const auto& component : components_) {
-    if (auto* found = detail::As<detail::TrainableComponent>(component)) {
-      trainable.push_back(found);
-    }
-  }
-  return trainable;
-}
-
-int64 Nnet::NumParameters() const {
-  int64 count = 0;
-  for (const auto* component : Trainable()) count += component->Params().View().shape.Size();
-  return count;
-}
-
 std::string Nnet::Info() const {
   std::string info = fmt::format(
       "num-components {}\nnum-updatable-components {}\nleft-context {}\nright-context {}\n"
       "input-dim {}\noutput-dim {}\nparameter-dim {}\n",
-      NumComponents(), Trainable().size(), left_context_, right_context_, InputDim(), OutputDim(),
-      NumParameters());
+      NumComponents(), detail::NetParts::Trainable(*this).size(), left_context_, right_context_,
+      InputDim(), OutputDim(), NumParameters());
   for (int32 i = 0; i < NumComponents(); ++i) {
     info +=
         fmt::format("component {} : {}, {}\n", i, components_[i]->Type(), components_[i]->Info());

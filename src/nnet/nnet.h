@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -13,15 +12,12 @@ namespace doppio {
 
 namespace detail {
 class Component;
-class FieldReader;
-class TrainableComponent;
+class NetParts;
 }  // namespace detail
 
 /// A chain of components, as in Kaldi's nnet2. It lives where the Cu classes do.
 class Nnet {
  public:
-  using ComponentList = std::vector<std::unique_ptr<detail::Component>>;
-
   Nnet();
   Nnet(Nnet&& other) noexcept;
   Nnet& operator=(Nnet&& other) noexcept;
@@ -49,7 +45,7 @@ class Nnet {
   int32 RightContext() const { return right_context_; }
 
   /// Those that training changes.
-  int64 NumParameters() const;
+  int64 NumParameters() const { return parameters_; }
 
   /// What Kaldi's raw-nnet-info prints.
   std::string Info() const;
@@ -58,17 +54,13 @@ class Nnet {
   /// the context beyond its ends.
   CuMatrix<float> Compute(const CuMatrixBase<float>& features) const;
 
-  /// Not part of the public interface. Edit may change the list in any way that leaves a chain;
-  /// after an error the net is not whole.
-  const ComponentList& Components() const { return components_; }
-  std::vector<detail::TrainableComponent*> Trainable() const;
-  void Read(detail::FieldReader* fields);
-  void Edit(const std::function<void(ComponentList&)>& change);
-
  private:
+  friend class detail::NetParts;
+
   void Add(std::unique_ptr<detail::Component> component);
 
-  ComponentList components_;
+  std::vector<std::unique_ptr<detail::Component>> components_;
+  int64 parameters_ = 0;
   int32 left_context_ = 0;
   int32 right_context_ = 0;
 };

@@ -9,6 +9,7 @@
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/input-transform.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
 
 namespace doppio {
@@ -51,7 +52,8 @@ void AppendHiddenLayer(const TrainingOptions& options, Nnet* nnet) {
 
 template <class Class, class Argument>
 void AppendMade(const Argument& argument, Nnet* nnet) {
-  nnet->Edit([&](Nnet::ComponentList& list) { list.push_back(std::make_unique<Class>(argument)); });
+  NetParts::Edit(nnet,
+                 [&](ComponentList& list) { list.push_back(std::make_unique<Class>(argument)); });
 }
 
 /// Smoothed priors to that power, with a mean of 1.
@@ -101,8 +103,8 @@ Nnet FirstNet(const TrainingOptions& options, const DataSet& data, int32 classes
 
 void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet) {
   const int32 classes = nnet->OutputDim();
-  Nnet::ComponentList top;  // what follows the output layer, last first
-  nnet->Edit([&](Nnet::ComponentList& list) {
+  ComponentList top;  // what follows the output layer, last first
+  NetParts::Edit(nnet, [&](ComponentList& list) {
     for (; As<TrainableComponent>(list.back()) == nullptr; list.pop_back()) {
       top.push_back(std::move(list.back()));
     }
@@ -111,13 +113,13 @@ void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet) {
   AppendHiddenLayer(options, nnet);
   const double stddev = 0.1 / std::sqrt(nnet->OutputDim());
   AppendAffine(classes, stddev, stddev, nnet);
-  nnet->Edit([&](Nnet::ComponentList& list) {
+  NetParts::Edit(nnet, [&](ComponentList& list) {
     std::move(top.rbegin(), top.rend(), std::back_inserter(list));
   });
 }
 
 void RescaleLayers(Nnet* nnet) {
-  const Nnet::ComponentList& list = nnet->Components();
+  const ComponentList& list = NetParts::All(*nnet);
   for (size_t i = 0; i + 2 < list.size(); ++i) {
     const auto* layer = As<TrainableComponent>(list[i]);
     if (layer == nullptr || list[i + 1]->Type() != PnormComponent::kType ||

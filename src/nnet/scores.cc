@@ -5,6 +5,9 @@
 #include <numeric>
 
 #include "doppio/base/check.h"
+#include "doppio/feat/kaldi-options.h"
+#include "doppio/nnet/net-parts.h"
+#include "doppio/nnet/simple-components.h"
 #include "doppio/nnet/sliding-net.h"
 
 namespace doppio::detail {
@@ -126,6 +129,25 @@ Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set) {
   Accuracy& accuracy = evaluation.accuracy.emplace(scores.ToAccuracy());
   if (!set.utterance_classes.empty()) accuracy.utterances_correct = correct;
   return evaluation;
+}
+
+void CheckIsClassifier(const Classifier& classifier) {
+  const Nnet& nnet = classifier.nnet;
+  const size_t labels = classifier.labels.size();
+  if (const int32 dim = MfccOptions().num_ceps;
+      classifier.sample_rate > 0 && nnet.InputDim() != dim) {
+    Fail("the net takes {} inputs, but the features have {}", nnet.InputDim(), dim);
+  }
+  if (static_cast<size_t>(nnet.OutputDim()) != labels) {
+    Fail("the net has {} outputs, but there are {} labels", nnet.OutputDim(), labels);
+  }
+  const auto& components = NetParts::All(nnet);
+  const auto last = std::find_if(components.rbegin(), components.rend(), [](const auto& component) {
+    return component->Type() != SumGroupComponent::kType;
+  });
+  if (last == components.rend() || (*last)->Type() != SoftmaxComponent::kType) {
+    Fail("the net must end in a SoftmaxComponent, so that it gives probabilities");
+  }
 }
 
 void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists) {

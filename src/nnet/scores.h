@@ -6,6 +6,10 @@
 
 namespace doppio::detail {
 
+/// Throws unless the net gives the probabilities of the labels, and takes the features of audio if
+/// there is a sample rate.
+void CheckIsClassifier(const Classifier& classifier);
+
 struct Scores {
   int64 frames = 0;
   Objective objective;

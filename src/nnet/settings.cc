@@ -69,6 +69,11 @@ void CheckOptions(const TrainingOptions& options) {
     Fail("the p-norm's input dimension, {}, is not a multiple of its output dimension, {}",
          options.pnorm_input_dim, options.pnorm_output_dim);
   }
+  if (!options.GivesNet()) {  // What is known of its size before the data are read.
+    CheckNetSize(options.hidden_layers, (options.hidden_layers - int64{1}) *
+                                            options.pnorm_input_dim *
+                                            (options.pnorm_output_dim + 1));
+  }
   for (const float rate :
        {options.initial_learning_rate, options.final_learning_rate.value_or(1)}) {
     if (!std::isfinite(rate) || rate <= 0) {

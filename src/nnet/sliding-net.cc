@@ -1,4 +1,5 @@
 #include "doppio/nnet/sliding-net.h"
+#include "doppio/nnet/net-parts.h"
 
 #include <algorithm>
 
@@ -7,7 +8,7 @@ namespace doppio::detail {
 SlidingNet::SlidingNet(const Nnet& nnet) : nnet_(nnet) {
   constexpr int64 kElements = int64{1} << 25;
   int64 width = 1 + nnet.InputDim();
-  for (const auto& component : nnet.Components()) width += component->OutputDim();
+  for (const auto& component : NetParts::All(nnet)) width += component->OutputDim();
   window_ = static_cast<int32>(std::clamp<int64>(kElements / width, 16, 4096));
 }
 

@@ -10,6 +10,7 @@
 #include "doppio/kernels/training/minibatch.h"
 #include "doppio/kernels/training/step-size.h"
 #include "doppio/nnet/computation.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
 
 namespace doppio::detail {
@@ -21,7 +22,7 @@ class Stepper::Step {
   Step(const Nnet& nnet, const std::vector<Layer>& layers, Feed* feed, int32 size)
       : layers_(layers),
         feed_(feed),
-        fused_(nnet.Components().back()->Type() == SoftmaxComponent::kType),
+        fused_(NetParts::All(nnet).back()->Type() == SoftmaxComponent::kType),
         end_(nnet.NumComponents() - (fused_ ? 1 : 0)),
         computation_(nnet, size, 1, layers.front().index + 1),
         totals_(size, 2) {
@@ -125,8 +126,8 @@ class Stepper::Step {
 };
 
 Stepper::Stepper(const Nnet& nnet) : nnet_(nnet) {
-  for (size_t i = 0; i < nnet.Components().size(); ++i) {
-    if (auto* component = As<TrainableComponent>(nnet.Components()[i])) {
+  for (size_t i = 0; i < NetParts::All(nnet).size(); ++i) {
+    if (auto* component = As<TrainableComponent>(NetParts::All(nnet)[i])) {
       layers_.push_back({i, component, component->NewRule()});
     }
   }

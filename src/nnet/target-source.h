@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "doppio/io/keyed-file.h"
 #include "doppio/io/pipes.h"
-#include "doppio/io/text-file.h"
 #include "doppio/nnet/spool.h"
 
 namespace doppio::detail {

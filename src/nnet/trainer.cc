@@ -219,7 +219,7 @@ class Trainer::State {
   void SaveCheckpoint() {
     learner_->Save(&checkpoint_);
     if (IsLeader()) {
-      detail::StagedFile(CheckpointName(), checkpoint_.Encode()).Commit();
+      dir_.Write(ExperimentDir::kCheckpoint, checkpoint_.Encode());
       WriteReports();
     }
     since_checkpoint_.Reset();
@@ -235,9 +235,8 @@ class Trainer::State {
         inputs_.valid ? "the validation data" : "a sample of the training data"};
     report.settings.insert(report.settings.end(), checkpoint_.options.begin(),
                            checkpoint_.options.end());
-    detail::StagedFile(dir_.Path() / ExperimentDir::kMetrics, MetricsLines(checkpoint_.history))
-        .Commit();
-    detail::StagedFile(dir_.Path() / ExperimentDir::kReport, report.Html()).Commit();
+    dir_.Write(ExperimentDir::kMetrics, MetricsLines(checkpoint_.history));
+    dir_.Write(ExperimentDir::kReport, report.Html());
   }
 
   /// The priors are the net's mean output.

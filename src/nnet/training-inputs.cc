@@ -6,6 +6,7 @@
 #include "doppio/base/log.h"
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/scores.h"
 
 namespace doppio::detail {
@@ -53,7 +54,8 @@ Classifier GivenModel(const TrainingOptions& options, const DataLists& train) {
   if (model.nnet.NumComponents() == 0) return model;
   WithPlace((options.init_model.empty() ? options.nnet_config : options.init_model).string(), [&] {
     CheckIsClassifier(model);
-    if (model.nnet.Trainable().empty()) Fail("the net has no component that can be trained");
+    if (NetParts::Trainable(model.nnet).empty())
+      Fail("the net has no component that can be trained");
   });
   return model;
 }

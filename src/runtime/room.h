@@ -3,10 +3,17 @@
 
 #include <string>
 
+#include "doppio/base/error.h"
 #include "doppio/base/types.h"
 #include "doppio/runtime/space.h"
 
 namespace doppio::detail {
+
+/// It is the GPU's memory that ran out, so the CPU may still do the work.
+class GpuFullError : public OutOfMemoryError {
+ public:
+  using OutOfMemoryError::OutOfMemoryError;
+};
 
 /// In bytes. On the host it is the least of what the system can spare without swapping, and of what
 /// the process's control groups and its limit on address space leave.

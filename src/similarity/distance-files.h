@@ -11,17 +11,4 @@ namespace doppio {
 /// (from 0) and the distance itself. A file appears whole or not at all.
 void WriteDistances(const std::string& path, const SparseDistances& distances, int32 first_row = 0);
 
-namespace detail {
-
-class Output;
-
-/// Throws unless the name is one of those.
-bool IsNpzName(const std::string& path);
-
-/// The indices have 64 bits from `wide_from` entries on.
-void WriteSparseNpz(Output* out, const SparseDistances& distances,
-                    int64 wide_from = int64{1} << 31);
-void WriteEdges(Output* out, const SparseDistances& distances, int32 first_row);
-
-}  // namespace detail
 }  // namespace doppio

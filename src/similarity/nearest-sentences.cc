@@ -6,13 +6,13 @@
 namespace doppio {
 
 template <class Real>
-SentenceNeighbours<Real> NearestSentences(const Sentences& sentences, const WordTable& words,
-                                          int32 k) {
+SentenceNeighbors<Real> NearestSentences(const Sentences& sentences, const WordTable& words,
+                                         int32 top_k) {
   using Neighbour = detail::kernels::Neighbour<Real>;
   constexpr int32 kMostRows = 1024;
-  DOPPIO_CHECK(k > 0, "k is {}, but must be above 0", k);
+  DOPPIO_CHECK(top_k > 0, "top_k is {}, but must be above 0", top_k);
   const int32 n = sentences.Size();
-  k = std::min(k, n - 1);
+  const int32 k = std::min(top_k, n - 1);
   const int64 size = int64{n} * k;
   if (const double bytes = 2.0 * size * sizeof(Neighbour);
       bytes > detail::FreeBytes(detail::Host{})) {
@@ -39,7 +39,7 @@ SentenceNeighbours<Real> NearestSentences(const Sentences& sentences, const Word
     const size_t bytes = sizeof(Neighbour) * size;
     place.Download({best.data(), bytes, heaps.Data(), bytes, bytes, 1});
   }
-  SentenceNeighbours<Real> result{k, std::vector<int32>(size), std::vector<Real>(size)};
+  SentenceNeighbors<Real> result{k, std::vector<int32>(size), std::vector<Real>(size)};
   detail::ParallelFor(n, [&](int64 row) {
     std::ranges::sort(std::span(best).subspan(row * k, k), &Neighbour::Beats);
     for (int64 i = row * k; i < (row + 1) * k; ++i) {
@@ -50,7 +50,7 @@ SentenceNeighbours<Real> NearestSentences(const Sentences& sentences, const Word
   return result;
 }
 
-template SentenceNeighbours<float> NearestSentences(const Sentences&, const WordTable&, int32);
-template SentenceNeighbours<double> NearestSentences(const Sentences&, const WordTable&, int32);
+template SentenceNeighbors<float> NearestSentences(const Sentences&, const WordTable&, int32);
+template SentenceNeighbors<double> NearestSentences(const Sentences&, const WordTable&, int32);
 
 }  // namespace doppio

@@ -38,7 +38,7 @@ SentenceBands<Real>::SentenceBands(const char* call, const Sentences& sentences,
                                    const WordTable& words)
     : device_(call),
       place_(device_),
-      data_(sentences.Tokens()),
+      data_(*sentences.tokens_),
       size_(sentences.Size()),
       has_vectors_(words.has_vectors) {
   CheckMayWait(device_);

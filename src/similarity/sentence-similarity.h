@@ -38,15 +38,15 @@ void SentenceSimilarity(const Sentences& sentences, const WordTable& words,
 /// For each sentence in turn, k others, the most similar first. NaN comes last, and ties go by
 /// index.
 template <class Real>
-struct SentenceNeighbours {
+struct SentenceNeighbors {
   int32 k = 0;
   std::vector<int32> indices;
   std::vector<Real> similarities;
 };
 
-/// A k above n - 1 counts as that. Memory grows with n and n k, not with n^2.
+/// A top_k above n - 1 counts as that. Memory grows with n and n k, not with n^2.
 template <class Real = double>
-SentenceNeighbours<Real> NearestSentences(const Sentences& sentences, const WordTable& words,
-                                          int32 k);
+SentenceNeighbors<Real> NearestSentences(const Sentences& sentences, const WordTable& words,
+                                         int32 top_k);
 
 }  // namespace doppio

@@ -56,9 +56,11 @@ Sentences::Sentences(const std::vector<std::vector<int32>>& sentences,
 int32 Sentences::Size() const { return static_cast<int32>(tokens_->starts.size() - 1); }
 int32 Sentences::NumWords() const { return tokens_->num_words; }
 
-std::vector<double> SifWeights(const std::vector<double>& counts, double alpha, double total) {
+std::vector<double> SifWeights(const std::vector<double>& counts, double alpha,
+                               double total_count) {
   DOPPIO_CHECK(alpha > 0 && std::isfinite(alpha), "alpha is {}, but must be above 0", alpha);
-  if (total == 0) total = std::accumulate(counts.begin(), counts.end(), 0.0);
+  const double total =
+      total_count != 0 ? total_count : std::accumulate(counts.begin(), counts.end(), 0.0);
   std::vector<double> weights;
   for (const double count : counts) {
     DOPPIO_CHECK(count >= 0 && count <= total && total > 0 && std::isfinite(total),

@@ -8,7 +8,9 @@
 namespace doppio {
 namespace detail {
 struct SentenceTokens;
-}
+template <class Real>
+class SentenceBands;
+}  // namespace detail
 
 /// Sentences as weighted bags of words: the sparse matrix A, where A(x, u) is the occurrences of
 /// word u in sentence x, times u's weight, over the sum of the weights of x's tokens. Copies share
@@ -22,15 +24,16 @@ class Sentences {
   int32 Size() const;
   int32 NumWords() const;
 
-  const detail::SentenceTokens& Tokens() const { return *tokens_; }
-
  private:
+  template <class Real>
+  friend class detail::SentenceBands;
+
   std::shared_ptr<const detail::SentenceTokens> tokens_;
 };
 
 /// Smooth inverse frequency (Arora, Liang and Ma, 2017): alpha / (alpha + count / total), rounded
-/// to float as firelang does. A total of 0 stands for the sum of the counts.
+/// to float as firelang does. A total_count of 0 stands for the sum of the counts.
 std::vector<double> SifWeights(const std::vector<double>& counts, double alpha = 0.001,
-                               double total = 0);
+                               double total_count = 0);
 
 }  // namespace doppio

@@ -25,7 +25,8 @@ std::vector<Line> FirstLines(const TextInput& in) {
   std::istringstream text(std::string(head.substr(0, head.find('\0'))));
   std::vector<Line> lines;
   for (int64 number = 1; lines.size() <= kMostTitleLines && text.peek() != EOF; ++number) {
-    std::string line = ReadRestOfLine(text, head.size());
+    std::string line;
+    ReadRestOfLine(*text.rdbuf(), head.size(), &line);
     if (line.find_first_not_of(" \t,;") != line.npos) lines.push_back({number, std::move(line)});
   }
   return lines;

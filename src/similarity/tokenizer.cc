@@ -1,5 +1,6 @@
 #include "doppio/similarity/tokenizer.h"
 
+#include <cwchar>
 #include <locale>
 
 #include "doppio/base/text.h"
@@ -49,7 +50,7 @@ std::string LowerCaseText(std::string_view text) {
   wchar_t* wide_end = nullptr;
   const char *text_start = &text.front(), *text_end = text_start + text.size();
   coder.in(state, text_start, text_end, read, wide.data(), wide.data() + wide.size(), wide_end);
-  if (read != text_end) return LowerCase(text);
+  if (read != text_end || std::mbsinit(&state) == 0) return LowerCase(text);  // It is not UTF-8.
   const wchar_t* wide_read =
       std::use_facet<std::ctype<wchar_t>>(kUnicode).tolower(wide.data(), wide_end);
   char* end = nullptr;

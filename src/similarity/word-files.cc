@@ -74,7 +74,8 @@ void ReadVocabulary(const std::string& path, int64 size, const WordSet& wanted, 
     lines.erase(lines.begin());
   }
   if (std::ssize(lines) != size) {
-    Fail("{}: has {} words, but the similarities are of {}", in.Name(), lines.size(), size);
+    Fail("{}: has {} words, but the similarities are of {}{}", in.Name(), lines.size(), size,
+         lines.empty() ? "" : "; the first is " + Quote(lines[0].text));
   }
   std::unordered_map<std::string_view, int64> seen;
   for (const auto& [number, word] : lines) {
@@ -130,12 +131,12 @@ Matrix<double> ReadWordVectors(const std::string& path, const WordSet& wanted, K
     const size_t word_end = has_spaces ? 0 : text.find_first_of(" \t");
     const bool is_kept = Keep(std::string(text.substr(0, word_end)), wanted, words);
     if (!is_kept && words->total > 1) continue;  // The first line shows whether these are vectors.
-    WithPlace(in.Place(), [&] {
-      for (const std::string_view field : Split(text.substr(word_end), " \t")) {
-        const auto value = ToNumber<double>(field);
-        if (is_kept) values.push_back(value);
-      }
-    });
+    for (const std::string_view field : Split(text.substr(word_end), " \t")) {
+      const std::optional<double> value = ParseNumber<double>(field);
+      if (!value)
+        Fail("{}: expected a number but found {} in {}", in.Place(), Quote(field), Quote(text));
+      if (is_kept) values.push_back(*value);
+    }
   }
   if (promised && *promised != words->total) {
     Fail("{}: the header promises {} words, but {} follow", in.Name(), *promised, words->total);

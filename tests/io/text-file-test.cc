@@ -1,6 +1,8 @@
 #include "doppio/io/text-file.h"
 
 #include "doppio/io/files.h"
+#include "doppio/io/keyed-file.h"
+#include "doppio/io/output.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -39,14 +41,34 @@ TEST_F(TextFile, ErrorsNameTheLine) {
   EXPECT_ERROR(KeyedFile{Dir()}, "is a directory");
 }
 
-TEST_F(TextFile, AStagedFileAppearsOnlyOnCommit) {
+TEST_F(TextFile, LinesMayCrossAnyBuffer) {
+  for (const size_t length : {0, 1, 4095, 4096, 4097, 8191, 20000}) {
+    const std::string text(length, 'x');
+    std::ifstream in(WriteFile("lines", text + "\r\n" + text + "\r" + text + "y\n" + text + "yz"));
+    std::string line;
+    for (const std::string& expected : {text, text, text + "y"}) {
+      detail::ReadRestOfLine(*in.rdbuf(), length + 1, &line);
+      EXPECT_EQ(line, expected);
+    }
+    EXPECT_ERROR(detail::ReadRestOfLine(*in.rdbuf(), length + 1, &line), "the line is longer than");
+  }
+}
+
+TEST_F(TextFile, AnOutputAppearsOnlyWhenClosed) {
   const fs::path path = WriteFile("out", "old");
-  { const detail::StagedFile abandoned(path, "half"); }
+  {
+    detail::OutputSet abandoned;
+    abandoned.Add(path, "half");
+    abandoned.Finish();
+  }
   EXPECT_EQ(ReadFile(path), "old");
-  detail::StagedFile(path, "new").Commit();
-  EXPECT_EQ(ReadFile(path), "new");
-  EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 1);
-  EXPECT_ERROR(detail::StagedFile("/dev/full", "x"), "cannot write /dev/full: No space left");
+  fs::create_symlink(path, Dir() / "link");
+  detail::WriteWholeFile(Dir() / "link", "followed");
+  detail::WriteWholeFile(Dir() / "link", "replaced", detail::Output::kDurable);
+  EXPECT_EQ(ReadFile(path), "followed");
+  EXPECT_EQ(ReadFile(Dir() / "link"), "replaced");
+  EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 2);
+  EXPECT_ERROR(detail::WriteWholeFile("/dev/full", "x"), "cannot write /dev/full: No space left");
 }
 
 }  // namespace

@@ -11,10 +11,13 @@
 #include "doppio/nnet/affine-components.h"
 #include "doppio/nnet/computation.h"
 #include "doppio/nnet/inference.h"
+#include "doppio/nnet/net-parts.h"
 #include "support/testing.h"
 
 namespace doppio::test {
 namespace {
+
+using detail::NetParts;
 
 using KaldiNet = OnBothWithReference;
 using Config = Test;
@@ -48,7 +51,7 @@ class Trace {
 
 void CheckTrace(const Nnet& nnet, const Trace& trace) {
   constexpr double kTolerance = 3e-5;
-  const size_t count = nnet.Components().size();
+  const size_t count = NetParts::All(nnet).size();
   detail::Computation computation(nnet, 1, trace.Input(count).NumRows(), 0);
   computation.Load(CuMatrix<float>(trace.Input(0)));
   computation.Forward();
@@ -116,9 +119,10 @@ TEST_P(KaldiNet, BatchesGiveWhatSingleUtterancesDo) {
 TEST_P(KaldiNet, ItsConfigGivesItsShape) {
   const Nnet nnet = Nnet::FromConfig(Reference("nnet/pnorm.config"));
   EXPECT_EQ(Bytes(nnet, true).size(), ReadFile(Reference("nnet/train/online-0.raw")).size());
-  const CuSubMatrix<float> weights = nnet.Trainable()[0]->Params().RowRange(0, 40);
+  const CuSubMatrix<float> weights = NetParts::Trainable(nnet)[0]->Params().RowRange(0, 40);
   EXPECT_NEAR(weights.FrobeniusNorm() / std::sqrt(100 * 40), 0.1, 0.005);
-  EXPECT_NEAR(nnet.Trainable()[0]->Params().RowRange(40, 1).FrobeniusNorm() / 10, 0.5, 0.1);
+  EXPECT_NEAR(NetParts::Trainable(nnet)[0]->Params().RowRange(40, 1).FrobeniusNorm() / 10, 0.5,
+              0.1);
 }
 
 TEST_P(KaldiNet, DamageIsPlaced) {

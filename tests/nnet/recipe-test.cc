@@ -5,12 +5,15 @@
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/input-transform.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/schedule.h"
 #include "doppio/nnet/simple-components.h"
 #include "nnet/frames.h"
 
 namespace doppio::test {
 namespace {
+
+using detail::NetParts;
 
 TEST(Schedule, FollowsTheRecipe) {
   const TrainingOptions options = TrainingOptions::KaldiRecipe();
@@ -93,19 +96,19 @@ TEST_P(Recipe, TheNetGrowsAndIsRescaled) {
   options.pnorm_input_dim = 400;
   options.pnorm_output_dim = 100;
   Nnet nnet = FirstNet(options, data, 5, Cluster());
-  EXPECT_EQ(nnet.Trainable().back()->Params().FrobeniusNorm(), 0);
+  EXPECT_EQ(NetParts::Trainable(nnet).back()->Params().FrobeniusNorm(), 0);
   const CuVector<float>& scales =
-      detail::As<detail::FixedScaleComponent>(nnet.Components()[6])->Scales();
+      detail::As<detail::FixedScaleComponent>(NetParts::All(nnet)[6])->Scales();
   EXPECT_FLOAT_EQ(scales.Sum(), 5);
   const double smoothing = 0.01 * data.frames / 5;  // The last class never occurs.
   EXPECT_NEAR(scales(4) / scales(0), std::pow(data.class_weights[0] / smoothing + 1, 0.25), 1e-4);
 
   detail::AddHiddenLayer(options, &nnet);
   std::string initials;
-  for (const auto& component : nnet.Components()) initials += component->Type()[0];
+  for (const auto& component : NetParts::All(nnet)) initials += component->Type()[0];
   EXPECT_EQ(initials, "SFAPNAPNAFS");
   const auto rms = [&](size_t layer) {
-    const CuSubMatrix<float> params = nnet.Trainable()[layer]->Params();
+    const CuSubMatrix<float> params = NetParts::Trainable(nnet)[layer]->Params();
     return params.FrobeniusNorm() / std::sqrt(params.View().shape.Size());
   };
   EXPECT_NEAR(rms(2), 0.01, 0.001);

@@ -8,11 +8,14 @@
 
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
+#include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/scores.h"
 #include "nnet/frames.h"
 
 namespace doppio::test {
 namespace {
+
+using detail::NetParts;
 
 using detail::Stepper;
 
@@ -22,8 +25,8 @@ Nnet NetAfter(const std::string& name, int steps) {
 
 /// What training has added to each layer: the weights themselves would hide a wrong update.
 Matrix<double> Change(const Nnet& nnet, const Nnet& start, size_t layer) {
-  Matrix<double> change(nnet.Trainable()[layer]->Params());
-  change.AddMat(-1, ToHost(start.Trainable()[layer]->Params()));
+  Matrix<double> change(NetParts::Trainable(nnet)[layer]->Params());
+  change.AddMat(-1, ToHost(NetParts::Trainable(start)[layer]->Params()));
   return change;
 }
 
@@ -81,19 +84,19 @@ TEST_P(KaldiSteps, GradientsMatchTheTraces) {
     const auto start = detail::ReadKaldiObject<Nnet>(Reference("nnet/" + name + ".raw"));
     auto nnet = Reread<Nnet>(start, /*binary=*/true);
     detail::RemovePreconditioning(&nnet);
-    for (auto* layer : nnet.Trainable()) layer->SetLearningRate(1);
+    for (auto* layer : NetParts::Trainable(nnet)) layer->SetLearningRate(1);
     Stepper(nnet).Train(HeldFrames(spool, nnet).From(0), 10, 10);
     size_t layer = 0;
     for (const auto& [key, expected] : ReadArchive(Reference("nnet/" + name + "-trace.ark"))) {
       if (!key.starts_with("grad-")) continue;
-      const auto* component = nnet.Components()[std::stoi(key.substr(5))].get();
-      const auto layers = nnet.Trainable();
+      const auto* component = NetParts::All(nnet)[std::stoi(key.substr(5))].get();
+      const auto layers = NetParts::Trainable(nnet);
       const size_t index = std::find(layers.begin(), layers.end(), component) - layers.begin();
       EXPECT_LE(RelativeError(Matrix<double>(Change(nnet, start, index), kTrans), expected), 3e-5)
           << name << " " << key;
       ++layer;
     }
-    EXPECT_EQ(layer, nnet.Trainable().size());
+    EXPECT_EQ(layer, NetParts::Trainable(nnet).size());
   }
 }
 
@@ -127,10 +130,10 @@ TEST_P(Steps, FollowTheGradientThroughTwoSplices) {
   EXPECT_NEAR(ScorePieces(nnet, spool, InOrder(2)).objective.sum, by_utterance, 1e-4);
 
   // A step of rate * gradient gains rate * |gradient|^2, to first order.
-  Matrix<double> step(nnet.Trainable()[0]->Params());
-  nnet.Trainable()[0]->SetLearningRate(kRate);
+  Matrix<double> step(NetParts::Trainable(nnet)[0]->Params());
+  NetParts::Trainable(nnet)[0]->SetLearningRate(kRate);
   EXPECT_NEAR(Stepper(nnet).Train(HeldFrames(spool, nnet).From(0), 9, 100).sum, by_utterance, 1e-4);
-  step.AddMat(-1, ToHost(nnet.Trainable()[0]->Params()));
+  step.AddMat(-1, ToHost(NetParts::Trainable(nnet)[0]->Params()));
   const double gain = ScorePieces(nnet, spool, InOrder(2)).objective.sum - by_utterance;
   EXPECT_NEAR(gain / (TraceMatMat(step, step, kTrans) / kRate), 1, 0.02);
 }

@@ -2,6 +2,7 @@
 
 #include "doppio/io/output.h"
 #include "doppio/similarity/distance-files.h"
+#include "doppio/similarity/distance-formats.h"
 #include "doppio/similarity/sentence-files.h"
 #include "doppio/similarity/sequence-files.h"
 #include "doppio/similarity/tokenizer.h"

@@ -111,7 +111,7 @@ TEST_EACH_PRECISION(SentencesTest, TheTopAreTheBestOfTheWholeMatrix) {
     const RandomSentences input(n, 150);
     const Sentences sentences(input.ids, input.weights);
     const Matrix<Real> m = SimilaritiesOf<Real>(sentences, table);
-    const SentenceNeighbours<Real> best = NearestSentences<Real>(sentences, table, k);
+    const SentenceNeighbors<Real> best = NearestSentences<Real>(sentences, table, k);
     ASSERT_EQ(best.k, std::min(k, n - 1));
     std::vector<int32> indices;
     std::vector<double> values;

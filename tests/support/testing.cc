@@ -41,7 +41,12 @@ void UseGpu() {
 }
 
 fs::path Reference(const std::string& relative) {
-  return fs::path(Variable("DOPPIO_SHARED_DIR", DOPPIO_DEFAULT_SHARED_DIR)) / "data" / relative;
+  return fs::path(Variable("DOPPIO_SHARED_DIR", DOPPIO_SOURCE_DIR "/../shared")) / "data" /
+         relative;
+}
+
+fs::path Fixture(const std::string& relative) {
+  return fs::path(Variable("DOPPIO_SOURCE_DIR", DOPPIO_SOURCE_DIR)) / "tests" / relative;
 }
 
 void NeedReferenceData() {

@@ -28,6 +28,9 @@ void NeedReferenceData();
 /// A path within those data, which lie under DOPPIO_SHARED_DIR.
 fs::path Reference(const std::string& relative);
 
+/// A path within this repository's tests/.
+fs::path Fixture(const std::string& relative);
+
 /// A test that starts with the Cu classes on the host, and has a folder of its own.
 class Test : public testing::Test {
  protected:

@@ -105,14 +105,6 @@ TEST_F(Command, AFullGpuIsAnError) {
                 "out of GPU memory: asked for");
 }
 
-TEST_F(Command, FallsBackOnlyIfAllowed) {
-  ExpectFailure("train --use-gpu=yes data failed",
-                "a GPU was asked for, but none can be used: ", "CUDA_VISIBLE_DEVICES=");
-  const Outcome outcome = Run("train --epochs=1 data exp", "CUDA_VISIBLE_DEVICES=");
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr("using the CPU: "));
-}
-
 TEST_F(Command, BadTrainingInputIsNamed) {
   const std::string train = "train --use-gpu=no data failed ";
   ExpectFailure(train + "--epochs=0", "the number of epochs is 0");
@@ -169,6 +161,11 @@ TEST_F(Command, LinksLoseNothing) {
   ASSERT_EQ(Run("eval --use-gpu=no --predictions=link exp data").status, 0);
   EXPECT_EQ(ReadFile(Dir() / "exp/9.raw"), "an earlier model");
   EXPECT_THAT(ReadFile(Dir() / "target"), testing::StartsWith("u00 "));
+}
+
+TEST_F(Command, AFlagMayHaveUnderscores) {
+  ExpectFailure("train --use_gpu no --minibatch_size=0 data failed", "the minibatch size is 0");
+  ExpectFailure("train --use-gpu=no -- --use_gpu failed", "--use_gpu: no such data directory");
 }
 
 TEST_F(Command, ExplainsItself) {

@@ -133,7 +133,7 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
   fs::copy(Dir() / "d.wav", Dir() / "d | e:1");
   Expect(command + "--padding=chunk 'd | e:1' d.npy", 0);
   EXPECT_EQ(ReadNpy(Dir() / "d.npy").values.NumCols(), 3000);
-  Expect(command + "a.wav ./a.wav", 1, "is the input");
+  Expect(command + "a.wav ./a.wav", 1, "is named twice");
 }
 
 TEST_F(Programs, LinksRunInAPipeline) {

@@ -79,7 +79,7 @@ TEST_F(VisqolCommand, TakesAbseilsSyntax) {
   ExpectFailure("--batch_input_csv=list.csv --shard=2/2", "from 0 to n - 1");
   ExpectFailure("--batch_input_csv=list.csv --resume", "needs --results_csv");
   ExpectFailure("--batch_input_csv=list.csv --results_csv=list.csv", "is not the header");
-  ExpectFailure("--batch_input_csv=list.csv --output_debug=list.csv", "another flag");
+  ExpectFailure("--batch_input_csv=list.csv --output_debug=list.csv", "is named twice");
   ExpectFailure("--batch_input_csv=list.csv --results_csv=/dev/full", "No space left");
   const Outcome cuda =
       Run(kSpeech + std::string("--batch_input_csv=list.csv --use_cuda"), "CUDA_VISIBLE_DEVICES=");

@@ -9,6 +9,7 @@
 #include "doppio/base/check.h"
 #include "doppio/runtime/cuda/library.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/room.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -38,7 +39,7 @@ int CountGpus() {
 }
 
 /// Makes the context, and proves that our kernels can run in it.
-void Open(int id) {
+void Open(int id, size_t least_free_bytes) {
   const cudaError_t status = cudaSetDevice(id);
   if (status != cudaSuccess) {
     cudaGetLastError();
@@ -49,15 +50,32 @@ void Open(int id) {
     throw Error(message);
   }
   const Properties gpu = GetProperties(id);
-  WithPlace(fmt::format("GPU {} ({}, sm_{}{})", id, gpu.name, gpu.major, gpu.minor),
-            LaunchEmptyKernel);
+  const std::string name = fmt::format("GPU {} ({}, sm_{}{})", id, gpu.name, gpu.major, gpu.minor);
+  size_t free = 0;
+  size_t total = 0;
+  Check(cudaMemGetInfo(&free, &total), "measuring its memory");
+  if (free < least_free_bytes) {
+    Fail<BusyError>("{} has only {} of memory free", name,
+                    DescribeBytes(static_cast<double>(free)));
+  }
+  try {
+    LaunchEmptyKernel();
+  } catch (const OutOfMemoryError& error) {
+    Fail<BusyError>("{}: {}", name, error.what());
+  } catch (const Error& error) {
+    Fail(
+        "{}: {}; doppio may have been built for other GPUs, and CUDAARCHS={}{} builds it for this "
+        "one",
+        name, error.what(), gpu.major, gpu.minor);
+  }
 }
 
 int OpenFirstUsable(int count) {
+  constexpr size_t kLeastFreeBytes = size_t{512} << 20;  // Enough for cuBLAS and a small job.
   for (int tried = 0;; ++tried) {
     try {
       const int id = (first_choice + tried) % std::max(count, 1);
-      Open(id);
+      Open(id, kLeastFreeBytes);
       return id;
     } catch (const Error&) {
       if (tried + 1 >= count) throw;
@@ -79,7 +97,7 @@ void Start(std::optional<int> id) {
   if (started_id != kNone) return;
   const int count = CountGpus();
   Cublas();  // Now, while the caller can still fall back to the CPU.
-  if (id) Open(*id);
+  if (id) Open(*id, 0);
   started_id = id ? *id : OpenFirstUsable(count);
 }
 
@@ -105,7 +123,7 @@ void Check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Otherwise the caller's own CUDA code would meet it again.
   if (status == cudaErrorMemoryAllocation) {
-    Fail<OutOfMemoryError>("out of GPU memory while {}", action);
+    Fail<GpuFullError>("out of GPU memory while {}", action);
   }
   Fail("the GPU failed while {}: {}", action, cudaGetErrorString(status));
 }

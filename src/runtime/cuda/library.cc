@@ -11,6 +11,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/random.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/room.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -68,7 +69,7 @@ void Library::Check(int status, const char* action) const {
       "the GPU failed while {}: {} gave the status {} ({} bytes of GPU memory are free)", action,
       file_, status, free);
   constexpr size_t kTooLittleToStart = size_t{64} << 20;
-  if (total > 0 && free < kTooLittleToStart) throw OutOfMemoryError(message);
+  if (total > 0 && free < kTooLittleToStart) throw GpuFullError(message);
   throw Error(message);
 }
 

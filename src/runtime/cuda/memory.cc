@@ -8,6 +8,7 @@
 #include "doppio/runtime/block-cache.h"
 #include "doppio/runtime/cuda/stream.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/room.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -75,7 +76,7 @@ void* Allocate(size_t bytes) {
     TrimPool();
   }
   const MemoryUsage usage = GetMemoryUsage();
-  Fail<OutOfMemoryError>(
+  Fail<GpuFullError>(
       "out of GPU memory: asked for {} bytes, but {} of {} are free (doppio is using {})", bytes,
       usage.free, usage.total, usage.used);
 }

@@ -6,9 +6,11 @@
 
 namespace doppio::tools {
 
+/// Lets a flag have _ for -, as in Python and C++, and the reverse.
+std::vector<std::string> WithOwnSpellings(const CLI::App& command, std::vector<std::string> words);
+
 /// Rewrites the forms of a command's flags that Abseil takes and CLI11 does not: -flag, --noflag,
-/// and
-/// --flag= for an empty value. Dashes and underscores in a name may stand for each other.
+/// and --flag= for an empty value. It does the above too.
 std::vector<std::string> FromAbseilSyntax(const CLI::App& command,
                                           const std::vector<std::string>& words);
 

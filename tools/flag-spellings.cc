@@ -1,4 +1,4 @@
-#include "abseil-flags.h"
+#include "flag-spellings.h"
 
 #include <algorithm>
 
@@ -32,6 +32,18 @@ std::string Truth(const std::string& flag, const std::string& value) {
 }
 
 }  // namespace
+
+std::vector<std::string> WithOwnSpellings(const CLI::App& command, std::vector<std::string> words) {
+  for (std::string& word : words) {
+    if (word == "--") break;
+    if (!word.starts_with("--")) continue;
+    const size_t end = word.find('=');
+    if (const CLI::Option* option = Find(command, word.substr(2, end - 2))) {
+      word.replace(0, end, option->get_name());
+    }
+  }
+  return words;
+}
 
 std::vector<std::string> FromAbseilSyntax(const CLI::App& command,
                                           const std::vector<std::string>& words) {

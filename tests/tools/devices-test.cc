@@ -1,0 +1,97 @@
+// Each command that computes, with a GPU that it cannot use.
+
+#include "doppio/io/npy.h"
+#include "doppio/runtime/gpu.h"
+#include "tools/samples.h"
+
+namespace doppio::test {
+namespace {
+
+using testing::ContainsRegex;
+
+class Devices : public WithSamples {
+ protected:
+  void ExpectFallback(const std::string& environment, const std::string& reason) const {
+    const std::pair<std::string, std::string> commands[] = {
+        {"train", std::string("--epochs=1 --restart exp") + kTables},
+        {"eval", "--feats=ark:feats.ark model"},
+        {"compute-mfcc-feats", "scp:wav.scp ark:x"},
+        {"nnet-compute", "model/final.raw ark:feats.ark ark:x"},
+        {"whisper-mel", "scp:wav.scp ark:x"},
+        {kScore, "--batch_input_csv=pairs.csv"},
+        {"seqdist", "sequences.tsv x.npz"},
+        {"sentsim", "--vectors=words.vec sentences.txt x.npy"}};
+    for (int i = 0; const auto& [name, rest] : commands) {
+      const Outcome demanded = Run(name + " --use-gpu=yes " + rest, environment);
+      EXPECT_NE(demanded.status, 0) << name;
+      EXPECT_THAT(demanded.err,
+                  ContainsRegex("a GPU was asked for, but none can be used: .*" + reason));
+      const Outcome optional = Run(name + " --use-gpu=optional " + rest, environment);
+      EXPECT_EQ(optional.status, 0) << optional.err;
+      const bool repays_a_start = i++ < 5;  // The others do not try, for so little work.
+      if (repays_a_start) EXPECT_THAT(optional.err, ContainsRegex("using the CPU: .*" + reason));
+    }
+  }
+};
+
+TEST_F(Devices, Hidden) { ExpectFallback("CUDA_VISIBLE_DEVICES=", "(CUDA|NVIDIA)"); }
+
+class UnfitGpu : public Devices {
+ protected:
+  void SetUp() override { UseGpu(); }
+};
+
+TEST_F(UnfitGpu, HasNoCublas) { ExpectFallback(Mishap("cublas"), "cannot load libcublas"); }
+
+TEST_F(UnfitGpu, HasNoCusolver) {
+  WriteFile("old.config",
+            "AffineComponentPreconditioned input-dim=2 output-dim=2\nSoftmaxComponent dim=2\n");
+  const Outcome outcome =
+      Run(std::string("train --use-gpu=yes --nnet-config=old.config exp") + kTables,
+          Mishap("cusolver"));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, ContainsRegex("cannot load libcusolver"));
+}
+
+// The driver then takes neither the machine code nor the PTX, as with a build for another GPU.
+TEST_F(UnfitGpu, IsOfAnotherArchitecture) {
+  ExpectFallback("CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1", "CUDAARCHS=[0-9]+ builds it");
+}
+
+class NearlyFullGpu : public UnfitGpu {
+ protected:
+  void SetUp() override {
+    if (std::getenv("DOPPIO_HUGE_TESTS") == nullptr) GTEST_SKIP() << "it needs the GPU to itself";
+    UnfitGpu::SetUp();
+  }
+
+  /// A new process takes about 500 MiB of that for its context.
+  static detail::Buffer AllBut(size_t mebibytes) {
+    const detail::gpu::MemoryUsage usage = detail::gpu::GetMemoryUsage();
+    return {usage.free + usage.reserved - usage.used - (mebibytes << 20), detail::Device{}};
+  }
+};
+
+TEST_F(NearlyFullGpu, IsLeftForTheCpu) {
+  std::string words, sentences;
+  for (int i = 0; i < 15000; ++i) {
+    words += fmt::format("w{}\n", i);
+    sentences += fmt::format("w{} w{}\n", i, i * 7 % 15000);
+  }
+  WriteFile("words.txt", words);
+  WriteFile("many.txt", sentences);
+  const fs::path square = WriteFile("s.npy", detail::NpyPreamble("<f8", {15000, 15000}));
+  fs::resize_file(square, file_size(square) + size_t{8} * 15000 * 15000);
+  const std::string large =
+      "sentsim --threads=1 --wordsim=s.npy --vocab=words.txt --top-k=1 many.txt x.npy";
+  const detail::Buffer most = AllBut(1536);
+  Expect(large + " --use-gpu=yes", 1, "out of GPU memory");
+  Expect(large, 0, "using the CPU: out of GPU memory");
+  const detail::Buffer more = AllBut(768);
+  ExpectFallback("", "(of memory free|out of memory)");
+  const detail::Buffer all = AllBut(64);
+  ExpectFallback("", "out of memory");
+}
+
+}  // namespace
+}  // namespace doppio::test
