@@ -43,8 +43,10 @@ int RawFormat(uint64 tag, uint64 width) {
   if (tag == kPcm && width >= 1 && width <= 4) return kIntegers[width - 1];
   if (tag == kFloat && width == 4) return SF_FORMAT_FLOAT;
   if (tag == kFloat && width == 8) return SF_FORMAT_DOUBLE;
-  if (tag == kPcm || tag == kFloat) Fail("the WAV header claims samples of {} bytes", width);
-  return tag == kALaw ? SF_FORMAT_ALAW : tag == kMuLaw ? SF_FORMAT_ULAW : 0;
+  if (tag == kALaw && width == 1) return SF_FORMAT_ALAW;
+  if (tag == kMuLaw && width == 1) return SF_FORMAT_ULAW;
+  if (tag != kPcm && tag != kFloat && tag != kALaw && tag != kMuLaw) return 0;
+  Fail("the WAV header claims samples of {} bytes", width);
 }
 
 void ReadFormat(bool big_endian, WavHeader* header) {
