@@ -7,7 +7,7 @@
 namespace doppio::detail {
 
 /// Unless the audio is `alone` in the input, it must be a whole WAV file.
-Audio ReadAudio(Input* input, bool alone);
+Audio DecodeAudio(Input* input, bool alone);
 
 /// As Kaldi does: 16 bits, cut toward zero and clipped, after the plain header of 44 bytes.
 void WriteWav(std::ostream& out, const Audio& audio);

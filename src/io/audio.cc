@@ -44,7 +44,7 @@ void ResizeKeeping(int32 channels, int64 frames, int32 kept, Matrix<float>* samp
 
 }  // namespace
 
-Audio detail::ReadAudio(Input* input, bool alone) {
+Audio detail::DecodeAudio(Input* input, bool alone) {
   AudioDecoder decoder(input, alone);
   const int32 channels = decoder.Channels();
   if (decoder.HasExpectedFrames()) CheckFrames(decoder.ExpectedFrames(), kMaxSamples);
@@ -93,7 +93,7 @@ void detail::WriteWav(std::ostream& out, const Audio& audio) {
 
 Audio ReadAudio(const std::filesystem::path& path) {
   Input input(FileNamed(path));
-  return WithPlace(input.Name(), [&] { return detail::ReadAudio(&input, /*alone=*/true); });
+  return WithPlace(input.Name(), [&] { return detail::DecodeAudio(&input, /*alone=*/true); });
 }
 
 struct MonoReader::Source {

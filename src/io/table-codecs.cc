@@ -226,7 +226,7 @@ void Write(std::ostream& out, bool binary, const AnyArray& array) {
 template <class T>
 AnyObject ReadAny(Input* input, bool alone) {
   if constexpr (std::is_same_v<T, Audio>) {
-    return std::make_shared<T>(ReadAudio(input, alone));
+    return std::make_shared<T>(DecodeAudio(input, alone));
   } else {
     if (input->sgetc() == EOF) Fail("the data end too early");
     const auto object = std::make_shared<T>();

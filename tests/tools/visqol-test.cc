@@ -78,7 +78,9 @@ TEST_F(VisqolCommand, TakesAbseilsSyntax) {
   ExpectFailure("--batch_input_csv=list.csv --search_window_radius=-1", "search_window_radius");
   ExpectFailure("--batch_input_csv=list.csv --shard=2/2", "from 0 to n - 1");
   ExpectFailure("--batch_input_csv=list.csv --resume", "needs --results_csv");
-  ExpectFailure("--batch_input_csv=list.csv --results_csv=list.csv", "is not the header");
+  ExpectFailure("--batch_input_csv=list.csv --results_csv=list.csv", "is named twice");
+  WriteFile("other.csv", "name,size\n");
+  ExpectFailure("--batch_input_csv=list.csv --results_csv=other.csv", "is not the header");
   ExpectFailure("--batch_input_csv=list.csv --output_debug=list.csv", "is named twice");
   ExpectFailure("--batch_input_csv=list.csv --results_csv=/dev/full", "No space left");
   const Outcome cuda =
