@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -36,10 +37,10 @@ std::string ToJson(const Evaluation& evaluation) {
 
 /// The files that the predictions must not replace.
 std::vector<std::string> InputsOf(const EvalFlags& flags) {
-  std::vector<std::string> inputs;
-  for (const char* name : detail::ExperimentDir::kFiles) {
-    inputs.push_back(std::filesystem::path(flags.exp_dir) / name);
-  }
+  std::vector<std::string> inputs(std::size(detail::ExperimentDir::kFiles));
+  std::ranges::transform(detail::ExperimentDir::kFiles, inputs.begin(), [&](const char* name) {
+    return std::filesystem::path(flags.exp_dir) / name;
+  });
   for (const char* name : {"wav.scp", "segments", "utt2spk", "utt2label"}) {
     const std::filesystem::path list = flags.data.dir / name;
     if (!flags.data.dir.empty() && exists(list)) inputs.push_back(list);

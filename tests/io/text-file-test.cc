@@ -44,7 +44,7 @@ TEST_F(TextFile, ErrorsNameTheLine) {
 TEST_F(TextFile, LinesMayCrossAnyBuffer) {
   for (const size_t length : {0, 1, 4095, 4096, 4097, 8191, 20000}) {
     const std::string text(length, 'x');
-    std::ifstream in(WriteFile("lines", text + "\r\n" + text + "\r" + text + "y\n" + text + "yz"));
+    std::ifstream in(WriteFile("lines", fmt::format("{0}\r\n{0}\r{0}y\n{0}yz", text)));
     std::string line;
     for (const std::string& expected : {text, text, text + "y"}) {
       detail::ReadRestOfLine(*in.rdbuf(), length + 1, &line);

@@ -22,11 +22,12 @@ class Devices : public WithSamples {
         {"seqdist", "sequences.tsv x.npz"},
         {"sentsim", "--vectors=words.vec sentences.txt x.npy"}};
     for (int i = 0; const auto& [name, rest] : commands) {
-      const Outcome demanded = Run(name + " --use-gpu=yes " + rest, environment);
+      const Outcome demanded = Run(fmt::format("{} --use-gpu=yes {}", name, rest), environment);
       EXPECT_NE(demanded.status, 0) << name;
       EXPECT_THAT(demanded.err,
                   ContainsRegex("a GPU was asked for, but none can be used: .*" + reason));
-      const Outcome optional = Run(name + " --use-gpu=optional " + rest, environment);
+      const Outcome optional =
+          Run(fmt::format("{} --use-gpu=optional {}", name, rest), environment);
       EXPECT_EQ(optional.status, 0) << optional.err;
       const bool repays_a_start = i++ < 5;  // The others do not try, for so little work.
       if (repays_a_start) EXPECT_THAT(optional.err, ContainsRegex("using the CPU: .*" + reason));
