@@ -163,10 +163,10 @@ void SentenceBands<Real>::Compute(const SentenceBand<Real>& band) const {
   }
   has_vectors_ ? FromVectors(band) : FromSimilarities(band);
   const int64 before = std::ranges::lower_bound(data_.empty, band.first) - data_.empty.begin();
-  kernels::ForEach(
-      device_,
-      kernels::ClearEmpty<Real>{empty_.Data() + before, band.first, band.upper, band.lower},
-      {static_cast<int32>(empty_.Size() - before), band.upper.shape.cols});
+  kernels::ForEach(device_,
+                   kernels::ClearEmpty<Real>{empty_.Data() + before, starts_.Data() + band.first,
+                                             band.first, band.upper, band.lower},
+                   {static_cast<int32>(empty_.Size() - before), band.upper.shape.cols});
 }
 
 template <class Real>

@@ -49,19 +49,20 @@ struct SumRows {
 template <class T>
 struct ClearEmpty {
   const int32* empty;
-  int32 first;  ///< the band's first sentence
+  const int64* starts;  ///< of the tokens of each sentence, from the band's first
+  int32 first;          ///< that sentence
   View<T> upper;
   View<T> lower;
 
   DOPPIO_HD void operator()(int32 i, int32 c) const {
     const int32 e = empty[i] - first, rows = upper.shape.rows;
-    if (c < rows) upper.Row(c)[e] = 0;
-    if (e < rows) {
-      upper.Row(e)[c] = 0;
-      if (c >= rows) lower.Row(c - rows)[e] = 0;
-    } else if (c < rows) {
-      lower.Row(e - rows)[c] = 0;
-    }
+    if (e >= rows && c >= rows) return;
+    Row(e)[c] = 0;
+    if (starts[c] != starts[c + 1]) Row(c)[e] = 0;  // An empty c clears that with its own row.
+  }
+
+  DOPPIO_HD T* Row(int32 r) const {
+    return r < upper.shape.rows ? upper.Row(r) : lower.Row(r - upper.shape.rows);
   }
 };
 
