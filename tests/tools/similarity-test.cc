@@ -105,7 +105,8 @@ TEST_F(SeqdistCommand, FailsClearlyAndLosesNothing) {
   std::string copies;
   for (int32 i = 0; i < 300; ++i) copies += "CASSF\n";
   WriteFile("copies", copies);
-  EXPECT_THAT(Run("seqdist copies old.npz", "ulimit -f 100;").err,
+  // Given a temporary folder, TSan writes a file of its own that is over the limit.
+  EXPECT_THAT(Run("seqdist copies old.npz", "ulimit -f 100; TMPDIR=absent").err,
               testing::HasSubstr("old.npz: File too large"));
   EXPECT_EQ(Text("old.npz"), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 5);  // With out and err.
