@@ -6,6 +6,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/checksum.h"
 #include "doppio/base/text.h"
+#include "doppio/nnet/json-integer.h"
 
 namespace doppio::detail {
 namespace {
@@ -31,14 +32,14 @@ Json ToJson(const Iteration& iteration, size_t index) {
   return json;
 }
 
-Iteration FromJson(const Json& json) {
+Iteration FromJson(const nlohmann::json& json) {
   const auto optional = [&](const char* name) {
     return json.contains(name) ? std::optional<double>(json[name]) : std::nullopt;
   };
   const double weight = json.at("weight");
-  return {json.at("epoch"),
+  return {JsonInteger<int32>("an epoch", json.at("epoch")),
           json.at("learning_rate"),
-          json.at("frames"),
+          JsonInteger<int64>("a number of frames", json.at("frames")),
           json.at("seconds"),
           {json.at("objective").get<double>() * weight, weight},
           optional("valid_objective"),
@@ -77,9 +78,11 @@ Checkpoint Checkpoint::Decode(std::string_view bytes) try {
   if (ParseNumber<uint32>(header.back()) != Checksum().Add(bytes).value) {
     Fail("it is damaged or cut short: the checksum is wrong");
   }
-  const Json json = Json::parse(TakeLine(&bytes));
+  // The ordered kind copies as it grows, which deep nesting would turn into a stack overflow.
+  const auto json = nlohmann::json::parse(TakeLine(&bytes));
   std::vector<std::string> parts;
-  for (const size_t size : json.at("sizes")) {
+  for (const auto& each : json.at("sizes")) {
+    const auto size = JsonInteger<size_t>("a part's size", each);
     if (size > bytes.size()) Fail("the data end too early");
     parts.emplace_back(bytes.substr(0, size));
     bytes.remove_prefix(size);
@@ -87,7 +90,7 @@ Checkpoint Checkpoint::Decode(std::string_view bytes) try {
   if (parts.size() < 3) Fail("it has {} parts, too few", parts.size());
   Checkpoint checkpoint{json.at("options"),  json.at("data"),     {},
                         std::move(parts[0]), std::move(parts[1]), {parts.begin() + 2, parts.end()}};
-  for (const Json& each : json.at("history")) checkpoint.history.push_back(FromJson(each));
+  for (const auto& each : json.at("history")) checkpoint.history.push_back(FromJson(each));
   return checkpoint;
 } catch (const Json::exception& error) {
   Fail("it is damaged: {}", error.what());

@@ -8,6 +8,7 @@
 #include "doppio/io/keyed-file.h"
 #include "doppio/io/output.h"
 #include "doppio/nnet/experiment-dir.h"
+#include "doppio/nnet/json-integer.h"
 #include "doppio/nnet/scores.h"
 
 namespace doppio {
@@ -23,11 +24,15 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
   std::ifstream in = detail::OpenInput(path);
   try {
     const auto settings = nlohmann::json::parse(in);
-    if (const int version = settings.at("format_version"); version != kFormatVersion) {
+    const auto integer = [&](const char* name) {
+      return detail::WithPlace(path.string(),
+                               [&] { return detail::JsonInteger<int32>(name, settings.at(name)); });
+    };
+    if (const int32 version = integer("format_version"); version != kFormatVersion) {
       Fail("{}: has format version {}, but this doppio reads version {}", path.string(), version,
            kFormatVersion);
     }
-    classifier->sample_rate = settings.at("sample_rate");
+    classifier->sample_rate = integer("sample_rate");
     classifier->normalized_by_speaker = settings.at("normalized_by_speaker");
   } catch (const nlohmann::json::exception& error) {
     Fail("{}: {}", path.string(), error.what());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <set>
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
@@ -25,7 +26,7 @@ class TransitionModel::Reader : public detail::FieldReader {
     auto count = Value<int32>();
     const bool extended = count == -1;
     if (extended) count = Value<int32>();
-    std::vector<Entry> topology(CheckedInt("the number of topologies", count, 1, 1 << 16));
+    std::vector<Entry> topology(CheckedTopologies(count));
     for (int32 phone = 0; phone < std::ssize(entry_of_phone); ++phone) {
       const int32 entry = CheckedInt("a phone's topology", entry_of_phone[phone], -1, count - 1);
       if (entry >= 0) topology[entry].phones.push_back(phone);
@@ -43,19 +44,27 @@ class TransitionModel::Reader : public detail::FieldReader {
 
   std::vector<Entry> TextTopology() {
     std::vector<Entry> topology;
+    std::set<int32> phones;
     while (Accept("<TopologyEntry>")) {
       Entry& entry = topology.emplace_back();
       Expect("<ForPhones>");
       while (!Accept("</ForPhones>")) {
-        entry.phones.push_back(CheckedInt("a phone", detail::ToNumber<int32>(TakeToken())));
+        const int32 phone = CheckedInt("a phone", detail::ToNumber<int32>(TakeToken()));
+        if (!phones.insert(phone).second) detail::Fail("the topology lists phone {} twice", phone);
+        entry.phones.push_back(phone);
       }
       while (Accept("<State>")) entry.states.push_back(TextState(std::ssize(entry.states)));
       Expect("</TopologyEntry>");
     }
+    CheckedTopologies(std::ssize(topology));
     return topology;
   }
 
  private:
+  static int32 CheckedTopologies(int64 count) {
+    return CheckedInt("the number of topologies", count, 1, 1 << 16);
+  }
+
   void AddArc(State* state) {
     const auto target = Value<int32>();
     state->arcs.emplace_back(target, Value<float>());

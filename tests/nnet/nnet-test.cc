@@ -177,6 +177,15 @@ TEST(TransitionModels, KeepAnExtendedTopologyInBothModes) {
   EXPECT_EQ(model.NumPdfs(), 4);
 }
 
+TEST(TransitionModels, RefuseTextThatTheBinaryFormCannotHold) {
+  const auto parse = [](const std::string& entries) {
+    Parse<TransitionModel>("<TransitionModel> <Topology> " + entries + "</Topology> ");
+  };
+  const std::string entry = "<TopologyEntry> <ForPhones> 1 2 </ForPhones> </TopologyEntry> ";
+  EXPECT_ERROR(parse(entry + entry), "lists phone 1 twice");
+  EXPECT_ERROR(parse(""), "the number of topologies");
+}
+
 TEST_F(Config, ErrorsNameTheLine) {
   const auto error = [&](const std::string& line) {
     return ErrorOf([&] {

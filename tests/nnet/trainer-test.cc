@@ -1,5 +1,6 @@
 #include "doppio/nnet/trainer.h"
 
+#include "doppio/base/checksum.h"
 #include "doppio/nnet/checkpoint.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/runtime/nccl.h"
@@ -168,6 +169,16 @@ TEST_P(Runs, RefuseWhatHasChanged) {
   options.restart = true;
   Trainer(options, exp).Run();
   EXPECT_EQ(last_write_time(exp / "backup-1/final.raw"), written);
+}
+
+TEST(Checkpoints, RefuseAbsurdJsonUnderARightChecksum) {
+  const auto decode = [](const std::string& json) {
+    detail::Checkpoint::Decode(
+        fmt::format("doppio-checkpoint 1 {}\n{}", detail::Checksum().Add(json).value, json));
+  };
+  EXPECT_ERROR(decode(R"({"sizes": [1e100]})"), "size must be an integer");
+  const std::string deep = std::string(1000000, '[') + std::string(1000000, ']');
+  EXPECT_ERROR(decode(R"({"sizes": )" + deep + R"(, "data": 0})"), "not array");
 }
 
 TEST_P(Runs, LeaveAReportInWhichLabelsStayText) {

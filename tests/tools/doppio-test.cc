@@ -141,6 +141,8 @@ TEST_F(Command, BadScoringInputIsNamed) {
   ExpectFailure(eval, "other/utt2label:2: the label 'Tief' is not among the 3");
   WriteFile("exp/model.json", R"({"format_version": 2})");
   ExpectFailure(eval, "has format version 2");
+  WriteFile("exp/model.json", R"({"format_version": 1, "sample_rate": 4294975296})");
+  ExpectFailure(eval, "model.json: sample_rate must be an integer");
 }
 
 TEST_F(Command, CommandsInWavScpRunUnlessForbidden) {
