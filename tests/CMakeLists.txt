@@ -16,7 +16,8 @@ target_precompile_headers(doppio-testing PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
 
 # Builds LAYER-test from the files LAYER/NAME-test.cc, as one unit. With GPU, its tests with "Gpu" in
-# their names are a CTest entry of their own, so that skipping them shows.
+# their names are a CTest entry of their own, so that skipping them shows. That entry runs alone,
+# because some tests fill the GPU's memory.
 function(doppio_add_tests layer)
   cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
   list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "${layer}/\\0-test.cc" OUTPUT_VARIABLE sources)
@@ -30,7 +31,7 @@ function(doppio_add_tests layer)
   set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
   if(arg_GPU)
     add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
-    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
   endif()
 endfunction()
 
