@@ -14,6 +14,7 @@ add_library(doppio-objects OBJECT
   runtime/block-cache.cc
   runtime/bulk-copier.cc
   runtime/growing-array.cc
+  runtime/control-groups.cc
   runtime/interrupt.cc
   runtime/isa.cc
   runtime/memory.cc

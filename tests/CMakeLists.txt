@@ -36,9 +36,10 @@ function(doppio_add_tests layer)
 endfunction()
 
 doppio_add_tests(base io-funcs random)
-doppio_add_tests(runtime GPU memory threads)
+doppio_add_tests(runtime GPU control-groups memory threads)
 doppio_add_tests(kernels plan)
-doppio_add_tests(matrix GPU calls cholesky derivative exp host long-rows owners serialize table training)
+doppio_add_tests(matrix GPU calls cholesky derivative exp host long-rows owners
+  serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
 doppio_add_tests(cudamatrix GPU compat containers cu-array cu-device cu-graph cu-scalar cu-stream
   promises)
@@ -71,8 +72,8 @@ if(DOPPIO_SANITIZE STREQUAL address)
   target_link_libraries(fuzzer PRIVATE doppio-fuzz-targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
-doppio_add_tests(tools GPU devices doppio kaldi limits nnet saved-text similarity stored train
-  visqol writing)
+doppio_add_tests(tools GPU devices doppio kaldi limits nnet saved-text similarity stored
+  train visqol writing)
 target_link_libraries(tools-test PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip)
 if(MPI_CXX_FOUND)
   target_compile_definitions(tools-test PRIVATE DOPPIO_HAVE_MPI=1)

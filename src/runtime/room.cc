@@ -5,47 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
-#include <optional>
 
+#include "doppio/runtime/control-groups.h"
 #include "doppio/runtime/gpu.h"
 
 namespace doppio::detail {
-namespace {
-
-namespace fs = std::filesystem;
-
-/// The number after the word `key`, or with none the first.
-std::optional<int64> NumberIn(const fs::path& path, std::string_view key = "") {
-  std::ifstream in(path);
-  for (std::string word; !key.empty() && in >> word && word != key;) {
-  }
-  int64 number = 0;
-  return in >> number ? std::optional(number) : std::nullopt;
-}
-
-/// Cached files count towards a group's use, but give way. So only anonymous memory is taken off.
-int64 FreeInControlGroups() {
-  int64 least = INT64_MAX;
-  std::ifstream in("/proc/self/cgroup");
-  for (std::string line; std::getline(in, line);) {
-    const bool is_v2 = line.starts_with("0::");
-    if (!is_v2 && line.find(":memory:") == std::string::npos) continue;
-    const fs::path root = is_v2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (fs::path group = line.substr(line.find(":/") + 2);; group = group.parent_path()) {
-      if (const auto limit =
-              NumberIn(root / group / (is_v2 ? "memory.max" : "memory.limit_in_bytes"))) {
-        const auto used = NumberIn(root / group / "memory.stat", is_v2 ? "anon" : "total_rss");
-        least = Smaller(least, *limit - used.value_or(0));
-      }
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return least;
-}
-
-}  // namespace
 
 int64 FreeBytes(Host /*space*/) {
   int64 least = FreeInControlGroups();

@@ -1,13 +1,21 @@
 #include "doppio/runtime/threads.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <omp.h>
+#include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <mutex>
 
 #include "doppio/base/check.h"
+#include "doppio/base/text.h"
+#include "doppio/runtime/control-groups.h"
 #include "doppio/runtime/interrupt.h"
 
 namespace doppio {
@@ -15,6 +23,43 @@ namespace {
 
 std::atomic<int32> chosen_threads{0};
 thread_local bool works_alone = false;
+
+/// Whether this process is a fork that has run no new program since.
+bool IsForked() {
+  constexpr uint32 kForkedWithNoExec = 0x40;  // Linux's PF_FORKNOEXEC.
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status);
+  // The flags are the seventh field after the program's name.
+  const auto fields = detail::Split(std::string_view(status).substr(status.rfind(')') + 1));
+  return fields.size() > 6 &&
+         (detail::ParseNumber<uint32>(fields[6]).value_or(0) & kForkedWithNoExec) != 0;
+}
+
+/// Whether the process had the OpenMP library before it had this one.
+bool OpenMpCameFirst() {
+  const auto library_of = [](const void* address) {
+    Dl_info info{};
+    link_map* library = nullptr;
+    dladdr1(address, &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP);
+    return library;
+  };
+  const link_map* openmp = library_of(reinterpret_cast<const void*>(&omp_get_max_threads));
+  const link_map* earlier = library_of(&chosen_threads);
+  while (earlier != nullptr && earlier != openmp) earlier = earlier->l_prev;
+  return earlier != nullptr;
+}
+
+// OpenMP keeps a team for each thread. After a fork the team is gone, and the thread that forked,
+// which is now the main one, would wait for it for ever. That team may be the host program's, from
+// before this library was loaded.
+const bool kLoadedAfterFork = OpenMpCameFirst() && IsForked();
+[[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, detail::WorkAlone);
+
+int32 DefaultThreads() {
+  static const int32 kQuota =
+      std::getenv("OMP_NUM_THREADS") != nullptr ? INT32_MAX : detail::CoresInControlGroups();
+  return std::min(omp_get_max_threads(), kQuota);
+}
 
 // When other programs hold the cores, a team waits a whole time slice for a member that is not
 // running, and small calls take many times as long as on one thread. So for a while after such a
@@ -68,10 +113,12 @@ void SetNumThreads(int32 count) {
 void detail::WorkAlone() { works_alone = true; }
 
 int32 NumThreads() {
-  if (works_alone) return 1;
+  if (works_alone || (kLoadedAfterFork && gettid() == getpid())) return 1;
   const int32 chosen = chosen_threads.load(std::memory_order_relaxed);
-  return chosen > 0 ? chosen : omp_get_max_threads();
+  return chosen > 0 ? chosen : DefaultThreads();
 }
+
+int32 detail::AllowedCores() { return omp_get_num_procs(); }
 
 void detail::ParallelFor(int64 count, void (*run)(const void*, int64), const void* task) {
   if (StaysAlone(count)) {

@@ -6,12 +6,16 @@ namespace doppio {
 
 inline constexpr int32 kMaxThreads = 1024;
 
-/// How many CPU threads a call may use; no result depends on it. 0, the initial setting, means one
-/// for each core, or OMP_NUM_THREADS.
+/// How many CPU threads a call may use; no result depends on it. 0, the initial setting, means
+/// OMP_NUM_THREADS if that is set, and otherwise one for each core that the process may use, within
+/// its CPU quota. After a fork, the thread that forked works alone.
 void SetNumThreads(int32 count);
 int32 NumThreads();
 
 namespace detail {
+
+/// The cores in the process's affinity mask.
+int32 AllowedCores();
 
 /// From now on the calling thread's calls use no other: for workers that already fill the cores.
 void WorkAlone();

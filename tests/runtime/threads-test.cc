@@ -40,5 +40,16 @@ TEST_F(Threads, ReportTheFirstFailure) {
   EXPECT_ERROR(SetNumThreads(-1), "-1 is not from 0 to");
 }
 
+TEST_F(Threads, AForkedProcessWorksWithoutItsParents) {
+  SetNumThreads(4);
+  const Matrix<double> a = Random(400, 400), square = Times(a, a);
+  EXPECT_TRUE(PassesInFork([&] {
+    SetNumThreads(4);
+    EXPECT_TRUE(Times(a, a).Equal(square));
+    std::thread([&] { EXPECT_TRUE(Times(a, a).Equal(square)); }).join();
+  }));
+  EXPECT_EQ(NumThreads(), 4);
+}
+
 }  // namespace
 }  // namespace doppio::test

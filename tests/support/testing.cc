@@ -1,6 +1,8 @@
 #include "support/testing.h"
 
 #include <sndfile.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -85,6 +87,19 @@ fs::path Test::WriteWav(const std::string& name, int32 rate, const std::vector<f
   sf_write_float(file, samples.data(), std::ssize(samples));
   sf_close(file);
   return path;
+}
+
+bool PassesInFork(const std::function<void()>& body) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    EXPECT_NO_THROW(body());
+    std::fflush(nullptr);
+    _exit(Test::HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 std::string ReadFile(const fs::path& path) {

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -72,6 +73,10 @@ class WithReference : public Test {
 };
 
 std::string ReadFile(const fs::path& path);
+
+/// Runs `body` in a forked process. Returns whether that ended within a minute, and no EXPECT
+/// failed.
+bool PassesInFork(const std::function<void()>& body);
 
 /// The entries of a Kaldi archive of matrices, in order.
 using Archive = std::vector<std::pair<std::string, Matrix<double>>>;
