@@ -13,8 +13,8 @@ add_library(doppio-objects OBJECT
   base/version.cc
   runtime/block-cache.cc
   runtime/bulk-copier.cc
-  runtime/growing-array.cc
   runtime/control-groups.cc
+  runtime/growing-array.cc
   runtime/interrupt.cc
   runtime/isa.cc
   runtime/memory.cc
@@ -237,6 +237,7 @@ set_source_files_properties(base/version.cc PROPERTIES
 # These round one operation at a time, whatever the processor.
 target_compile_options(doppio-objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 set_source_files_properties(kernels/cpu/signal-engines.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(kernels/cpu/product-engine.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 set_source_files_properties(kernels/cuda/signal-kernels.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_precompile_headers(doppio-objects PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
@@ -294,8 +295,8 @@ endif()
 # an inline function left out of line could be linked into code meant for a lesser processor.
 function(doppio_add_engines name isa)
   add_library(doppio-engines-${name} OBJECT
-    kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/signal-engines.cc
-    kernels/cpu/similarity-engines.cc kernels/cpu/training-engines.cc)
+    kernels/cpu/engines.cc kernels/cpu/mel-engine.cc kernels/cpu/product-engine.cc
+    kernels/cpu/signal-engines.cc kernels/cpu/similarity-engines.cc kernels/cpu/training-engines.cc)
   target_include_directories(doppio-engines-${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_compile_definitions(doppio-engines-${name} PRIVATE ${features} DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE

@@ -37,7 +37,7 @@ endfunction()
 
 doppio_add_tests(base io-funcs random)
 doppio_add_tests(runtime GPU control-groups memory threads)
-doppio_add_tests(kernels plan)
+doppio_add_tests(kernels blas plan product)
 doppio_add_tests(matrix GPU calls cholesky derivative exp host long-rows owners
   serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)

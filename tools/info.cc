@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "doppio/base/version.h"
-#include "doppio/kernels/gemm.h"
+#include "doppio/kernels/cpu/lapack.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
@@ -37,7 +37,8 @@ void Info() {
   fmt::print("BLAS core: {}\n", core);
   if (core == "Prescott" && detail::BestIsa() != Isa::kBaseline) {
     fmt::print(
-        "OpenBLAS does not know this processor; for faster products set OPENBLAS_CORETYPE={}\n",
+        "OpenBLAS does not know this processor; for faster factorisations set "
+        "OPENBLAS_CORETYPE={}\n",
         detail::BestIsa() == Isa::kAvx512 ? "SkylakeX" : "Haswell");
   }
 }

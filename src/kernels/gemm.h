@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "doppio/kernels/view.h"
@@ -37,10 +36,6 @@ template <class T>
 void GemmEach(std::span<const Product<T>> products);
 template <class T>
 void Syrk(const Product<T>& product);
-
-/// The processor type that OpenBLAS chose its kernels for, and its version and build options.
-std::string BlasCore();
-std::string BlasConfig();
 
 }  // namespace cpu
 

@@ -40,20 +40,26 @@ int Lead(const View<T>& a) {
 /// Calls run(work, &size, &status) to ask how much room it needs, and then with that room.
 template <class T, class Run>
 void WithWorkspace(const char* task, Run run) {
-  const SerialBlas serial;
   T wanted = 0;
   int size = -1;
   int status = 0;
-  run(&wanted, &size, &status);
+  const auto call = [&](T* work) {
+    const SerialBlas serial;
+    run(work, &size, &status);
+  };
+  call(&wanted);
   const double enough = wanted * 1.001 + 1;  // A float may have rounded it down.
   if (wanted < 0 || enough > INT32_MAX) Fail("the matrix is too large for LAPACK's {}", task);
   size = static_cast<int>(enough);
   std::vector<T> work(size);
-  if (status == 0) run(work.data(), &size, &status);
+  if (status == 0) call(work.data());
   if (status != 0) Fail("LAPACK's {} failed with the status {}", task, status);
 }
 
 }  // namespace
+
+std::string BlasCore() { return DOPPIO_BLAS(openblas_get_corename)(); }
+std::string BlasConfig() { return DOPPIO_BLAS(openblas_get_config)(); }
 
 template <class T>
 void Cholesky(View<T> a, int32* status) {
@@ -90,9 +96,9 @@ void MultiplyTriangular(int32 n, const T* packed, bool transpose, T* v) {
 
 template <class T>
 std::vector<int32> FactorLu(View<T> a) {
-  const SerialBlas serial;
   const int lead = Lead(a);
   std::vector<int32> exchanges(a.shape.rows);
+  const SerialBlas serial;
   int first_zero = 0;
   DOPPIO_LAPACK(getrf)(&a.shape.rows, &a.shape.rows, a.data, &lead, exchanges.data(), &first_zero);
   return exchanges;

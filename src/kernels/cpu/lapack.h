@@ -1,11 +1,16 @@
 /// LAPACK and the packed BLAS, on the host. No operand is empty, and each call destroys `a`.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels::cpu {
+
+/// The processor type that OpenBLAS chose its kernels for, and its version and build options.
+std::string BlasCore();
+std::string BlasConfig();
 
 /// out = A v, for a symmetric A in packed storage.
 template <class T>

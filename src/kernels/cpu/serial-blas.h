@@ -1,9 +1,9 @@
-/// OpenBLAS is loaded at its first use. Binding its symbols and starting its threads would double
-/// the time that a process takes to start, and most commands multiply no matrices.
+/// Calling OpenBLAS, which serves the factorisations and the packed matrices. It is loaded at its
+/// first use: binding its symbols and starting its threads would double the time that a process
+/// takes to start.
 #pragma once
 
 #include <cblas.h>
-#include <omp.h>
 
 #include "doppio/kernels/by-precision.h"
 
@@ -22,24 +22,22 @@ namespace doppio::detail::kernels::cpu {
 /// Throws if the library or the symbol is missing.
 void* FindInBlas(const char* symbol);
 
-/// While it lives, OpenBLAS stays on the calling thread. Its own threads would make results depend
-/// on their number, and fight OpenMP's for the cores.
+/// Every computation in OpenBLAS is made while one of these lives.
+///
+/// OpenBLAS then stays on the calling thread, since its own threads would make results depend on
+/// their number. The host program shares that setting, and gets its own back when the last
+/// SerialBlas ends. The constructor waits while OpenBLAS has as many callers as its build can take.
+/// It throws OutOfMemoryError if there is no room for the buffer that OpenBLAS would try for ever
+/// to map.
 class SerialBlas {
  public:
-  SerialBlas() {
-    [[maybe_unused]] static const bool kOnce = [] {
-      if (DOPPIO_BLAS(openblas_get_parallel)() == OPENBLAS_THREAD)
-        DOPPIO_BLAS(openblas_set_num_threads)(1);
-      return true;
-    }();
-    omp_set_num_threads(1);  // What an OpenMP build of it goes by.
-  }
+  SerialBlas();
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
-  ~SerialBlas() { omp_set_num_threads(threads_); }
+  ~SerialBlas();
 
  private:
-  int threads_ = omp_get_max_threads();
+  int openmp_threads_;
 };
 
 }  // namespace doppio::detail::kernels::cpu

@@ -1,0 +1,21 @@
+/// One thread's share of a matrix product, for each instruction set.
+#pragma once
+
+#include "doppio/kernels/cpu/tiling.h"
+#include "doppio/kernels/engines.h"
+#include "doppio/kernels/gemm.h"
+
+namespace doppio::detail::kernels::cpu {
+
+/// Which elements of the result a product writes.
+enum class Part { kAll, kLowerTriangle };
+
+/// Run(ProductEngine{}, product, tile, part, scratch) computes one tile of the result. Each element
+/// is summed in an order that depends on the inner side alone, so the bits are the same however the
+/// result is cut into tiles.
+struct ProductEngine {};
+
+/// The size of `scratch`, in which the engine lays out its blocks of the factors.
+inline constexpr size_t kProductScratchBytes = size_t{640} << 10;
+
+}  // namespace doppio::detail::kernels::cpu
