@@ -18,6 +18,7 @@ add_library(doppio-objects OBJECT
   runtime/interrupt.cc
   runtime/isa.cc
   runtime/memory.cc
+  runtime/operand-watch.cc
   runtime/room.cc
   runtime/recording.cc
   runtime/space.cc
@@ -27,6 +28,7 @@ add_library(doppio-objects OBJECT
   kernels/cpu/serial-blas.cc
   kernels/cpu/sort.cc
   kernels/cuda/plan.cc
+  kernels/overlap.cc
   matrix/cholesky.cc
   matrix/compressed-matrix.cc
   matrix/copy.cc

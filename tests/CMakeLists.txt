@@ -37,8 +37,8 @@ endfunction()
 
 doppio_add_tests(base io-funcs random)
 doppio_add_tests(runtime GPU control-groups memory threads)
-doppio_add_tests(kernels blas plan product)
-doppio_add_tests(matrix GPU calls cholesky derivative exp host long-rows owners
+doppio_add_tests(kernels blas overlap plan product)
+doppio_add_tests(matrix GPU aliasing calls cholesky derivative exp extremes host long-rows owners
   serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
 doppio_add_tests(cudamatrix GPU compat containers cu-array cu-device cu-graph cu-scalar cu-stream

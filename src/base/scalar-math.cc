@@ -11,8 +11,8 @@ double LogAdd(double x, double y) {
 
 bool ApproxEqual(float a, float b, float tolerance) {
   const float difference = std::abs(a - b);
-  return a == b ||
-         (std::isfinite(difference) && difference <= tolerance * (std::abs(a) + std::abs(b)));
+  const float bound = tolerance * std::abs(a) + tolerance * std::abs(b);  // The sum may overflow.
+  return a == b || (std::isfinite(difference) && difference <= bound);
 }
 
 void AssertEqual(float a, float b, float tolerance) {

@@ -20,6 +20,15 @@ void NumberIntegers(List<int32, Device>* list, int32 base) {
   kernels::Map(Device{}, ops::Sequence{base}, AsRow(list->Data(), list->Dim()), Positions{});
 }
 
+void MoveBytes(void* to, const void* from, size_t bytes) {
+  const Device space("CopyFromArray");
+  const Route route = RouteBetween(space, space);
+  if (to == from || !Overlap({to, bytes}, {from, bytes})) return CopyBytes(route, to, from, bytes);
+  const Buffer copy(bytes, space);
+  CopyBytes(route, copy.As<void>(), from, bytes);
+  CopyBytes(route, to, copy.As<void>(), bytes);
+}
+
 template <class T>
 T ExtremeNumber(const List<T, Device>& list, bool largest) {
   const View<T> row = AsRow(list.Data(), list.Dim());

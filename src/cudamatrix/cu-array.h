@@ -18,6 +18,8 @@ namespace detail {
 void SetIntegers(List<int32, Device>* list, int32 value);
 void AddToIntegers(List<int32, Device>* list, int32 value);
 void NumberIntegers(List<int32, Device>* list, int32 base);
+/// Copies within the device. The two ranges may overlap.
+void MoveBytes(void* to, const void* from, size_t bytes);
 template <class T>
 T ExtremeNumber(const List<T, Device>& list, bool largest);
 
@@ -32,13 +34,12 @@ class CuArrayBase : public detail::List<T, detail::Device> {
   /// The sizes must match.
   void CopyFromVec(const std::vector<T>& values) {
     CheckDim("CopyFromVec", values.size());
-    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), this->data_,
+    detail::CopyBytes(detail::RouteBetween(detail::Host{}, detail::Device{}), this->Data(),
                       values.data(), Bytes());
   }
   void CopyFromArray(const CuArrayBase& other) {
     CheckDim("CopyFromArray", other.Dim());
-    detail::CopyBytes(detail::RouteBetween(detail::Device{}, detail::Device{}), this->data_,
-                      other.data_, Bytes());
+    detail::MoveBytes(this->Data(), other.Data(), Bytes());
   }
 
   void CopyToHost(T* values) const {
@@ -52,7 +53,7 @@ class CuArrayBase : public detail::List<T, detail::Device> {
     CopyToHost(values->data());
   }
 
-  void SetZero() { detail::ZeroBytes(this->data_, Bytes(), detail::Device{}); }
+  void SetZero() { detail::ZeroBytes(this->Data(), Bytes(), detail::Device{}); }
 
   /// These throw unless T is int32. Sequence writes base + i.
   void Set(const T& value) { Apply("Set", detail::SetIntegers, value); }

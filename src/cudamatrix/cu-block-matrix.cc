@@ -92,6 +92,9 @@ void CuBlockMatrix<Real>::Read(std::istream& in, bool binary) {
 template <class Real>
 void CuMatrixBase<Real>::CopyFromBlock(const CuBlockMatrix<Real>& b, MatrixTransposeType t) {
   CheckSameShape(__func__, "op(b)", ShapeOf({b.NumRows(), b.NumCols()}, t), this->View().shape);
+  for (const CuMatrix<Real>& block : b.blocks_) {
+    if (Overlap(this->View(), block.View())) return CopyFromBlock(CuBlockMatrix<Real>(b), t);
+  }
   this->SetZero();
   for (MatrixIndexT i = 0; i < b.NumBlocks(); ++i)
     Part(*this, t, b.corners_[i], b.blocks_[i].View().shape).CopyFromMat(b.blocks_[i], t);

@@ -13,12 +13,14 @@
 #include "doppio/cudamatrix/cu-matrix.h"
 #include "doppio/kernels/gemm.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/recording.h"
 
 namespace doppio {
 namespace {
 
 namespace gpu = detail::gpu;
 
+std::string why_on_cpu;
 std::mutex profile_mutex;
 std::map<std::string, double> profile_seconds;
 
@@ -37,7 +39,8 @@ bool TryToSelect(std::optional<int> id) {
   try {
     gpu::Start(id);
   } catch (const Error& error) {
-    detail::Log(fmt::format("using the CPU: {}", error.what()));
+    why_on_cpu = error.what();
+    detail::Log("using the CPU: " + why_on_cpu);
     return false;
   }
   detail::SetDeviceOnGpu(true);
@@ -125,7 +128,10 @@ void* CuDevice::MallocPitch(size_t row_bytes, size_t rows, size_t* pitch) {
   return Malloc(detail::ArrayBytes(rows, *pitch));
 }
 
-void CuDevice::Free(void* data) { detail::Release(data, MemoryOf(detail::Device{})); }
+void CuDevice::Free(void* data) {
+  if (data != nullptr) detail::Recording::NoteFreed(data, 1);  // Its size is not known.
+  detail::Release(data, MemoryOf(detail::Device{}));
+}
 
 void CuDevice::CheckGpuHealth() {
   CheckMayWait(detail::Device{});
@@ -175,6 +181,8 @@ void RegisterCuAllocatorOptions(OptionsItf* options) {
   options->Register("cuda-memory-proportion", &proportion,
                     "Has no effect: GPU memory is taken on demand");
 }
+
+const std::string& detail::WhyOnCpu() { return why_on_cpu; }
 
 int detail::TakeLastGpuError() { return OnGpu(Device{}) ? gpu::TakeLastError() : 0; }
 

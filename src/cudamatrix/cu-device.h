@@ -22,9 +22,9 @@ class CuDevice {
   CuDevice(const CuDevice&) = delete;
   CuDevice& operator=(const CuDevice&) = delete;
 
-  /// "no" stays on the host. "yes" takes the first GPU that works, or throws the reason. "optional"
-  /// logs the reason instead. "wait" tries again while all GPUs are busy. Throws if a GPU is
-  /// selected already.
+  /// "no" stays on the host. "yes" takes the first GPU that works, starting with any that the
+  /// thread has chosen by cudaSetDevice, or throws the reason. "optional" logs the reason instead.
+  /// "wait" tries again while all GPUs are busy. Throws if a GPU is selected already.
   void SelectGpuId(const std::string& use_gpu);
 
   /// Takes the GPU with that number. If that fails, logs the reason and returns false.
@@ -94,6 +94,9 @@ namespace detail {
 
 /// cudaGetLastError, of the CUDA runtime inside the library; 0 without a GPU.
 int TakeLastGpuError();
+
+/// Why the process is on the CPU though it tried for a GPU; empty if that has not happened.
+const std::string& WhyOnCpu();
 
 }  // namespace detail
 }  // namespace doppio

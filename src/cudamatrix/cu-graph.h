@@ -23,7 +23,8 @@ class CuGraph {
   /// was.
   void Record(const std::function<void()>& calls);
 
-  /// Does the recorded work, on what the same elements hold now. Throws if there is no recording.
+  /// Does the recorded work, on what the same elements hold now. Throws if there is no recording,
+  /// or if an older object that it uses has since been resized or destroyed.
   void Replay();
 
   bool IsRecorded() const { return recording_ != nullptr; }

@@ -111,7 +111,7 @@ class CuSubMatrix : public CuMatrixBase<Real> {
   CuSubMatrix& operator=(const CuSubMatrix&) = delete;
 };
 
-/// c[i] = beta c[i] + alpha op(a[i]) op(b[i]). No result may overlap another, or a factor.
+/// c[i] = beta c[i] + alpha op(a[i]) op(b[i]). Results that overlap are written in order.
 template <class Real>
 void AddMatMatBatched(detail::Given<Real> alpha, const std::vector<CuSubMatrix<Real>*>& c,
                       const std::vector<CuSubMatrix<Real>*>& a, MatrixTransposeType ta,

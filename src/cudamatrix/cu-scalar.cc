@@ -19,10 +19,6 @@ PerRow<Real> Everywhere(const CuScalar<Real>& s) {
 template <class Real>
 void AddScaled(Device space, const View<Real>& s, const CuScalar<Real>& alpha, const View<Real>& a,
                MatrixTransposeType t) {
-  if (t == kTrans && a.data == s.data) {
-    const Dense<Real, Device> transpose(MatrixRef<Real, Device>(a), kTrans);
-    return AddScaled(space, s, alpha, transpose.View(), kNoTrans);
-  }
   WithOperand(a, t, [&](auto operand) {
     kernels::Map(space, ops::AddProduct<Real>{1, 1}, s, OrZeros<Real>{s}, Everywhere(alpha),
                  operand);

@@ -1,8 +1,12 @@
 /// The engines: the few loops that every operation runs on. Each takes a space, a functor from
 /// ops/, and operands from operands.h. Every combination in use has a line in kernel-list.h.
+///
+/// Map, MapRows, ReduceRows and ReduceCols read their inputs as they were before the call, even if
+/// those overlap the destination. Callers of the other engines see to that, with overlap.h.
 #pragma once
 
 #include "doppio/kernels/operands.h"
+#include "doppio/kernels/overlap.h"
 #include "doppio/runtime/hand-over.h"
 #include "doppio/runtime/isa.h"
 
@@ -50,14 +54,47 @@ void Dispatch(Space space, Engine engine, Args... args) {
   DOPPIO_HAND_OVER(space, Run(engine, args...));
 }
 
-/// out(r, c) = op(in(r, c)...). `out` is any row operand, and may be one of the inputs.
-template <class Space, class Op, class Out, class... In>
-void Map(Space space, Op op, Out out, In... in) {
-  if (out.shape.Size() > 0) Dispatch(space, MapEngine{}, op, out, in...);
+/// For the engines that map. An input that is the destination itself needs no copy.
+template <class Space, class Engine, class Op, class Out, class... In>
+void DispatchMap(Space space, Engine engine, Op op, Out out, In... in) {
+  if (out.shape.Size() == 0) return;
+  if constexpr (sizeof...(In) > 0 && requires { out.Source(); }) {
+    const auto written = out.Source();
+    if (written.stride < written.shape.cols && written.shape.rows > 1) {
+      FailOverlappingRows(written.shape, written.stride);
+    }
+    Snapshots snapshots(space);
+    const auto apart = [&]<class Operand>(Operand operand) {
+      if constexpr (std::is_base_of_v<Out, Operand>) {
+        if (IsSameView(written, operand.Source())) return operand;
+      }
+      return snapshots.OperandApart(written, out.shape.rows, operand);
+    };
+    Dispatch(space, engine, op, out, apart(in)...);
+  } else {
+    Dispatch(space, engine, op, out, in...);
+  }
 }
 
-/// Calls op(row) for each row of `out`, which may be one of the inputs. With f a function of the
-/// inputs' values at one column, op may call
+/// For the engines that reduce to a vector of `count` elements.
+template <class Space, class Engine, class Op, class Finish, class T, class... In>
+void DispatchReduce(Space space, Engine engine, Op op, Finish finish, T* out, int32 count,
+                    Shape shape, In... in) {
+  if (shape.Size() == 0) return;
+  Snapshots snapshots(space);
+  const Extent written(out, sizeof(T) * count);
+  Dispatch(space, engine, op, finish, out, shape,
+           snapshots.OperandApart(written, shape.rows, in)...);
+}
+
+/// out(r, c) = op(in(r, c)...). `out` is any row operand.
+template <class Space, class Op, class Out, class... In>
+void Map(Space space, Op op, Out out, In... in) {
+  DispatchMap(space, MapEngine{}, op, out, in...);
+}
+
+/// Calls op(row) for each row of `out`. With f a function of the inputs' values at one column, op
+/// may call
 ///     row.Reduce(reducer, f)     any number of times, for the reduction of f over the row
 ///     row.Store(f, add = false)  once, last, to write or add f to the row of `out`
 ///     row.Through(f)             with one input, for a row of the values of f, computed once if
@@ -66,19 +103,19 @@ void Map(Space space, Op op, Out out, In... in) {
 /// and joining is slow.
 template <class Space, class Op, class T, class... In>
 void MapRows(Space space, Op op, View<T> out, In... in) {
-  if (out.shape.Size() > 0) Dispatch(space, MapRowsEngine{}, op, out, in...);
+  DispatchMap(space, MapRowsEngine{}, op, out, in...);
 }
 
 /// Reduces op(in(r, c)...) over each row of `shape`, and calls finish(result, out + r).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceRows(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
-  if (shape.Size() > 0) Dispatch(space, ReduceRowsEngine{}, op, finish, out, shape, in...);
+  DispatchReduce(space, ReduceRowsEngine{}, op, finish, out, shape.rows, shape, in...);
 }
 
 /// The same over each column, with finish(result, out + c).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceCols(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
-  if (shape.Size() > 0) Dispatch(space, ReduceColsEngine{}, op, finish, out, shape, in...);
+  DispatchReduce(space, ReduceColsEngine{}, op, finish, out, shape.cols, shape, in...);
 }
 
 /// The same over each run of `group` columns, with finish(result, &out(r, g)).

@@ -14,6 +14,7 @@ struct IndexedRows {
   const int32* indexes;
   Shape shape;
 
+  View<T>& Source() { return matrix; }
   DOPPIO_HD T* Row(int64 r) const { return indexes[r] < 0 ? nullptr : matrix.Row(indexes[r]); }
   bool IsAligned(int width) const { return matrix.IsAligned(width); }
 };
@@ -38,6 +39,7 @@ struct IndexedCols {
   View<T> matrix;
   const int32* indexes;
 
+  View<T>& Source() { return matrix; }
   DOPPIO_HD T At(int32 r, int32 c) const {
     const T value = matrix.Row(r)[Larger(indexes[c], 0)];  // With no branch.
     return indexes[c] < 0 ? T(0) : value;
@@ -51,6 +53,7 @@ struct RangeSums {
   View<T> matrix;
   const int32* bounds;
 
+  View<T>& Source() { return matrix; }
   DOPPIO_HD T At(int32 r, int32 c) const {
     const int32* range = bounds + 2 * int64{c};
     T sum = 0;
@@ -67,6 +70,7 @@ struct RowRangeSums {
   View<T> matrix;
   const int32* bounds;
 
+  View<T>& Source() { return matrix; }
   template <class Add>
   DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
     const int32* range = bounds + 2 * int64{r};
@@ -96,6 +100,7 @@ struct ClampedRows {
   int64 low;
   int64 high;
 
+  View<T>& Source() { return matrix; }
   DOPPIO_HD T* Row(int64 r) const { return matrix.Row(Smaller(Larger(offset + r, low), high)); }
   bool IsAligned(int width) const { return matrix.IsAligned(width); }
 };
@@ -108,6 +113,7 @@ struct SplicedRows {
   const int32* offsets;
   Divider width;
 
+  View<T>& Source() { return matrix; }
   DOPPIO_HD T At(int32 r, int32 c) const {
     const Divider::Result at = width.Divide(c);
     return ClampedRows<T>{matrix, offsets[at.quotient], 0, matrix.shape.rows - 1}.Row(
@@ -135,6 +141,7 @@ struct RepeatedTile {
   Divider rows;
   Divider cols;
 
+  View<T>& Source() { return tile; }
   DOPPIO_HD T At(int32 r, int32 c) const {
     return tile.Row(rows.Divide(r).remainder)[cols.Divide(c).remainder];
   }
@@ -157,6 +164,7 @@ struct TileSums {
   Shape tile;
   Shape count;
 
+  View<T>& Source() { return matrix; }
   template <class Add>
   DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
     for (int32 i = 0; i < count.rows; ++i) {

@@ -6,6 +6,9 @@
 /// tiles. A *sum of rows* has ForEachTerm(r, add), which calls add(weight, row) for each term of
 /// its row r. Any other operand has At(r, c); it may also have Fill(r, c, n, out), if the CPU can
 /// write n values of a row faster than one by one.
+///
+/// An operand that reads a caller's matrix has Source(), a reference to its view of that. The
+/// engines point it at a copy if it overlaps their destination.
 #pragma once
 
 #include <type_traits>
@@ -54,12 +57,19 @@ struct PerRow {
   DOPPIO_HD T At(int32 r, int32 /*c*/) const { return data[r * stride]; }
 };
 
+template <class Operand>
+inline constexpr bool kIsPerRow = false;
+template <class T>
+inline constexpr bool kIsPerRow<PerRow<T>> = true;
+
 /// narrow(r, c / group size).
 template <class T>
 struct PerGroup {
   using Value = T;
   View<T> narrow;
   Divider group;
+
+  View<T>& Source() { return narrow; }
 
   DOPPIO_HD T At(int32 r, int32 c) const { return narrow.Row(r)[group.Divide(c).quotient]; }
 };
@@ -70,6 +80,7 @@ struct Transposed {
   using Value = T;
   View<T> source;
 
+  View<T>& Source() { return source; }
   bool IsAligned(int width) const { return source.IsAligned(width); }
 };
 

@@ -27,6 +27,8 @@ struct View {
 
   DOPPIO_HD T* Row(int64 r) const { return data + r * stride; }
 
+  View& Source() { return *this; }
+
   /// Whether every row starts at a multiple of `width` elements.
   bool IsAligned(int width) const {
     return reinterpret_cast<std::uintptr_t>(data) % (width * sizeof(T)) == 0 &&

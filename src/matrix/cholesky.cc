@@ -52,7 +52,10 @@ Dense<Real, Space> LowerInverse(const MatrixOps<Real, Space>& u) {
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Cholesky(Mat* inverse) {
   CheckMayWait(Space{});
-  if (inverse != nullptr) DOPPIO_CHECK_SAME_SHAPE(*this, *inverse);
+  if (inverse != nullptr) {
+    DOPPIO_CHECK_SAME_SHAPE(*this, *inverse);
+    CheckDisjoint(__func__, {View(), inverse->View()});
+  }
   const Dense<Real, Space> u = UpperFactor(__func__, *this);
   if (inverse != nullptr) inverse->CopyFromMat(LowerInverse(u));
   CopyFromMat(u, kTrans);

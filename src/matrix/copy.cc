@@ -46,11 +46,6 @@ void detail::CopyView(ToSpace to_space, View<To> to, FromSpace from_space, View<
   if (IsQueued(to_space) != IsQueued(from_space)) {
     return CopyAcross(RouteBetween(from_space, to_space), to, from, t);
   }
-  if (t == kTrans && static_cast<void*>(to.data) == from.data) {
-    const Scratch<To> transpose(to_space, to.shape);
-    CopyView(to_space, transpose.View(), from_space, from, kTrans);
-    return CopyView(to_space, to, to_space, transpose.View());
-  }
   WithOperand(from, t, [&](auto operand) { kernels::Map(to_space, ops::Copy{}, to, operand); });
 }
 
@@ -101,7 +96,8 @@ template <class Real, class Space>
 template <class Other, class OtherSpace>
 void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<Other, OtherSpace>& a) {
   CheckSameDim(__func__, "the vector", Dim(), a.View().shape.Size());
-  CopyView(Space{}, detail::View<Real>{data_, a.View().shape, a.NumCols()}, OtherSpace{}, a.View());
+  CopyView(Space{}, detail::View<Real>{Data(), a.View().shape, a.NumCols()}, OtherSpace{},
+           a.View());
 }
 
 template <class Real, class Space>

@@ -48,6 +48,7 @@ template <class Real, class Space>
 void cu::RegularizeL1(MatrixOps<Real, Space>* weights, MatrixOps<Real, Space>* gradients,
                       Given<Real> l1, Given<Real> rate) {
   DOPPIO_CHECK_SAME_SHAPE(*weights, *gradients);
+  CheckDisjoint(__func__, {weights->View(), gradients->View()});
   kernels::ForEach(Space{}, ops::RegularizeL1<Real>{weights->View(), gradients->View(), l1, rate},
                    weights->View().shape);
 }

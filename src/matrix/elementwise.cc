@@ -71,13 +71,9 @@ void MatrixOps<Real, Space>::MulColsVec(const Vec& v) {
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddMat(Real alpha, const Mat& a, MatrixTransposeType t) {
   DOPPIO_CHECK_SAME_SHAPE(*this, a, t);
-  const auto add = [&](auto operand) {
+  WithOperand(a.View(), t, [&](auto operand) {
     kernels::Map(Space{}, ops::AddScaled<Real>{alpha, 1}, View(), OrZeros<Real>{View()}, operand);
-  };
-  if (t == kNoTrans || a.Data() != Data()) return WithOperand(a.View(), t, add);
-  const Scratch<Real> transpose(Space{}, View().shape);
-  CopyView(Space{}, transpose.View(), Space{}, a.View(), kTrans);
-  add(transpose.View());
+  });
 }
 
 template <class Real, class Space>

@@ -38,6 +38,32 @@ RowPointers<Real> PointedRows(const char* call, const List<Pointer, Space>& rows
   return {const_cast<Real* const*>(rows.Data()), s};
 }
 
+/// Whether one of the rows overlaps S. Pointers that are queued for later cannot be seen.
+template <class Space, class Real>
+bool PointIntoMatrix(Space space, const RowPointers<Real>& rows, const View<Real>& s) {
+  const auto meets = [own = Extent(s), bytes = sizeof(Real) * s.shape.cols](const Real* row) {
+    return Overlap(own, {row, bytes});
+  };
+  return !IsQueued(space) && std::any_of(rows.rows, rows.rows + s.shape.rows, meets);
+}
+
+/// S = op(S..., the rows)
+template <class Space, class Op, class Real, class... Own>
+void Gather(Space space, Op op, const View<Real>& s, const RowPointers<Real>& rows, Own... own) {
+  if (!PointIntoMatrix(space, rows, s)) return kernels::Map(space, op, s, own..., rows);
+  Snapshots snapshots(space);
+  const View<Real> result = snapshots.Copy(s);
+  kernels::Map(space, op, result, own..., rows);
+  CopyView(space, s, space, result);
+}
+
+/// The rows = op(the rows..., S)
+template <class Space, class Op, class Real, class... Own>
+void Scatter(Space space, Op op, const RowPointers<Real>& rows, const View<Real>& s, Own... own) {
+  Snapshots snapshots(space);
+  kernels::Map(space, op, rows, own..., PointIntoMatrix(space, rows, s) ? snapshots.Copy(s) : s);
+}
+
 template <class Space>
 const int32* Ranges(const char* call, const List<Int32Pair, Space>& ranges, int32 count,
                     int32 bound) {
@@ -90,24 +116,24 @@ void MatrixOps<Real, Space>::AddToRows(Real alpha, const Indexes& ix, Mat* b) co
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::CopyRows(const Sources& rows) {
-  kernels::Map(Space{}, ops::Copy{}, View(), PointedRows<Real>(__func__, rows, View().shape));
+  Gather(Space{}, ops::Copy{}, View(), PointedRows<Real>(__func__, rows, View().shape));
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddRows(Real alpha, const Sources& rows) {
-  kernels::Map(Space{}, ops::AddScaled<Real>{alpha, 1}, View(), View(),
-               PointedRows<Real>(__func__, rows, View().shape));
+  Gather(Space{}, ops::AddScaled<Real>{alpha, 1}, View(),
+         PointedRows<Real>(__func__, rows, View().shape), View());
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::CopyToRows(const Targets& rows) const {
-  kernels::Map(Space{}, ops::Copy{}, PointedRows<Real>(__func__, rows, View().shape), View());
+  Scatter(Space{}, ops::Copy{}, PointedRows<Real>(__func__, rows, View().shape), View());
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddToRows(Real alpha, const Targets& rows) const {
   const RowPointers<Real> targets = PointedRows<Real>(__func__, rows, View().shape);
-  kernels::Map(Space{}, ops::AddScaled<Real>{alpha, 1}, targets, targets, View());
+  Scatter(Space{}, ops::AddScaled<Real>{alpha, 1}, targets, View(), targets);
 }
 
 template <class Real, class Space>
@@ -176,8 +202,10 @@ void VectorOps<Real, Space>::CopyElements(const Mat& a, MatrixTransposeType t, c
   CheckSameDim(__func__, "the vector", Dim(), shape.rows);
   DOPPIO_CHECK_DIM(ix, Dim());
   CheckIndexes(__func__, Space{}, ix.Data(), Dim(), shape.cols, kGapsAllowed);
+  Snapshots snapshots(Space{});
+  const Strided<Real> elements(snapshots.Apart(View(), a.View()), t == kTrans);
   kernels::Map(Space{}, ops::Copy{}, AsColumn(View()),
-               IndexedElements<Real>{Strided<Real>(a.View(), t == kTrans), ix.Data(), {Dim(), 1}});
+               IndexedElements<Real>{elements, ix.Data(), {Dim(), 1}});
 }
 
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)

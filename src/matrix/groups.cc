@@ -39,8 +39,10 @@ void MatrixOps<Real, Space>::GroupPnorm(const Mat& x, Real p) {
   CheckPower(__func__, p);
   const PerGroup<Real> peaks = Spread(__func__, View(), x.View().shape);
   const int32 group = peaks.group.Divisor();
+  Snapshots snapshots(Space{});
+  const detail::View<Real> in = snapshots.Apart(View(), x.View());
   const auto reduce = [&, space = Space{}](auto op, auto finish, auto... more) {
-    kernels::ReduceGroups(space, op, finish, View(), group, x.View(), more...);
+    kernels::ReduceGroups(space, op, finish, View(), group, in, more...);
   };
   TakePnorm(p, reduce, peaks);
 }
@@ -63,8 +65,10 @@ void MatrixOps<Real, Space>::DiffGroupPnorm(const Mat& x, const Mat& y, const Ma
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::GroupMax(const Mat& x) {
-  kernels::ReduceGroups(Space{}, ops::Max<Real>{}, ops::Assign{}, View(),
-                        GroupSize(__func__, x.View().shape, View().shape), x.View());
+  const int32 group = GroupSize(__func__, x.View().shape, View().shape);
+  Snapshots snapshots(Space{});
+  kernels::ReduceGroups(Space{}, ops::Max<Real>{}, ops::Assign{}, View(), group,
+                        snapshots.Apart(View(), x.View()));
 }
 
 template <class Real, class Space>

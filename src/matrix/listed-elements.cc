@@ -49,6 +49,8 @@ void AddToListed(Space space, View<Real> s, Real alpha, PairList pairs, const Re
                  bool distinct) {
   ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
   if (!OnGpu(space)) {  // One thread needs no sort.
+    Snapshots snapshots(space);
+    add.values = snapshots.Apart(s, AsRow(values, pairs.count)).data;
     return RunOnCpu(space, [=] {
       for (int32 i = 0; i < pairs.count; ++i) add(0, i);
     });

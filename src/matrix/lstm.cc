@@ -36,7 +36,9 @@ void cu::ComputeLstmNonlinearity(const MatrixOps<Real, Space>& x,
                                  const MatrixOps<Real, Space>& peepholes,
                                  MatrixOps<Real, Space>* y) {
   const int32 cells = CountCells(__func__, x.View().shape, peepholes.View().shape, y->View().shape);
-  WithInputs(x.View(), peepholes.View(), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
+  Snapshots snapshots(Space{});
+  const auto apart = [&](const auto& in) { return snapshots.Apart(y->View(), in.View()); };
+  WithInputs(apart(x), apart(peepholes), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
     kernels::ForEach(Space{}, ops::LstmForward<Real, kScaled>{inputs, y->View()},
                      {x.NumRows(), cells});
   });
@@ -68,11 +70,20 @@ void cu::BackpropLstmNonlinearity(
   const auto bands = static_cast<int32>(CeilDiv(x.NumRows(), ops::LstmBand(OnGpu(Space{}))));
   const Shape sums_shape{bands, LengthOf(__func__, int64{ops::kLstmSums} * cells)};
   const Scratch<Real> sums(Space{}, statistics ? sums_shape : Shape{});
-  const ops::LstmRepair<Real> repair{old_slope_sums.View(), repair_config.Data(), count};
   const View<Real> out = dx == nullptr ? View<Real>{} : dx->View();
-  WithInputs(x.View(), peepholes.View(), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
+  Snapshots snapshots(Space{});
+  const auto apart = [&](const auto& in) { return snapshots.Apart(out, in.View()); };
+  ops::LstmRepair<Real> repair{apart(old_slope_sums), apart(repair_config).data, count};
+  if (statistics) {
+    CheckDisjoint(__func__, {out, d_peepholes->View(), value_sums->View(), slope_sums->View(),
+                             repairs->View()});
+    repair.slope_sums = snapshots.ApartOrSame(
+        slope_sums->View(), snapshots.Apart(value_sums->View(), repair.slope_sums));
+  }
+  const View<Real> deriv = apart(e);
+  WithInputs(apart(x), apart(peepholes), [&]<bool kScaled>(ops::LstmInputs<Real, kScaled> inputs) {
     kernels::ForEach(Space{},
-                     ops::LstmBackward<Real, kScaled>{inputs, e.View(), repair, out, sums.View()},
+                     ops::LstmBackward<Real, kScaled>{inputs, deriv, repair, out, sums.View()},
                      {bands, cells});
   });
   if (!statistics) return;

@@ -94,8 +94,8 @@ template <class T, class Space>
 class List {
  public:
   MatrixIndexT Dim() const { return dim_; }
-  T* Data() { return data_; }
-  const T* Data() const { return data_; }
+  T* Data() { return dim_ > 0 ? Accessed(Space{}, data_) : data_; }
+  const T* Data() const { return dim_ > 0 ? Accessed(Space{}, data_) : data_; }
 
  protected:
   T* data_ = nullptr;

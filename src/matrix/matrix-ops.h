@@ -9,8 +9,8 @@ namespace doppio {
 
 /// The methods of MatrixBase and CuMatrixBase. S is the object itself; op(A) is A or its transpose,
 /// by the flag that follows it; * is the elementwise product. A mismatch of sizes throws. With
-/// beta = 0 the old S is not read. S may be one of the inputs of an untransposed elementwise call,
-/// but must not otherwise overlap any, unless a comment says so.
+/// beta = 0 the old S is not read. S may overlap an input, which then counts as it was before the
+/// call.
 template <class Real, class Space>
 class MatrixOps {
  public:
@@ -22,13 +22,16 @@ class MatrixOps {
   MatrixIndexT Stride() const { return static_cast<MatrixIndexT>(view_.stride); }
   MatrixDim Dim() const { return {NumRows(), NumCols(), Stride()}; }
   size_t SizeInBytes() const { return sizeof(Real) * view_.stride * view_.shape.rows; }
-  Real* Data() { return view_.data; }
-  const Real* Data() const { return view_.data; }
+  Real* Data() { return View().data; }
+  const Real* Data() const { return View().data; }
   Real* RowData(MatrixIndexT r) { return Address(r, 0); }
   const Real* RowData(MatrixIndexT r) const { return Address(r, 0); }
 
   /// What the engines work on; not part of the public interface.
-  const detail::View<Real>& View() const { return view_; }
+  const detail::View<Real>& View() const {
+    detail::Accessed(Space{}, view_.data);
+    return view_;
+  }
 
   /// In Kaldi's binary or text form. Read takes either precision, and compressed data.
   void Write(std::ostream& out, bool binary) const;
@@ -154,7 +157,7 @@ class MatrixOps {
   void DivRowsVec(const Vec& v);
   /// S(r, c) *= v(c)
   void MulColsVec(const Vec& v);
-  /// S += alpha op(A). A may be S, transposed or not.
+  /// S += alpha op(A)
   void AddMat(Real alpha, const Mat& a, MatrixTransposeType t = kNoTrans);
   /// S(r, c) = beta S(r, c) + alpha v(c)
   void AddVecToRows(Real alpha, const Vec& v, Real beta = 1);
@@ -175,8 +178,12 @@ class MatrixOps {
   /// 1 where S = A, else 0. Resizes `mask`.
   template <class Base>
   void EqualElementMask(const Mat& a, detail::MatrixOwner<Base>* mask) const {
-    mask->Resize(NumRows(), NumCols(), kUndefined);
-    WriteEqualElementMask(a, mask);
+    if (mask->NumRows() == NumRows() && mask->NumCols() == NumCols()) {
+      return WriteEqualElementMask(a, mask);
+    }
+    detail::MatrixOwner<Base> resized(NumRows(), NumCols(), kUndefined);  // S or A may lie in it.
+    WriteEqualElementMask(a, &resized);
+    mask->Swap(&resized);
   }
   /// 1 / (1 + e^-x)
   void Sigmoid(const Mat& x);
@@ -214,7 +221,7 @@ class MatrixOps {
   /// E * (1 - Y * Y)
   void DiffTanh(const Mat& y, const Mat& e);
 
-  // Per row. S may be X, or E.
+  // Per row.
 
   /// e^x / sum e^x
   void SoftMaxPerRow(const Mat& x);
@@ -298,7 +305,7 @@ class MatrixOps {
   Real* Address(MatrixIndexT r, MatrixIndexT c) const {
     detail::CheckRange("matrix element", "rows", r, 1, NumRows());
     detail::CheckRange("matrix element", "columns", c, 1, NumCols());
-    return view_.Row(r) + c;
+    return View().Row(r) + c;
   }
 
   /// Makes this object a view of a block of A, or of raw memory.

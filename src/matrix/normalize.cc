@@ -33,15 +33,17 @@ void cu::NormalizePerRow(const MatrixOps<Real, Space>& x, Given<Real> rms, bool 
   const Shape shape = x.View().shape;
   const View<Real> out = WithoutLog(__func__, "y", y->View(), shape, add_log);
   const Real inverse_target = InverseTarget(__func__, shape.cols, rms);
+  Snapshots snapshots(Space{});
+  const View<Real> in = IsSameView(out, x.View()) ? out : snapshots.Apart(y->View(), x.View());
   if (add_log) {  // First, since X may be overwritten.
     const Scratch<Real> logs(Space{}, {1, shape.rows});
     kernels::ReduceRows(Space{}, ops::SumOfSquares<Real>{},
                         ops::AssignLogRms<Real>{inverse_target, math::Log(rms)}, logs.View().data,
-                        shape, x.View());
+                        shape, in);
     const View<Real> column{out.data + shape.cols, {shape.rows, 1}, out.stride};
     kernels::Map(Space{}, ops::Copy{}, column, AsColumn(logs.View()));
   }
-  kernels::MapRows(Space{}, ops::Normalize<Real>{inverse_target}, out, x.View());
+  kernels::MapRows(Space{}, ops::Normalize<Real>{inverse_target}, out, in);
 }
 
 template <class Real, class Space>
@@ -51,11 +53,17 @@ void cu::DiffNormalizePerRow(const MatrixOps<Real, Space>& x, const MatrixOps<Re
   const View<Real> deriv = WithoutLog(__func__, "e", e.View(), x.View().shape, add_log);
   const ops::DiffNormalize<Real> op{InverseTarget(__func__, x.NumCols(), rms),
                                     /*add=*/g->Data() != e.Data()};
-  kernels::MapRows(Space{}, op, g->View(), x.View(), deriv);
-  if (!add_log) return;
+  if (!add_log) return kernels::MapRows(Space{}, op, g->View(), x.View(), deriv);
+
+  // The second pass reads these after the first has written G.
+  Snapshots snapshots(Space{});
+  const View<Real> in = snapshots.Apart(g->View(), x.View());
+  const View<Real> log_deriv = snapshots.Apart(
+      g->View(), View<Real>{deriv.data + x.NumCols(), {x.NumRows(), 1}, deriv.stride});
+  kernels::MapRows(Space{}, op, g->View(), in, deriv);
   const Real floor = static_cast<Real>(x.NumCols()) * ops::kSquareFloor<Real>;
-  kernels::MapRows(Space{}, ops::AddDiffLogRms<Real>{floor}, g->View(), x.View(),
-                   PerRow<Real>{e.Data() + x.NumCols(), e.Stride()});
+  kernels::MapRows(Space{}, ops::AddDiffLogRms<Real>{floor}, g->View(), in,
+                   PerRow<Real>{log_deriv.data, log_deriv.stride});
 }
 
 #define DOPPIO_INSTANTIATE(Real, Space)                                            \

@@ -103,7 +103,7 @@ class MatrixOwner : public Base {
     Shape shape;
     std::vector<Real> elements = ReadMatrixElements<Real>(in, binary, &shape);
     Resize(shape.rows, shape.cols, kUndefined);
-    CopyView(Space{}, this->view_, Host{}, detail::View<Real>{elements.data(), shape, shape.cols});
+    CopyView(Space{}, this->View(), Host{}, detail::View<Real>{elements.data(), shape, shape.cols});
   }
 
  protected:
@@ -170,7 +170,7 @@ class VectorOwner : public Base {
                   sizeof(Real) * std::min(dim, old.dim_));
       }
     }
-    if (resize == kSetZero) ZeroBytes(this->data_, sizeof(Real) * dim, Space{});
+    if (resize == kSetZero) ZeroBytes(this->Data(), sizeof(Real) * dim, Space{});
   }
 
   /// Moves no data within one space.
@@ -191,7 +191,7 @@ class VectorOwner : public Base {
     if (add && this->dim_ > 0) return Base::Read(in, binary, add);
     const std::vector<Real> elements = ReadVectorElements<Real>(in, binary);
     Resize(static_cast<MatrixIndexT>(elements.size()), kUndefined);
-    CopyBytes(RouteBetween(Host{}, Space{}), this->data_, elements.data(),
+    CopyBytes(RouteBetween(Host{}, Space{}), this->Data(), elements.data(),
               sizeof(Real) * elements.size());
   }
 

@@ -125,16 +125,16 @@ Real TraceSpSp(const SpOps<Real, Space>& a, const SpOps<Other, Space>& b) {
 
 template <class Real, class Space>
 Real SpOps<Real, Space>::FrobeniusNorm() const {
-  return std::sqrt(Totals<Real, Space>(__func__).TraceSpSp(*this, *this));
+  const Real norm = std::sqrt(Totals<Real, Space>(__func__).TraceSpSp(*this, *this));
+  return IsReliableNorm(norm) ? norm : Dense<Real, Space>(*this).FrobeniusNorm();
 }
 
 template <class Real, class Space>
 bool SpOps<Real, Space>::ApproxEqual(const SpOps& a, float tolerance) const {
   CheckMayWait(Space{});
   CheckSameSide(__func__, a.NumRows(), this->NumRows());
-  SpOps difference(*this);
-  difference.AddSp(-1, a);
-  return difference.FrobeniusNorm() <= tolerance * Larger(FrobeniusNorm(), a.FrobeniusNorm());
+  const Dense<Real, Space> own(*this), other(a);
+  return own.ApproxEqual(other, tolerance) || other.ApproxEqual(own, tolerance);
 }
 
 #define DOPPIO_INSTANTIATE(Real, Space)  \

@@ -23,7 +23,7 @@ template <class Real>
 kernels::Product<Real> Checked(const char* call, Real alpha, const Factors<Real>& f,
                                MatrixTransposeType ta, MatrixTransposeType tb, Real beta) {
   CheckProduct(call, f.c.shape, ShapeOf(f.a, ta), ShapeOf(f.b, tb));
-  if (f.c.shape.rows > 0 && (f.c.data == f.a.data || f.c.data == f.b.data))
+  if (f.c.shape.rows > 0 && (IsSameView(f.c, f.a) || IsSameView(f.c, f.b)))
     Fail("{}: the result is one of the factors", call);
   return {
       alpha, ForBlas(call, "A", f.a),         ta == kTrans, ForBlas(call, "B", f.b), tb == kTrans,
@@ -33,9 +33,31 @@ kernels::Product<Real> Checked(const char* call, Real alpha, const Factors<Real>
 template <class Space, class Real>
 void Multiply(const char* call, Space space, Real alpha, const Factors<Real>& f,
               MatrixTransposeType ta, MatrixTransposeType tb, Real beta) {
-  const kernels::Product<Real> product = Checked(call, alpha, f, ta, tb, beta);
+  kernels::Product<Real> product = Checked(call, alpha, f, ta, tb, beta);
+  Snapshots snapshots(space);
+  for (View<Real>* factor : {&product.a, &product.b}) *factor = snapshots.Apart(f.c, *factor);
   if (f.c.shape.rows > 0) kernels::Gemm(space, product);
 }
+
+/// The results of a batch, sorted so that a factor is compared only with those that lie near it.
+class BatchResults {
+ public:
+  explicit BatchResults(std::vector<Extent> results) : results_(std::move(results)) {
+    std::ranges::sort(results_, {}, &Extent::begin);
+    for (const Extent& result : results_) longest_ = Larger(longest_, result.end - result.begin);
+  }
+
+  bool Meet(const Extent& factor) const {
+    const uintptr_t earliest = factor.begin - Smaller(longest_, factor.begin);
+    return std::any_of(std::ranges::lower_bound(results_, earliest, {}, &Extent::begin),
+                       std::ranges::lower_bound(results_, factor.end, {}, &Extent::begin),
+                       [&](const Extent& result) { return Overlap(result, factor); });
+  }
+
+ private:
+  std::vector<Extent> results_;
+  uintptr_t longest_ = 0;
+};
 
 }  // namespace
 
@@ -49,7 +71,19 @@ void detail::MultiplyEach(const char* call, Space space, Real alpha,
     const kernels::Product<Real> product = Checked(call, alpha, factors, ta, tb, beta);
     if (factors.c.shape.rows > 0) products.push_back(product);
   }
-  if (!products.empty()) kernels::GemmEach(space, products);
+  if (products.empty()) return;
+
+  std::vector<Extent> written(products.size());
+  std::ranges::transform(products, written.begin(), &kernels::Product<Real>::c);
+  const BatchResults results(written);
+  Snapshots snapshots(space);
+  for (kernels::Product<Real>& product : products) {
+    for (View<Real>* factor : {&product.a, &product.b}) {
+      if (results.Meet(*factor)) *factor = snapshots.Copy(*factor);
+    }
+  }
+  if (!AnyOverlap(std::move(written))) return kernels::GemmEach(space, products);
+  for (const kernels::Product<Real>& product : products) kernels::Gemm(space, product);
 }
 
 template <class Real, class Space>
@@ -61,8 +95,10 @@ void MatrixOps<Real, Space>::AddMatMat(Real alpha, const Mat& a, MatrixTranspose
 template <class Real, class Space>
 void MatrixOps<Real, Space>::SymAddMat2(Real alpha, const Mat& a, MatrixTransposeType t,
                                         Real beta) {
-  const kernels::Product<Real> product =
+  kernels::Product<Real> product =
       Checked(__func__, alpha, {View(), a.View(), a.View()}, t, Opposite(t), beta);
+  Snapshots snapshots(Space{});
+  product.a = product.b = snapshots.Apart(View(), product.a);
   if (NumRows() > 0) kernels::Syrk(Space{}, product);
 }
 

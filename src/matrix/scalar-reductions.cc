@@ -8,9 +8,27 @@ namespace {
 
 template <class Space, class Real>
 bool AreClose(Space space, const View<Real>& a, const View<Real>& b, float tolerance) {
-  const Real distance =
-      kernels::ReduceAll(space, ops::SumOfSquaredDifferences<Real>{}, a.shape, a, b);
-  const Real size = kernels::ReduceAll(space, ops::SumOfSquares<Real>{}, a.shape, a);
+  const auto squares = [&](const View<Real>& x, const View<Real>& y) {
+    return std::pair(kernels::ReduceAll(space, ops::SumOfSquaredDifferences<Real>{}, x.shape, x, y),
+                     kernels::ReduceAll(space, ops::SumOfSquares<Real>{}, x.shape, x));
+  };
+  auto [distance, size] = squares(a, b);
+  if (!IsReliableNorm(math::Sqrt(size)) || !std::isfinite(distance)) {
+    const auto largest = [&](const View<Real>& x) {
+      return kernels::ReduceAll(space, ops::MaxAbs<Real>{}, x.shape, x);
+    };
+    const Real peak = ops::MaxAbs<Real>::Merge(largest(a), largest(b));
+    if (peak == 0 || !std::isfinite(peak)) return peak == 0;
+    // To a peak near 1, in two steps, since one factor may be out of range.
+    const int exponent = -std::ilogb(peak);
+    const auto scaled = [&](const View<Real>& x) {
+      Dense<Real, Space> copy((MatrixRef<Real, Space>(x)));
+      copy.Scale(std::ldexp(Real{1}, exponent / 2));
+      copy.Scale(std::ldexp(Real{1}, exponent - exponent / 2));
+      return copy;
+    };
+    std::tie(distance, size) = squares(scaled(a).View(), scaled(b).View());
+  }
   return math::Sqrt(distance) <= tolerance * math::Sqrt(size);
 }
 

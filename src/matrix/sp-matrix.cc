@@ -8,6 +8,7 @@
 #include "doppio/kernels/ops/triangles.h"
 #include "doppio/matrix/bodies.h"
 #include "doppio/matrix/host-functions.h"
+#include "doppio/matrix/packed-views.h"
 
 namespace doppio {
 namespace {
@@ -39,8 +40,11 @@ void SpMatrix<Real>::AddVecVec(Real alpha, const Vec& u, const Vec& v) {
   DOPPIO_CHECK_DIM(u, n);
   DOPPIO_CHECK_DIM(v, n);
   using Add = ops::AddPackedOuter<Real>;
-  kernels::ForEach(Host{}, Add{this->Data(), alpha, u.Data(), v.Data()}, {n, n});
-  kernels::ForEach(Host{}, Add{this->Data(), alpha, v.Data(), u.Data()}, {n, n});
+  Snapshots snapshots(Host{});
+  const Real* x = snapshots.Apart(Stored(*this), u.View()).data;
+  const Real* y = snapshots.Apart(Stored(*this), v.View()).data;
+  kernels::ForEach(Host{}, Add{this->Data(), alpha, x, y}, {n, n});
+  kernels::ForEach(Host{}, Add{this->Data(), alpha, y, x}, {n, n});
 }
 
 template <class Real>

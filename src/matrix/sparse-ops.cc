@@ -77,7 +77,7 @@ void SparseOps<Real, Space>::SetRandn(double zero_probability) {
 
 template <class Real, class Space>
 void SparseOps<Real, Space>::CopyFromSmat(const SparseOps& a, MatrixTransposeType t) {
-  const SparseView<Real>& from = a.view_;
+  const SparseView<Real>& from = a.View();
   SparseOps copy;
   copy.AllocateRows(ShapeOf(from.shape, t));
   copy.AllocateEntries(from.count);
@@ -139,7 +139,7 @@ template <class Other>
 void SparseOps<Real, Space>::CopyToMat(MatrixOps<Other, Space>* a, MatrixTransposeType t) const {
   CheckSameShape(__func__, "op(a)", ShapeOf(a->View(), t), view_.shape);
   DenseVector<Other, Space> values(view_.count, kUndefined);
-  CopyView(Space{}, values.View(), Space{}, AsRow(view_.values, view_.count));
+  CopyView(Space{}, values.View(), Space{}, AsRow(View().values, view_.count));
   a->SetZero();
   kernels::ForEach(Space{},
                    ops::AddToPairs<Other>{Strided<Other>(a->View(), t == kTrans), view_.pairs,
@@ -150,7 +150,7 @@ void SparseOps<Real, Space>::CopyToMat(MatrixOps<Other, Space>* a, MatrixTranspo
 template <class Real, class Space>
 void SparseOps<Real, Space>::CopyElementsToVec(VectorOps<Real, Space>* v) const {
   DOPPIO_CHECK_DIM(*v, view_.count);
-  CopyView(Space{}, v->View(), Space{}, AsRow(view_.values, view_.count));
+  CopyView(Space{}, v->View(), Space{}, AsRow(View().values, view_.count));
 }
 
 template <class Real, class Space>

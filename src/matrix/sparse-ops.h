@@ -58,7 +58,10 @@ class SparseOps {
   Real FrobeniusNorm() const;
 
   /// What the engines work on; not part of the public interface.
-  const detail::SparseView<Real>& View() const { return view_; }
+  const detail::SparseView<Real>& View() const {
+    detail::Accessed(Space{}, view_.starts);
+    return view_;
+  }
 
   void CopyFromSmat(const SparseOps& a, MatrixTransposeType t = kNoTrans);
   template <class Other>

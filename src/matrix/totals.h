@@ -13,16 +13,29 @@
 
 namespace doppio::detail {
 
-/// Calls reduce(op, finish, more...) for the one or two passes of a p-norm. The second gets `peak`,
-/// which stands for the result of the first.
+/// Calls reduce(op, finish, more...) for the two passes of a p-norm whose powers cannot overflow.
+/// The second gets `peak`, which stands for the result of the first.
+template <class Real, class Reduce, class Peak>
+void TakeScaledPnorm(Real p, Reduce reduce, Peak peak) {
+  reduce(ops::MaxAbs<Real>{}, ops::Assign{});
+  reduce(ops::SumOfScaledPowers<Real>{{}, p}, ops::ScaleByRoot<Real>{1 / p}, peak);
+}
+
+/// The same in one pass, where p allows it.
 template <class Real, class Reduce, class Peak>
 void TakePnorm(Real p, Reduce reduce, Peak peak) {
   if (p == 0) return reduce(ops::CountNonzero<Real>{}, ops::Assign{});
   if (p == 1) return reduce(ops::SumOfAbs<Real>{}, ops::Assign{});
   if (p == 2) return reduce(ops::SumOfSquares<Real>{}, ops::AssignSqrt{});
-  reduce(ops::MaxAbs<Real>{}, ops::Assign{});
-  if (p == math::kInfinity<Real>) return;
-  reduce(ops::SumOfScaledPowers<Real>{{}, p}, ops::ScaleByRoot<Real>{1 / p}, peak);
+  if (p == math::kInfinity<Real>) return reduce(ops::MaxAbs<Real>{}, ops::Assign{});
+  TakeScaledPnorm(p, reduce, peak);
+}
+
+/// Whether no square can have overflowed, or been lost to underflow, on the way to this 2-norm.
+template <class Real>
+bool IsReliableNorm(Real norm) {
+  using Limits = std::numeric_limits<Real>;
+  return norm <= Limits::max() && norm * Limits::epsilon() >= std::sqrt(Limits::min());
 }
 
 template <class Real>
@@ -58,9 +71,11 @@ class Totals {
       Reduce(op, finish, a.shape, a, peak()...);
     };
     std::optional<Staged<Real>> staged;
-    TakePnorm(p, reduce, [&] {
+    const auto peak = [&] {
       return PerRow<Real>{out_ != nullptr ? out_ : staged.emplace(space_, &result_, 1).Data(), 0};
-    });
+    };
+    TakePnorm(p, reduce, peak);
+    if (p == 2 && out_ == nullptr && !IsReliableNorm(result_)) TakeScaledPnorm(p, reduce, peak);
     return result_;
   }
 

@@ -28,7 +28,7 @@ void Pack(PackedOps<Real, Space>* to, const View<Real>& a, bool transpose, bool 
                    a.shape);
 }
 
-/// s = beta s + alpha A v, where v may be s.
+/// s = beta s + alpha A v
 template <class Real, class Space>
 void AddPackedVec(const char* call, VectorOps<Real, Space>* s, ops::Blend<Real> blend,
                   ops::Unpacked<Real> a, int32 n, const VectorOps<Real, Space>& v) {
@@ -36,10 +36,8 @@ void AddPackedVec(const char* call, VectorOps<Real, Space>* s, ops::Blend<Real> 
   CheckSameDim(call, "v", v.Dim(), n);
   if (n == 0) return;
   if (OnGpu(Space{})) {
-    const DenseVector<Real, Space> copy =
-        v.Data() == s->Data() ? DenseVector<Real, Space>(v) : DenseVector<Real, Space>();
     return kernels::ReduceRows(Space{}, ops::SumOfProducts<Real>{}, blend, s->Data(), {n, n}, a,
-                               PerCol(copy.Dim() > 0 ? copy.View() : v.View(), n));
+                               PerCol(v.View(), n));
   }
   // BLAS reads each stored element once and in order, which is over ten times faster here.
   DenseVector<Real, Space> product(n);
@@ -131,7 +129,9 @@ template <class Other>
 void SpOps<Real, Space>::AddVec2(Real alpha, const VectorOps<Other, Space>& v) {
   DOPPIO_CHECK_DIM(v, this->NumRows());
   if constexpr (std::is_same_v<Real, Other>) {
-    kernels::ForEach(Space{}, ops::AddPackedOuter<Real>{this->Data(), alpha, v.Data(), v.Data()},
+    Snapshots snapshots(Space{});
+    const Real* x = snapshots.Apart(Stored(*this), v.View()).data;
+    kernels::ForEach(Space{}, ops::AddPackedOuter<Real>{this->Data(), alpha, x, x},
                      FullShape(*this));
   } else {
     AddVec2(alpha, DenseVector<Real, Space>(v));

@@ -14,11 +14,13 @@ class VectorOps {
   VectorOps& operator=(const VectorOps&) = delete;
 
   MatrixIndexT Dim() const { return dim_; }
-  Real* Data() { return data_; }
-  const Real* Data() const { return data_; }
+  Real* Data() { return View().data; }
+  const Real* Data() const { return View().data; }
 
   /// The vector as one row, for the engines; not part of the public interface.
-  detail::View<Real> View() const { return {data_, {1, dim_}, dim_}; }
+  detail::View<Real> View() const {
+    return {dim_ > 0 ? detail::Accessed(Space{}, data_) : data_, {1, dim_}, dim_};
+  }
 
   /// In Kaldi's binary or text form.
   void Write(std::ostream& out, bool binary) const;
@@ -80,7 +82,7 @@ class VectorOps {
 
   /// s = beta s + alpha op(A) v
   void AddMatVec(Real alpha, const Mat& a, MatrixTransposeType t, const Vec& v, Real beta);
-  /// The same with a packed matrix. v may be s.
+  /// The same with a packed matrix.
   void AddSpVec(Real alpha, const SpOps<Real, Space>& a, const Vec& v, Real beta);
   void AddTpVec(Real alpha, const TpOps<Real, Space>& a, MatrixTransposeType t, const Vec& v,
                 Real beta);
@@ -115,7 +117,7 @@ class VectorOps {
 
   Real* Address(MatrixIndexT i) const {
     detail::CheckRange("vector element", "elements", i, 1, dim_);
-    return data_ + i;
+    return View().data + i;
   }
 
   /// Makes this object a view of part of v, or of raw memory.

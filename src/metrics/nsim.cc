@@ -48,8 +48,8 @@ void NsimMap(const MatrixOps<Real, Space>& reference, const MatrixOps<Real, Spac
   DOPPIO_CHECK_SAME_SHAPE(reference, degraded);
   DOPPIO_CHECK_SAME_SHAPE(reference, *map);
   if (map->NumRows() == 0) return;
-  DOPPIO_CHECK(map->Data() != reference.Data() && map->Data() != degraded.Data(),
-               "the map cannot be one of the inputs");
+  DOPPIO_CHECK(!Overlap(map->View(), reference.View()) && !Overlap(map->View(), degraded.View()),
+               "the map cannot be one of the inputs, or overlap one");
   const Space space;
   const InDouble x(space, reference.View()), y(space, degraded.View());
   InDouble(space, map->View()).Write([&](const View<double>& out) {

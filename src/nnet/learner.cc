@@ -84,7 +84,8 @@ void Learner::MergeNets(std::optional<int32> best, bool keep) {
     SetParameters(parameters, &nnet_);
   }
   // No objective has seen the last update yet.
-  if (!std::isfinite(parameters.Norm(2))) Fail<DivergenceError>("the weights have overflowed");
+  if (!std::isfinite(VecVec(parameters, parameters)))
+    Fail<DivergenceError>("the weights have overflowed");
   if (!keep) return;
   parameter_sum_.Dim() == 0 ? parameter_sum_.Swap(&parameters)
                             : parameter_sum_.AddVec(1, parameters);

@@ -28,6 +28,10 @@ class OnlinePreconditioner {
   ~OnlinePreconditioner();
 
   /// Preconditions X and restores its Frobenius norm. Returns the factor that took, gamma.
+  ///
+  /// A bad X changes neither itself nor the estimate. If it holds an infinity or a NaN, the call
+  /// returns 1, and the caller's own check for those can skip the step. If it is finite, but the
+  /// sum of its squares is over 1e19, the call throws DivergenceError.
   float Precondition(CuMatrixBase<float>* x);
 
   struct State {
@@ -36,7 +40,6 @@ class OnlinePreconditioner {
     std::vector<double> d;  ///< what each of the main directions has beyond that
   };
 
-  /// Throws DivergenceError if any data were not finite.
   State GetState() const;
 
  private:

@@ -15,7 +15,7 @@ namespace doppio::detail {
 namespace {
 
 Recording* RecordingFor(MemoryKind kind) {
-  return kind == MemoryKind::kGpu || kind == MemoryKind::kStandIn ? Recording::Current() : nullptr;
+  return IsOfDevice(kind) ? Recording::Current() : nullptr;
 }
 
 /// Joins rows that have no gaps. Returns whether there is anything to copy.
@@ -90,6 +90,7 @@ Buffer::Buffer(size_t bytes, MemoryKind kind) : bytes_(bytes), kind_(kind) {
 
 Buffer::~Buffer() {
   if (data_ == nullptr) return;
+  if (IsOfDevice(kind_) && lender_ == nullptr) Recording::NoteFreed(data_, bytes_);
   Recording* recording = RecordingFor(kind_);
   if (lender_ != nullptr) {
     if (recording != nullptr && !recording->HasLent(bytes_, lender_.get()))

@@ -16,6 +16,10 @@ enum class MemoryKind {
   kPinned,  ///< host memory that the GPU can copy while the host goes on
 };
 
+constexpr bool IsOfDevice(MemoryKind kind) {
+  return kind == MemoryKind::kGpu || kind == MemoryKind::kStandIn;
+}
+
 constexpr MemoryKind MemoryOf(Host /*space*/) { return MemoryKind::kHost; }
 inline MemoryKind MemoryOf(Device space) {
   return OnGpu(space) ? MemoryKind::kGpu : MemoryKind::kStandIn;
@@ -55,7 +59,7 @@ class Buffer {
 
   template <class T>
   T* As() const {
-    return static_cast<T*>(data_);
+    return static_cast<T*>(IsOfDevice(kind_) ? Accessed(Device{}, data_) : data_);
   }
 
  private:

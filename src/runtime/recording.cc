@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "doppio/base/check.h"
 #include "doppio/runtime/gpu.h"
 
 namespace doppio::detail {
 namespace {
 
 thread_local Recording* current = nullptr;
+
+struct CountedAsInProgress {
+  CountedAsInProgress() { ++RecordingCount::in_progress; }
+  ~CountedAsInProgress() { --RecordingCount::in_progress; }
+};
 
 std::shared_ptr<const Buffer> NewBlock(size_t bytes) {
   const Recording::Pause pause;
@@ -19,6 +25,7 @@ std::shared_ptr<const Buffer> NewBlock(size_t bytes) {
 
 Recording::Recording(const std::function<void()>& calls) {
   const auto record = [&] {
+    const CountedAsInProgress counted;
     const Pause until_done;
     current = this;
     calls();
@@ -33,6 +40,9 @@ Recording::Recording(const std::function<void()>& calls) {
 Recording::~Recording() = default;
 
 void Recording::Replay() const {
+  DOPPIO_CHECK(!operands_.HasLostOne(),
+               "an object that the CuGraph uses has been resized, assigned or destroyed since the "
+               "recording; record it again");
   if (random_fills_ > 0) {
     const RandomStream first = NextRandomStream(random_fills_);
     CopyBytes(RouteBetween(Host{}, Device{}), random_origin_, &first, sizeof(first));
@@ -46,6 +56,10 @@ Recording* Recording::Current() { return current; }
 Recording::Pause::Pause() : paused_(std::exchange(current, nullptr)) {}
 
 Recording::Pause::~Pause() { current = paused_; }
+
+void Recording::NoteFreed(const void* data, size_t bytes) {
+  OperandWatch::NoteFreed(data, bytes, current == nullptr ? nullptr : &current->operands_);
+}
 
 void Recording::AddStep(std::function<void()> step) { steps_.push_back(std::move(step)); }
 

@@ -8,6 +8,7 @@
 
 #include "doppio/base/random.h"
 #include "doppio/runtime/memory.h"
+#include "doppio/runtime/operand-watch.h"
 
 namespace doppio::detail {
 namespace gpu {
@@ -24,6 +25,7 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording();
 
+  /// Throws if memory that the work uses has been freed.
   void Replay() const;
 
   /// The one that the calling thread is making, or null.
@@ -40,6 +42,10 @@ class Recording {
    private:
     Recording* paused_;
   };
+
+  OperandWatch& Operands() { return operands_; }
+  /// Tells the recordings that device memory is let go. The calling thread's own will keep it.
+  static void NoteFreed(const void* data, size_t bytes);
 
   void AddStep(std::function<void()> step);
 
@@ -79,6 +85,7 @@ class Recording {
   uint64 random_fills_ = 0;
   std::vector<std::function<void()>> steps_;
   std::unique_ptr<gpu::Graph> graph_;
+  OperandWatch operands_;
 };
 
 /// The numbers for a fill in that space.

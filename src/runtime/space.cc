@@ -12,6 +12,12 @@ std::atomic<bool> device_on_gpu{false};
 
 }  // namespace
 
+std::atomic<int> RecordingCount::in_progress{0};
+
+void NoteOperand(const void* address) {
+  if (Recording* recording = Recording::Current()) recording->Operands().Add(address);
+}
+
 bool OnGpu(Device /*space*/) { return device_on_gpu.load(std::memory_order_acquire); }
 
 bool IsQueued(Device space) { return OnGpu(space) || Recording::Current() != nullptr; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 namespace doppio::detail {
 
 /// Where the data of Matrix and Vector live.
@@ -26,6 +28,26 @@ bool IsQueued(Device space);
 /// Comes first in a call that hands a value to the host. Throws while the thread records.
 constexpr void CheckMayWait(Host /*space*/) {}
 void CheckMayWait(Device space);
+
+/// The recordings that are being made, on any thread.
+struct RecordingCount {
+  static std::atomic<int> in_progress;
+};
+
+/// Tells the calling thread's recording, if it has one, that its work uses the memory at `address`.
+void NoteOperand(const void* address);
+
+/// Returns the address. Every accessor of an object's elements passes it through here, so a
+/// recording learns of all the memory that it depends on.
+template <class T>
+constexpr T* Accessed(Host /*space*/, T* address) {
+  return address;
+}
+template <class T>
+T* Accessed(Device /*space*/, T* address) {
+  if (RecordingCount::in_progress.load(std::memory_order_relaxed) > 0) NoteOperand(address);
+  return address;
+}
 
 /// Decides what Device means from now on. A GPU must have been started before it is turned on.
 void SetDeviceOnGpu(bool on_gpu);

@@ -40,19 +40,20 @@ TEST_F(Selecting, TakesTheGpuOnce) {
 TEST_F(Selecting, ShortFormatsAreOptInOnTheGpu) {
   UseGpu();
   if (IsSkipped() || HasFailure()) return;
-  Matrix<float> values(512, 512);
+  constexpr int32 kSide = 1536;  // Small products stay in FP32 whatever is allowed.
+  Matrix<float> values(kSide, kSide);
   values.SetRandn();
-  Matrix<double> exact(512, 512);
+  Matrix<double> exact(kSide, kSide);
   exact.AddMatMat(1, ToHost(values), kNoTrans, ToHost(values), kNoTrans, 0);
   const auto error = [&, a = CuMatrix<float>(values)] {
-    CuMatrix<float> product(512, 512);
+    CuMatrix<float> product(kSide, kSide);
     product.AddMatMat(1, a, kNoTrans, a, kNoTrans, 0);
     return RelativeError(ToHost(product), exact);
   };
   EXPECT_LT(error(), 1e-6);
   for (const auto enable : {CuDevice::EnableTf32Compute, CuDevice::EnableTensorCores}) {
     enable(true);
-    EXPECT_LT(error(), 1e-3);
+    EXPECT_THAT(error(), testing::AllOf(testing::Gt(1e-4), testing::Lt(1e-3)));
     enable(false);
   }
   EXPECT_LT(error(), 1e-6);

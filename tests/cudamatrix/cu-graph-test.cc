@@ -102,6 +102,32 @@ TEST_P(Graphs, KeepTheirMemoryFromEveryoneElse) {
   EXPECT_THAT(Elements(out), testing::Each(7));
 }
 
+TEST_P(Graphs, RefuseToReplayOnMemoryThatTheirOperandsGaveUp) {
+  for (int change = 0; change < 5; ++change) {
+    CuMatrix<float> a(40, 40), unrelated(40, 40);
+    auto v = std::make_unique<CuVector<float>>(20);
+    CuArray<int32> rows(20);
+    CuSubMatrix<float> part = a.Range(20, 20, 20, 20);
+    const CuMatrix<float> source(20, 20);
+    CuGraph graph([&] {
+      part.CopyRows(source, rows);
+      part.AddVecToRows(1, *v);
+      part.Add(1);
+    });
+    unrelated.Resize(3, 3);
+    graph.Replay();
+    EXPECT_EQ(a.Sum(), 400);
+    if (change == 0) a.Resize(41, 41);
+    if (change == 1) a = CuMatrix<float>(40, 40);
+    if (change == 2) v.reset();
+    if (change == 3) rows.Resize(2000);
+    if (change == 4) std::thread([&] { a.Resize(0, 0); }).join();
+    unrelated.Resize(40, 40);
+    EXPECT_ERROR(graph.Replay(), "has been resized, assigned or destroyed");
+    EXPECT_EQ(unrelated.Sum(), 0);
+  }
+}
+
 TEST_P(Graphs, TakeHostValuesWhileRecording) {
   CuMatrix<float> a(2, 2);
   CuMatrix<float> b(2, 2);

@@ -70,12 +70,27 @@ TEST(PreconditionerInput, IsChecked) {
   CuMatrix<float> wider(4, 5);
   preconditioner.Precondition(&x);
   EXPECT_ERROR(preconditioner.Precondition(&wider), "x has 5 columns but earlier ones had 3");
-  x(1, 1) = NAN;
-  preconditioner.Precondition(&x);
-  EXPECT_THROW(preconditioner.GetState(), DivergenceError);
 }
 
 using Estimate = OnBoth;
+
+TEST_P(Estimate, IsLeftAsItWasByABadBatch) {
+  OnlinePreconditioner exposed({3, 2, 2000, 4}), spared({3, 2, 2000, 4});
+  for (int call = 0; call < 16; ++call) {
+    const CuMatrix<float> good(Random(20, 8));
+    CuMatrix<float> bad(good), x(good), y(good);
+    bad(4, 4) = call % 3 == 0 ? INFINITY : call % 3 == 1 ? NAN : 1e30F;
+    if (call % 3 == 2) {
+      EXPECT_THROW(exposed.Precondition(&bad), DivergenceError);
+    } else {
+      EXPECT_EQ(exposed.Precondition(&bad), 1);
+    }
+    EXPECT_EQ(Elements(bad.Row(0)), Elements(good.Row(0)));
+    EXPECT_EQ(exposed.Precondition(&x), spared.Precondition(&y));
+    EXPECT_EQ(Elements(x), Elements(y));
+    EXPECT_NE(Elements(x), Elements(good));
+  }
+}
 
 TEST_P(Estimate, HasItsDegenerateRowsReplaced) {
   using detail::kernels::Spectrum;

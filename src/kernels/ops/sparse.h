@@ -93,6 +93,8 @@ struct SparseProduct {
   SparseView<T> sparse;
   View<T> dense;
 
+  View<T>& Source() { return dense; }
+
   template <class Add>
   DOPPIO_HD void ForEachTerm(int32 r, Add add) const {
     const int64* range = sparse.starts + r;

@@ -1,0 +1,112 @@
+/// The one check for a destination that overlaps an input, and the copy that makes it harmless.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "doppio/kernels/operands.h"
+#include "doppio/runtime/memory.h"
+
+namespace doppio::detail {
+
+/// The bytes that a view covers: rows with gaps between them, or else one run.
+struct Extent {
+  Extent() = default;
+  Extent(const void* data, size_t bytes)
+      : begin(reinterpret_cast<uintptr_t>(data)),
+        end(data == nullptr ? 0 : begin + bytes),
+        row_bytes(bytes),
+        pitch(bytes) {}
+  template <class T>
+  Extent(const View<T>& a)  // NOLINT(google-explicit-constructor)
+      : Extent(a.shape.Size() == 0 ? nullptr : a.data,
+               sizeof(T) * ((a.shape.rows - 1) * a.stride + a.shape.cols)) {
+    if (a.shape.rows == 1 || a.stride <= a.shape.cols) return;
+    row_bytes = sizeof(T) * a.shape.cols;
+    pitch = sizeof(T) * a.stride;
+  }
+
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+  size_t row_bytes = 0;
+  size_t pitch = 0;
+};
+
+/// For extents of which each begins before the other ends.
+bool RowsMeet(const Extent& a, const Extent& b);
+
+/// Whether they have a byte in common. Ranges of columns that only interleave have none.
+inline bool Overlap(const Extent& a, const Extent& b) {
+  return a.begin < b.end && b.begin < a.end && RowsMeet(a, b);
+}
+
+/// Whether any two of them do.
+bool AnyOverlap(std::vector<Extent> extents);
+
+/// For a call with several destinations, where no result could be right. Throws if any two overlap.
+void CheckDisjoint(const char* call, std::vector<Extent> destinations);
+
+template <class T, class U>
+bool IsSameView(const View<T>& a, const View<U>& b) {
+  if constexpr (std::is_same_v<T, U>) {
+    return a.data == b.data && a.shape.rows == b.shape.rows && a.shape.cols == b.shape.cols &&
+           (a.stride == b.stride || a.shape.rows == 1);
+  }
+  return false;
+}
+
+/// Copies the inputs that a call would overwrite before it has read them, and holds the copies.
+template <class Space>
+class Snapshots {
+ public:
+  explicit Snapshots(Space space) : space_(space) {}
+
+  /// The view itself, or a copy of it if it overlaps the destination.
+  template <class T>
+  View<T> Apart(const Extent& destination, const View<T>& in) {
+    return Overlap(destination, in) ? Copy(in) : in;
+  }
+
+  /// The same for a call that reads each element before it writes that one, so that the input may
+  /// also be exactly the destination.
+  template <class T, class U>
+  View<U> ApartOrSame(const View<T>& destination, const View<U>& in) {
+    return IsSameView(destination, in) ? in : Apart(destination, in);
+  }
+
+  /// Apart, for any operand of an engine that works on `rows` rows. Those with no `Source` read
+  /// nothing that a caller can make a view of.
+  template <class Operand>
+  Operand OperandApart(const Extent& destination, int32 rows, Operand in) {
+    if constexpr (requires { in.Source(); }) {
+      in.Source() = Apart(destination, in.Source());
+    } else if constexpr (kIsPerRow<Operand>) {
+      using T = typename Operand::Value;
+      const View<T> column =
+          Apart(destination, View<T>{const_cast<T*>(in.data), {rows, 1}, in.stride});
+      in = {column.data, column.stride};
+    }
+    return in;
+  }
+
+  template <class T>
+  [[gnu::cold, gnu::noinline]] View<T> Copy(const View<T>& in) {
+    const Extent from = in;
+    const bool has_gaps = from.pitch > from.row_bytes;
+    const size_t rows = has_gaps ? in.shape.rows : 1;
+    const size_t pitch = has_gaps ? RoundUp(in.shape.cols, 4) * sizeof(T) : from.row_bytes;
+    T* data = copies_.emplace_back(rows * pitch, space_).template As<T>();
+    CopyBytes(RouteBetween(space_, space_),
+              {data, pitch, in.data, from.pitch, from.row_bytes, rows});
+    return {data, in.shape, has_gaps ? static_cast<int64>(pitch / sizeof(T)) : in.stride};
+  }
+
+ private:
+  Space space_;
+  std::vector<Buffer> copies_;
+};
+
+/// Throws for a destination that has an element in two of its rows.
+[[noreturn]] void FailOverlappingRows(Shape shape, int64 stride);
+
+}  // namespace doppio::detail
