@@ -23,11 +23,21 @@ void Call::Reacquire::operator()(PyThreadState* state) const {
   }
 }
 
-Call::Call(Stream stream) : interrupts_(RunSignalHandlers) {
+Call::Call(Stream stream, Memory memory) : interrupts_(RunSignalHandlers) {
   if (!stream || !OnGpu(detail::Device{})) return;
   device_.emplace();
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (*stream != 0) stream_.emplace(reinterpret_cast<CUstream_st*>(*stream));
+  if (*stream == 0) return;
+  auto* own = reinterpret_cast<CUstream_st*>(*stream);  // NOLINT(performance-no-int-to-ptr)
+  has_set_stream_ = memory == kCallersMemoryOnly;
+  if (has_set_stream_) {
+    stream_before_ = detail::gpu::SetStream(own);
+  } else {
+    stream_.emplace(own);
+  }
+}
+
+Call::~Call() {
+  if (has_set_stream_) detail::gpu::SetStream(stream_before_);
 }
 
 }  // namespace doppio::python

@@ -19,7 +19,14 @@ inline constexpr Stream kDefaultStream = 0;
 /// the stream.
 class Call {
  public:
-  explicit Call(Stream stream);
+  /// Work that takes no memory of the library's needs no order with its other streams, and so
+  /// PyTorch can capture it in a graph.
+  enum Memory { kTakesMemory, kCallersMemoryOnly };
+
+  explicit Call(Stream stream, Memory memory = kTakesMemory);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
 
  private:
   struct Reacquire {
@@ -30,6 +37,8 @@ class Call {
   detail::InterruptScope interrupts_;
   std::optional<detail::gpu::DeviceScope> device_;
   std::optional<CuStreamScope> stream_;
+  bool has_set_stream_ = false;
+  std::optional<CUstream_st*> stream_before_;
 };
 
 /// What `work` returns within a Call.

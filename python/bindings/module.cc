@@ -39,6 +39,7 @@ int StartGpu(std::optional<int> id, const std::vector<std::filesystem::path>& pi
   namespace gpu = detail::gpu;
   const Call call(kOnHost);
   gpu::SetPipFolders({pip_folders.begin(), pip_folders.end()});
+  gpu::first_choice = gpu::CallersDevice().value_or(0);
   // On another thread, so that this one keeps the GPU that PyTorch gave it.
   const auto start = [&] {
     gpu::Start(id);
@@ -60,7 +61,6 @@ NB_MODULE(_core, module) {
              nanobind::arg("pip_folders"));
   module.def("set_num_threads", doppio::SetNumThreads);
   module.def("num_threads", doppio::NumThreads);
-  module.def("work_alone", doppio::detail::WorkAlone);
   python::BindFeatures(module);
   python::BindOperations(module);
   python::BindSentences(module);

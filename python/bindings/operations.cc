@@ -7,7 +7,7 @@ namespace doppio::python {
 namespace {
 
 void Pnorm(const Array& x, const Array& y, double p, Stream stream) {
-  const Call call(stream);
+  const Call call(stream, Call::kCallersMemoryOnly);
   ByKindOf(x, [&]<class Real, bool kOnDevice>() {
     MatrixOf<Real, kOnDevice>(y).GroupPnorm(MatrixOf<Real, kOnDevice>(x), p);
   });
@@ -15,7 +15,7 @@ void Pnorm(const Array& x, const Array& y, double p, Stream stream) {
 
 void PnormDeriv(const Array& x, const Array& y, const std::optional<Array>& grad, const Array& out,
                 double p, Stream stream) {
-  const Call call(stream);
+  const Call call(stream, Call::kCallersMemoryOnly);
   ByKindOf(x, [&]<class Real, bool kOnDevice>() {
     const auto view = MatrixOf<Real, kOnDevice>;
     grad ? view(out).DiffGroupPnorm(view(x), view(y), view(*grad), p)

@@ -38,7 +38,7 @@ def use_gpu(
     """Chooses the GPU or the CPU, once for the process. Returns whether the GPU is in use.
 
     Without this call, the first function that can use a GPU takes the one that its arrays are
-    on, or else the first that works, or else the CPU.
+    on, or else the thread's current one, or the first that works, or else the CPU.
 
     Args:
         choice: "yes" or True raises an `Error` if no GPU works, "no" or False stays on the CPU,
@@ -70,7 +70,7 @@ def use_gpu(
 def set_num_threads(count: int) -> None:
     """Sets how many CPU threads a call may use. No result depends on it.
 
-    0, the initial setting, means one for each core, or OMP_NUM_THREADS.
+    0, the initial setting, means OMP_NUM_THREADS, or else one for each core within the CPU quota.
     """
     _core.set_num_threads(count)
 
@@ -84,7 +84,6 @@ def _after_fork() -> None:
     global _inherited, _lock
     _inherited = isinstance(_chosen, int)
     _lock = threading.Lock()
-    _core.work_alone()  # OpenMP would wait for ever for the parent's threads.
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -92,7 +92,8 @@ class OnlinePreconditioner:
     def precondition(self, x: Array) -> Array:
         """Returns `x` preconditioned, in float32, with the same Frobenius norm; and learns from it.
 
-        The last axis is the width, and all others count as rows.
+        The last axis is the width, and all others count as rows. If `x` holds an infinity or a
+        NaN, it comes back as it is and nothing is learnt, so a gradient scaler can skip the step.
         """
         place = place_of(x)
         x = take(place, x, "x", "float32")

@@ -16,6 +16,9 @@ CuStreamScope::CuStreamScope(CUstream_st* stream)
   DOPPIO_CHECK(detail::Recording::Current() == nullptr,
                "a CuGraph cannot record a change of stream; replay it within the scope instead");
   if (!switched_) return;
+  DOPPIO_CHECK(!gpu::IsCapturing(stream),
+               "another library is capturing a graph from this stream, and that graph would not "
+               "keep the memory that doppio's work uses");
   gpu::OrderAfter(stream, gpu::CurrentStream());
   previous_ = gpu::SetStream(stream);
 }

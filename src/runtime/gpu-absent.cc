@@ -14,6 +14,7 @@ namespace {
 void Start(std::optional<int> /*id*/) { Absent(); }
 Properties GetProperties(std::optional<int> /*id*/) { Absent(); }
 void SetPipFolders(const std::vector<std::string>& /*folders*/) {}
+std::optional<int> CallersDevice() { return std::nullopt; }
 int CurrentDevice() { Absent(); }
 DeviceScope::DeviceScope() { Absent(); }
 DeviceScope::~DeviceScope() { static_cast<void>(before_); }
@@ -30,6 +31,7 @@ bool IsReadLater(const void* /*source*/) { Absent(); }
 CUstream_st* CurrentStream() { Absent(); }
 std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> /*stream*/) { Absent(); }
 void UseOwnStream() { Absent(); }
+bool IsCapturing(CUstream_st* /*stream*/) { Absent(); }
 void OrderAfter(CUstream_st* /*later*/, CUstream_st* /*earlier*/) { Absent(); }
 void EventDeleter::operator()(CUevent_st* /*event*/) const {}
 Event NewEvent() { Absent(); }

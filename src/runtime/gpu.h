@@ -24,7 +24,11 @@ class BusyError : public Error {
 /// it cannot. Does nothing once one is started.
 void Start(std::optional<int> id = std::nullopt);
 
-/// Start tries this one first, modulo their number, so that a machine's ranks take one each.
+/// The GPU that other code has given the calling thread, with cudaSetDevice or the like.
+std::optional<int> CallersDevice();
+
+/// Start tries the caller's GPU first. With none it tries this one, modulo their number, so that a
+/// machine's ranks take one each.
 inline int first_choice = 0;
 
 /// Before Start: the folders named nvidia that NVIDIA's pip packages are in.
@@ -33,7 +37,7 @@ void SetPipFolders(const std::vector<std::string>& folders);
 /// The number of the started GPU, made current for the calling thread.
 int CurrentDevice();
 
-/// For a thread that other code may point at another GPU: while it lives, the thread uses ours.
+/// While it lives the thread uses our GPU, and afterwards the one that other code had given it.
 class DeviceScope {
  public:
   DeviceScope();
@@ -53,6 +57,7 @@ struct Properties {
   int major;
   int minor;
   bool exclusive;
+  std::string bus_id;  ///< which, unlike its number, is the same for all processes of a machine
 };
 
 /// Of the given GPU, or else the started one.
@@ -98,6 +103,9 @@ std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
 
 /// SetStream, to one that is the calling thread's alone.
 void UseOwnStream();
+
+/// Whether other code is capturing a graph from the stream.
+bool IsCapturing(CUstream_st* stream);
 
 /// Puts what is queued on `later` from now on after all that `earlier` holds.
 void OrderAfter(CUstream_st* later, CUstream_st* earlier);

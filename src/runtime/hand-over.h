@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/recording.h"
 #include "doppio/runtime/trace.h"
 
@@ -29,7 +30,9 @@ void HandOver(Host /*space*/, OnGpuWork /*on_gpu*/, const Work& work) {
 template <class OnGpuWork, class Work>
 void HandOver(Device space, OnGpuWork on_gpu, Work work) {
   const CallRange range(space.call);
-  OnGpu(space) ? on_gpu() : RunOnCpu(space, std::move(work));
+  if (!OnGpu(space)) return RunOnCpu(space, std::move(work));
+  const gpu::DeviceScope scope;
+  on_gpu();
 }
 
 }  // namespace doppio::detail

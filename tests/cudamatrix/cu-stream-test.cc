@@ -1,5 +1,7 @@
 // Callers' streams, pinned matrices and profilers' ranges.
 
+#include <dlfcn.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <thread>
@@ -168,6 +170,40 @@ TEST_F(GpuStreams, AGraphRecordsTheCallersOwnWork) {
   graph.Replay();
   graph.Replay();
   EXPECT_THAT(Elements(v), testing::ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
+}
+
+TEST_F(GpuStreams, OneThatIsBeingCapturedIsRefused) {
+  ASSERT_EQ(cudaStreamBeginCapture(Stream(), cudaStreamCaptureModeRelaxed), cudaSuccess);
+  EXPECT_ERROR(const CuStreamScope scope(Stream()), "another library is capturing a graph");
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(Stream(), &graph), cudaSuccess);
+  cudaGraphDestroy(graph);
+}
+
+/// cudaSetDevice gives the thread another context, and that much can be done with one GPU.
+TEST_F(GpuStreams, TheCallerMayTurnToAnotherContextAndKeepsIt) {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  const auto call = [&]<class... Args>(const char* name, Args... args) {
+    EXPECT_EQ(reinterpret_cast<int (*)(Args...)>(dlsym(driver, name))(args...), 0) << name;
+  };
+  CuMatrix<float> a(300, 300);
+  a.Set(1);
+  CuGraph add_one([&] { a.Add(1); });
+  void* theirs = nullptr;
+  call("cuCtxCreate_v2", &theirs, 0U, 0);
+  {
+    add_one.Replay();
+    CuMatrix<float> b(300, 300);
+    b.AddMatMat(1, a, kNoTrans, a, kNoTrans, 1);
+    b.AddToDiag(1200);
+    EXPECT_EQ(b.Min(), 1200);
+    b.Cholesky();
+    EXPECT_FLOAT_EQ(Matrix<float>(b)(0, 0), std::sqrt(2400));
+  }
+  void* current = nullptr;
+  call("cuCtxGetCurrent", &current);
+  EXPECT_EQ(current, theirs);
+  call("cuCtxDestroy_v2", theirs);
 }
 
 TEST(Ranges, ReachAProfiler) {

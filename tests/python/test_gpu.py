@@ -65,6 +65,29 @@ def test_a_call_is_one_that_neither_copies_nor_waits(name, torch):
     assert not torch.cuda.current_stream().query()
 
 
+def test_pytorch_captures_group_pnorm_in_a_graph(python, torch):
+    program = """
+        import torch
+        x = torch.zeros(64, 40, device="cuda", requires_grad=True)
+        def step(norm):
+            y = norm(x)
+            return y.detach(), *torch.autograd.grad((y * y).sum(), x)
+        theirs = lambda x: x.view(64, 10, 4).norm(dim=2)
+        side = torch.cuda.Stream()
+        with torch.cuda.stream(side):
+            step(theirs)
+        torch.cuda.synchronize()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):  # The process's first call of doppio is in here.
+            found = step(lambda x: doppio.group_pnorm(x, 4))
+        for _ in range(2):
+            x.data.normal_()
+            graph.replay()
+            print(all(torch.allclose(a, b, atol=1e-5) for a, b in zip(found, step(theirs))))
+    """
+    assert python(program) == "True\nTrue\n"
+
+
 def test_other_device_arrays_are_refused():
     class Foreign:
         def __dlpack_device__(self):
@@ -76,7 +99,7 @@ def test_other_device_arrays_are_refused():
 
 def test_pinned_tensors_are_on_the_host(torch):
     x = torch.rand(1000)
-    assert np.array_equal(doppio.fbank(x.pin_memory()), doppio.fbank(x))
+    assert np.array_equal(doppio.whisper_mel(x.pin_memory()), doppio.whisper_mel(x))
 
 
 def test_the_choice_is_for_good(python, torch):

@@ -1,6 +1,8 @@
 """Signals, threads, forks and the choice of a device."""
 
 import concurrent.futures
+import subprocess
+import sys
 
 import pytest
 
@@ -85,6 +87,22 @@ def test_a_forked_worker_does_not_hang(python):
             print(np.array_equal(pool.apply(doppio.fbank, [x]), expected), doppio.num_threads())
     """
     assert python(program) == "True 4\n"
+
+
+def test_a_child_that_is_the_first_to_import_does_not_hang():
+    program = """if True:
+        import ctypes, os
+        nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 4, 0)  # As PyTorch would.
+        if os.fork() == 0:
+            import doppio, numpy as np, signal
+            signal.alarm(40)
+            doppio.set_num_threads(4)
+            print(doppio.fbank(np.zeros((8, 160000))).shape)
+        else:
+            os.wait()
+    """
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"(8, 998, 23)\n"
 
 
 def test_with_no_gpu(python):

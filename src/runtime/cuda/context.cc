@@ -16,18 +16,41 @@ namespace {
 
 constexpr int kNone = -1;
 std::atomic<int> started_id{kNone};
-thread_local int thread_id = kNone;
+std::atomic<CUcontext> started_context{nullptr};
 
 const Library& Driver() {
   static const Library kLibrary("cuda", 1);
   return kLibrary;
 }
 
+/// Null if the calling thread has none.
+CUcontext CurrentContext() {
+  CUcontext context = nullptr;
+  DOPPIO_FROM(Driver(), cuCtxGetCurrent)(&context);
+  return context;
+}
+
+/// 0 if there is no driver.
+int DriverVersion() {
+  int version = 0;
+  return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+/// While it lives the thread may allocate, though another thread is capturing a graph.
+class BesideCaptures {
+ public:
+  BesideCaptures() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+  ~BesideCaptures() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 int CountGpus() {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    Fail("no NVIDIA driver is installed");
-  }
+  const int driver = DriverVersion();
+  if (driver == 0) Fail("no NVIDIA driver is installed");
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
@@ -51,6 +74,10 @@ void Open(int id, size_t least_free_bytes) {
   }
   const Properties gpu = GetProperties(id);
   const std::string name = fmt::format("GPU {} ({}, sm_{}{})", id, gpu.name, gpu.major, gpu.minor);
+  if (GetAttribute(cudaDevAttrMemoryPoolsSupported, id) == 0) {
+    Fail("{} does not support CUDA's memory pools; on a virtual GPU, enable unified memory", name);
+  }
+  const BesideCaptures beside_captures;
   size_t free = 0;
   size_t total = 0;
   Check(cudaMemGetInfo(&free, &total), "measuring its memory");
@@ -72,9 +99,10 @@ void Open(int id, size_t least_free_bytes) {
 
 int OpenFirstUsable(int count) {
   constexpr size_t kLeastFreeBytes = size_t{512} << 20;  // Enough for cuBLAS and a small job.
+  const int first = CallersDevice().value_or(first_choice);
   for (int tried = 0;; ++tried) {
     try {
-      const int id = (first_choice + tried) % std::max(count, 1);
+      const int id = (first + tried) % std::max(count, 1);
       Open(id, kLeastFreeBytes);
       return id;
     } catch (const Error&) {
@@ -98,20 +126,31 @@ void Start(std::optional<int> id) {
   const int count = CountGpus();
   Cublas();  // Now, while the caller can still fall back to the CPU.
   if (id) Open(*id, 0);
-  started_id = id ? *id : OpenFirstUsable(count);
+  const int opened = id ? *id : OpenFirstUsable(count);
+  started_context = CurrentContext();
+  started_id = opened;
+}
+
+std::optional<int> CallersDevice() {
+  // cudaGetDevice would say 0 for a thread that has chosen none.
+  if (DriverVersion() == 0 || CurrentContext() == nullptr) return std::nullopt;
+  int id = 0;
+  return cudaGetDevice(&id) == cudaSuccess ? std::optional(id) : std::nullopt;
 }
 
 Properties GetProperties(std::optional<int> id) {
-  const int device = id ? *id : CurrentDevice();
+  const int device = id.value_or(started_id);
   cudaDeviceProp properties{};
   Check(cudaGetDeviceProperties(&properties, device), "reading its properties");
   return {properties.name, properties.major, properties.minor,
-          GetAttribute(cudaDevAttrComputeMode, device) == cudaComputeModeExclusiveProcess};
+          GetAttribute(cudaDevAttrComputeMode, device) == cudaComputeModeExclusiveProcess,
+          fmt::format("{:04x}:{:02x}:{:02x}", properties.pciDomainID, properties.pciBusID,
+                      properties.pciDeviceID)};
 }
 
 std::string Uuid() {
   cudaDeviceProp properties{};
-  Check(cudaGetDeviceProperties(&properties, CurrentDevice()), "reading its properties");
+  Check(cudaGetDeviceProperties(&properties, started_id), "reading its properties");
   return {properties.uuid.bytes, sizeof(properties.uuid.bytes)};
 }
 
@@ -130,18 +169,18 @@ void Check(cudaError_t status, const char* action) {
 
 int CurrentDevice() {
   const int id = started_id.load(std::memory_order_acquire);
-  if (thread_id != id) {
+  if (id != kNone && CurrentContext() != started_context) {
     Check(cudaSetDevice(id), "joining a thread to it");
-    thread_id = id;
   }
   return id;
 }
 
 // Contexts, since going back with cudaSetDevice would start GPU 0 for a thread that had none.
 DeviceScope::DeviceScope() {
-  Driver().Check(DOPPIO_FROM(Driver(), cuCtxGetCurrent)(&before_), "joining a thread to it");
-  thread_id = kNone;
+  CUcontext context = CurrentContext();
+  if (context == started_context) return;
   CurrentDevice();
+  before_ = context;
 }
 
 DeviceScope::~DeviceScope() {

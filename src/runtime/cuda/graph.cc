@@ -18,6 +18,7 @@ class CudaGraph : public Graph {
 
   void Launch() const override {
     constexpr const char* kAction = "replaying a graph";
+    const DeviceScope scope;
     Check(cudaGraphLaunch(ready_, Stream()), kAction);
     AfterQueuing(kAction);
   }
@@ -29,6 +30,7 @@ class CudaGraph : public Graph {
 }  // namespace
 
 std::unique_ptr<Graph> Capture(const std::function<void()>& record) {
+  const DeviceScope on_our_gpu;
   CaptureScope scope;
   record();
   CaptureScope::JoinLanes();

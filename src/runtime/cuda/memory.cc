@@ -58,14 +58,15 @@ size_t PoolBytes(cudaMemPoolAttr attribute) {
 }  // namespace
 
 MemoryUsage GetMemoryUsage() {
+  const DeviceScope scope;
   MemoryUsage usage{PoolBytes(cudaMemPoolAttrUsedMemCurrent),
                     PoolBytes(cudaMemPoolAttrReservedMemCurrent), 0, 0};
-  CurrentDevice();
   Check(cudaMemGetInfo(&usage.free, &usage.total), "measuring its memory");
   return usage;
 }
 
 void* Allocate(size_t bytes) {
+  const DeviceScope scope;
   constexpr size_t kBeyondAnyGpu = size_t{1} << 46;
   if (bytes < kBeyondAnyGpu) {
     // Kernels read whole 16-byte words.
@@ -83,6 +84,7 @@ void* Allocate(size_t bytes) {
 
 void Release(void* data) noexcept {
   try {
+    const DeviceScope scope;
     Check(cudaFreeAsync(data, Stream()), "freeing memory");
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // The process is exiting, or the GPU has a fault that the next call will report.
@@ -90,7 +92,7 @@ void Release(void* data) noexcept {
 }
 
 void* AllocatePinned(size_t bytes) {
-  CurrentDevice();
+  const DeviceScope scope;
   void* data = nullptr;
   const cudaError_t status = cudaHostAlloc(&data, bytes, cudaHostAllocMapped);
   if (status == cudaSuccess) return data;
@@ -108,6 +110,7 @@ bool IsReadLater(const void* source) {
 }
 
 void Copy(const Transfer& transfer) {
+  const DeviceScope scope;
   const auto& [to, to_pitch, from, from_pitch, row_bytes, rows] = transfer;
   Check(rows == 1 ? cudaMemcpyAsync(to, from, row_bytes, cudaMemcpyDefault, Stream())
                   : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows,
@@ -117,6 +120,7 @@ void Copy(const Transfer& transfer) {
 }
 
 void Zero(void* data, size_t bytes) {
+  const DeviceScope scope;
   Check(cudaMemsetAsync(data, 0, bytes, Stream()), "clearing memory");
   AfterQueuing("clearing memory");
 }

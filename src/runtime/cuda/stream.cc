@@ -49,7 +49,10 @@ cudaStream_t Stream() {
   return cudaStreamPerThread;
 }
 
-CUstream_st* CurrentStream() { return Stream(); }
+CUstream_st* CurrentStream() {
+  const DeviceScope scope;
+  return Stream();
+}
 
 std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream) {
   return std::exchange(callers_stream, stream);
@@ -57,17 +60,27 @@ std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream) {
 
 void UseOwnStream() { SetStream(cudaStreamPerThread); }
 
+bool IsCapturing(CUstream_st* stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  Check(cudaStreamIsCapturing(stream, &status), "changing streams");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 void OrderAfter(CUstream_st* later, CUstream_st* earlier) {
+  const DeviceScope scope;
   constexpr const char* kAction = "changing streams";
   const Event event = NewEvent();
   Check(cudaEventRecord(event.get(), earlier), kAction);
   Check(cudaStreamWaitEvent(later, event.get()), kAction);
 }
 
-void Wait() { Check(cudaStreamSynchronize(Stream()), "running queued work"); }
+void Wait() {
+  const DeviceScope scope;
+  Check(cudaStreamSynchronize(Stream()), "running queued work");
+}
 
 void WaitForAll() {
-  CurrentDevice();
+  const DeviceScope scope;
   if (captured_stream != nullptr) return Wait();
   Check(SynchronizeDevice(), "running queued work");
 }
@@ -83,7 +96,7 @@ void AfterQueuing(const char* action) {
 }
 
 Event NewEvent() {
-  CurrentDevice();
+  const DeviceScope scope;
   cudaEvent_t event = nullptr;
   Check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
   return Event(event);
@@ -92,6 +105,7 @@ Event NewEvent() {
 void EventDeleter::operator()(CUevent_st* event) const { cudaEventDestroy(event); }
 
 void QueueEvent(const Event& event) {
+  const DeviceScope scope;
   const bool recorded = Recording::Current() != nullptr;
   Check(cudaEventRecordWithFlags(event.get(), Stream(),
                                  recorded ? cudaEventRecordExternal : cudaEventRecordDefault),
