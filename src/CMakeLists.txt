@@ -17,6 +17,7 @@ add_library(doppio-objects OBJECT
   runtime/growing-array.cc
   runtime/interrupt.cc
   runtime/isa.cc
+  runtime/launcher.cc
   runtime/memory.cc
   runtime/operand-watch.cc
   runtime/room.cc
@@ -83,6 +84,7 @@ add_library(doppio-objects OBJECT
   io/npy.cc
   io/npz.cc
   io/output.cc
+  io/output-guard.cc
   io/parse-options.cc
   io/picture.cc
   io/resample.cc
@@ -120,6 +122,7 @@ add_library(doppio-objects OBJECT
   metrics/patches.cc
   metrics/pooling.cc
   metrics/results-file.cc
+  metrics/row-origins.cc
   metrics/summary.cc
   metrics/svr.cc
   metrics/visqol.cc
@@ -127,6 +130,7 @@ add_library(doppio-objects OBJECT
   metrics/visqol-group.cc
   metrics/visqol-plot.cc
   metrics/visqol-report.cc
+  metrics/visqol-scope.cc
   similarity/clusters.cc
   similarity/distance-files.cc
   similarity/distance-formats.cc
@@ -163,6 +167,7 @@ add_library(doppio-objects OBJECT
   nnet/evaluation.cc
   nnet/experiment-dir.cc
   nnet/fisher-estimate.cc
+  nnet/front-end.cc
   nnet/inference.cc
   nnet/input-transform.cc
   nnet/learner.cc

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
@@ -30,12 +29,9 @@ void DeviceFlags::PreferCpu() {
 
 void DeviceFlags::ApplyThreads() const { SetNumThreads(threads_); }
 
-void DeviceFlags::Apply(int32 processes) const {
+void DeviceFlags::Apply(int32 cores) const {
   ApplyThreads();
-  if (threads_ == 0 && processes > 1) {
-    const auto cores = static_cast<int32>(std::thread::hardware_concurrency());
-    SetNumThreads(std::clamp(cores / processes, 1, NumThreads()));
-  }
+  if (threads_ == 0 && cores < NumThreads()) SetNumThreads(cores);
   detail::ActiveIsa();  // So that a wrong DOPPIO_ISA is reported at the start.
   CuDevice::Instantiate().SelectGpuId(use_gpu_);
 }
@@ -61,7 +57,7 @@ std::string DescribeDevice() {
 
 void PipeFlag::AddTo(CLI::App* command) {
   command->add_flag("--allow-pipes", allowed_,
-                    "=false refuses the commands that an scp file lists");
+                    "Run the commands that an scp file lists; it then needs a script's trust");
 }
 
 Shard::Shard(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "doppio/nnet/evaluation.h"
+#include "doppio/runtime/threads.h"
 
 namespace doppio::tools {
 
@@ -29,8 +30,8 @@ class DeviceFlags {
   /// The part of Apply that takes no time.
   void ApplyThreads() const;
 
-  /// Selects the device. That many processes share the machine.
-  void Apply(int32 processes = 1) const;
+  /// Selects the device. Unless --threads is given, the process uses at most that many cores.
+  void Apply(int32 cores = kMaxThreads) const;
 
   /// Calls `work`; and again on the CPU if the GPU was optional, and turns out too full for it.
   void Compute(const std::function<void()>& work) const;
@@ -50,7 +51,7 @@ class PipeFlag {
   Pipes Allowed() const { return allowed_ ? Pipes::kAll : Pipes::kDirect; }
 
  private:
-  bool allowed_ = true;
+  bool allowed_ = false;
 };
 
 /// What --shard says.

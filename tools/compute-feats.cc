@@ -18,7 +18,7 @@ namespace {
 using detail::HtkMatrix;
 
 struct AudioFlags {
-  void Register(OptionsItf* options) {
+  void Register(KaldiProgram* options) {
     options->Register("allow-downsample", &allow_downsample, "Resample a file with a higher rate");
     options->Register("allow-upsample", &allow_upsample, "Resample a file with a lower rate");
     options->Register("channel", &channel, "Counted from 0; -1 expects one, and takes the first");
@@ -28,7 +28,7 @@ struct AudioFlags {
     options->Register("subtract-mean", &subtract_mean, "Subtract each column's mean at the end");
     options->Register("utt2spk", &utt2spk, "An rspecifier, if --vtln-map is keyed by speaker");
     options->Register("vtln-map", &vtln_map, "An rspecifier of warps, in place of --vtln-warp");
-    options->Register("write-utt2dur", &utt2dur, "A wspecifier for the durations in seconds");
+    options->RegisterOutput("write-utt2dur", &utt2dur, "A wspecifier for the durations in seconds");
     options->Register("debug-mel", &ignored_flag, "Has no effect");
     options->Register("max-feature-vectors", &ignored_count, "Has no effect");
   }

@@ -93,7 +93,8 @@ int CopyFeats(KaldiProgram& program) {
   program.Register("compress", &flags.compress, "Compress a table, with some loss");
   program.Register("compression-method", &flags.method,
                    "From 1 to 7; 1 chooses for speech features");
-  program.Register("write-num-frames", &flags.num_frames, "A wspecifier for each entry's frames");
+  program.RegisterOutput("write-num-frames", &flags.num_frames,
+                         "A wspecifier for each entry's frames");
   program.Register("htk-in", &htk_in, "Read HTK's files");
   program.Register("sphinx-in", &sphinx_in, "Read Sphinx's files");
   program.Start();

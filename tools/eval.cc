@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "doppio/base/log.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/specifiers.h"
 #include "doppio/nnet/experiment-dir.h"
 #include "output-checks.h"
@@ -35,24 +36,16 @@ std::string ToJson(const Evaluation& evaluation) {
       .dump();
 }
 
-/// The files that the predictions must not replace.
-std::vector<std::string> InputsOf(const EvalFlags& flags) {
-  std::vector<std::string> inputs(std::size(detail::ExperimentDir::kFiles));
-  std::ranges::transform(detail::ExperimentDir::kFiles, inputs.begin(), [&](const char* name) {
-    return std::filesystem::path(flags.exp_dir) / name;
-  });
-  for (const char* name : {"wav.scp", "segments", "utt2spk", "utt2label"}) {
-    const std::filesystem::path list = flags.data.dir / name;
-    if (!flags.data.dir.empty() && exists(list)) inputs.push_back(list);
-  }
-  for (const std::string& table : {flags.data.feats, flags.data.targets}) {
-    if (!table.empty()) inputs.push_back(detail::ParseRspecifier(table).name);
-  }
-  return inputs;
-}
-
 void Eval(const EvalFlags& flags) {
-  CheckOutputs({flags.predictions}, InputsOf(flags));
+  const detail::OutputGuard guard({flags.predictions});
+  // The predictions may not replace these either, though scoring need not read them.
+  for (const char* name : detail::ExperimentDir::kFiles) {
+    detail::OutputGuard::CheckInput(std::filesystem::path(flags.exp_dir) / name);
+  }
+  for (const char* name : {"wav.scp", "segments", "utt2spk", "utt2label"}) {
+    if (!flags.data.dir.empty()) detail::OutputGuard::CheckInput(flags.data.dir / name);
+  }
+  CheckWritable({flags.predictions});
   flags.device.Apply();
   const Evaluation evaluation =
       Evaluate(LoadClassifier(flags.exp_dir), flags.data, flags.pipes.Allowed());

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include "doppio/base/text.h"
 #include "doppio/io/input.h"
 #include "doppio/io/segments.h"
@@ -11,6 +13,9 @@ int ExtractSegments(KaldiProgram& program) {
   program.Register("min-segment-length", &min_length, "Skip segments shorter than so many seconds");
   program.Register("max-overshoot", &max_overshoot,
                    "Cut back a segment that ends at most so many seconds after its recording");
+  bool to_16_bits = false;
+  program.Register("round-to-16-bits", &to_16_bits,
+                   "Round and clip deeper audio, which Kaldi's programs cannot read as floats");
   program.Start();
   RandomAccessTableReader<Audio> recordings(program.GetArg(1), program.AllowedPipes());
   detail::Input input(detail::ParseInputName(program.GetArg(2), program.AllowedPipes()));
@@ -52,9 +57,11 @@ int ExtractSegments(KaldiProgram& program) {
       detail::Fail("{}: the recording has {} channels, so the line must end with one of them",
                    lines.Place(), audio.samples.NumRows());
     }
-    out.Write(std::string(fields[0]),
-              {audio.sample_rate,
-               Matrix<float>(audio.samples.Range(channel, 1, range.first, range.count))});
+    Matrix<float> samples(audio.samples.Range(channel, 1, range.first, range.count));
+    for (float& x : std::span(samples.Data(), to_16_bits ? range.count : 0)) {
+      x = std::clamp(std::rint(x), -32768.0F, 32767.0F);
+    }
+    out.Write(std::string(fields[0]), {audio.sample_rate, std::move(samples)});
     program.CountDone();
   }
   return program.Finish(KaldiProgram::kEmptyPasses, &out);

@@ -9,9 +9,8 @@ namespace {
 int WriteSizes(KaldiProgram& program, MatrixIndexT (GeneralMatrix::*size)() const) {
   auto in = program.Reader<GeneralMatrix>(1);
   auto out = program.Writer<int32>(2);
-  for (; !in.Done(); in.Next()) out.Write(in.Key(), (in.Value().*size)());
-  out.Close();
-  return 0;
+  for (; !in.Done(); in.Next(), program.CountDone()) out.Write(in.Key(), (in.Value().*size)());
+  return program.Finish(KaldiProgram::kEmptyPasses, &out);
 }
 
 int WriteOneSize(const KaldiProgram& program, const std::string& name, int64 size) {

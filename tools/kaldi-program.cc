@@ -22,17 +22,18 @@ class UsageError : public Error {
 }  // namespace
 
 int RunKaldiCommand(const KaldiCommand& command, std::span<char*> words) {
-  detail::SetLogName(command.name);
+  detail::LogAsKaldiProgram(command.name);
   try {
+    const detail::WarningCap cap;
     KaldiProgram program(command, words);
     return command.run(program);
   } catch (const UsageError& error) {
-    detail::Log(fmt::format("error: {}", error.what()));
+    detail::LogError(error.what());
     return 1;
   } catch (const std::bad_alloc&) {
-    detail::Log("error: out of host memory");
+    detail::LogError("out of host memory");
   } catch (const std::exception& error) {
-    detail::Log(fmt::format("error: {}", error.what()));
+    detail::LogError(error.what());
   }
   return 255;
 }
@@ -44,6 +45,12 @@ KaldiProgram::KaldiProgram(const KaldiCommand& command, std::span<char*> words)
   Register("threads", &threads_, "CPU threads; 0 is one a core. Results do not change");
 }
 
+void KaldiProgram::RegisterOutput(const std::string& name, std::string* wspecifier,
+                                  const std::string& help) {
+  Register(name, wspecifier, help);
+  optional_outputs_.push_back(wspecifier);
+}
+
 void KaldiProgram::Start() {
   Read(static_cast<int>(words_.size()), words_.data());
   if (NumArgs() < command_.min_arguments || NumArgs() > command_.max_arguments) {
@@ -52,6 +59,20 @@ void KaldiProgram::Start() {
                              command_.arguments, NumArgs());
   }
   detail::WithPlace("--threads", [&] { SetNumThreads(threads_); });
+  GuardOutputs();
+}
+
+void KaldiProgram::GuardOutputs() {
+  if (NumArgs() < 2) return;
+  guard_.Add(GetArg(NumArgs()));
+  for (const std::string* output : optional_outputs_) guard_.Add(*output);
+  if (command_.rewritten_argument > 0) {
+    guard_.AllowInPlace(GetArg(command_.rewritten_argument), GetArg(NumArgs()));
+  }
+  constexpr std::string_view kConfig = "--config=";  // Those were read before the guard knew.
+  for (const std::string_view word : words_) {
+    if (word.starts_with(kConfig)) detail::OutputGuard::CheckInput(word.substr(kConfig.size()));
+  }
 }
 
 void KaldiProgram::WriteText(const std::string& wxfilename, std::string_view text) const {
@@ -73,7 +94,7 @@ void KaldiProgram::Report(bool succeeded) const {
   detail::Log(fmt::format("Done {} out of {} entries", done_, done_ + skipped_));
   const char* cause = skipped_ == 0 ? "the input is empty" : "every entry was skipped";
   if (!succeeded) {
-    detail::Log(fmt::format("error: nothing was written, since {}", cause));
+    detail::LogError(fmt::format("nothing was written, since {}", cause));
   } else if (done_ == 0) {
     detail::Warn(cause);
   }

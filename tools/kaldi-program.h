@@ -7,6 +7,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/cudamatrix/cu-matrix.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/parse-options.h"
 #include "doppio/io/table.h"
 #include "doppio/nnet/acoustic-model.h"
@@ -24,6 +25,8 @@ struct KaldiCommand {
   int max_arguments;
   /// Registers its options, calls Start(), and returns the exit status.
   int (*run)(KaldiProgram& program);
+  /// The argument that is of the same kind as the output, which may replace it; 0 if none is.
+  int rewritten_argument = 0;
 };
 
 /// `words` starts with the command's name. Returns Kaldi's exit status.
@@ -33,7 +36,11 @@ class KaldiProgram : public ParseOptions {
  public:
   KaldiProgram(const KaldiCommand& command, std::span<char*> words);
 
-  /// Reads the command line. It does not return if the number of arguments is wrong.
+  /// For an option that names a table to write.
+  void RegisterOutput(const std::string& name, std::string* wspecifier, const std::string& help);
+
+  /// Reads the command line, whose last argument is the output if there are two or more. It does
+  /// not return if the number of arguments is wrong.
   void Start();
 
   Pipes AllowedPipes() const { return allow_pipes_ ? Pipes::kAll : Pipes::kDirect; }
@@ -77,14 +84,16 @@ class KaldiProgram : public ParseOptions {
   /// Warns, and counts it.
   void Skip(std::string_view key, std::string_view reason);
 
-  /// Kaldi takes an empty input for a failure in some programs, and not in others.
+  /// Kaldi takes an empty input for a failure in some programs, and not in others. Here it is one
+  /// too if it would empty an older output, since the cause is often a failure earlier in a pipe.
   enum EmptyInput { kEmptyFails, kEmptyPasses };
 
   /// Reports the counts, and closes the writers, which may be optional. If nothing was done it
   /// discards them, and returns 1.
   template <class... Writers>
   int Finish(EmptyInput empty, Writers*... writers) const {
-    const bool succeeded = done_ > 0 || (skipped_ == 0 && empty == kEmptyPasses);
+    const bool succeeded =
+        done_ > 0 || (skipped_ == 0 && empty == kEmptyPasses && !guard_.ReplacesData());
     if (succeeded) ((Writing(writers) != nullptr ? Writing(writers)->Flush() : void()), ...);
     const auto end = [&](auto* writer) {
       if (writer != nullptr) succeeded ? writer->Close() : writer->Discard();
@@ -104,10 +113,13 @@ class KaldiProgram : public ParseOptions {
     return *writer ? &**writer : nullptr;
   }
 
+  void GuardOutputs();
   void Report(bool succeeded) const;
 
   const KaldiCommand& command_;
   std::span<char*> words_;
+  std::vector<const std::string*> optional_outputs_;
+  detail::OutputGuard guard_;
   bool allow_pipes_ = true;
   std::string use_gpu_ = "no";
   int32 threads_ = 1;

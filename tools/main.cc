@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/version.h"
 #include "flag-spellings.h"
 #include "kaldi-commands.h"
@@ -54,6 +55,7 @@ int Run(int argc, char** argv) {
   }
   std::ranges::reverse(words);  // As CLI11 takes them.
   try {
+    const doppio::detail::WarningCap cap;
     app.parse(words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 1;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
@@ -10,23 +11,30 @@
 namespace doppio::tools {
 namespace {
 
+/// A recipe may give the programs for nets a component that doppio lacks, so those stay Kaldi's.
+bool CanStandIn(const KaldiCommand& command) {
+  return std::string_view(command.name).find("nnet") == std::string_view::npos;
+}
+
 void MakeLinks(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   const fs::path program = fs::read_symlink("/proc/self/exe");
+  const auto is_ours = [&](const fs::path& link) {
+    return fs::is_symlink(link) && fs::read_symlink(link).filename() == program.filename();
+  };
   for (const KaldiCommand& command : KaldiCommands()) {
     const fs::path link = folder / command.name;
-    const bool ours =
-        fs::is_symlink(link) && fs::read_symlink(link).filename() == program.filename();
-    if (ours || !fs::exists(fs::symlink_status(link))) continue;
+    if (!CanStandIn(command) || is_ours(link) || !fs::exists(fs::symlink_status(link))) continue;
     detail::Fail("{} exists and is not a link to doppio; name another folder", link.string());
   }
   fs::create_directories(folder);
   for (const KaldiCommand& command : KaldiCommands()) {
-    fs::remove(folder / command.name);
-    fs::create_symlink(program, folder / command.name);
+    const fs::path link = folder / command.name;
+    if (is_ours(link)) fs::remove(link);
+    if (CanStandIn(command)) fs::create_symlink(program, link);
   }
   detail::Log(fmt::format("made {} links in {}; put it before Kaldi's folders in PATH",
-                          KaldiCommands().size(), folder.string()));
+                          std::ranges::count_if(KaldiCommands(), CanStandIn), folder.string()));
 }
 
 }  // namespace

@@ -1,37 +1,34 @@
 #include "output-checks.h"
 
+#include <filesystem>
+#include <fstream>
+
 #include "doppio/base/check.h"
+#include "doppio/base/text.h"
 #include "doppio/io/output.h"
 
 namespace doppio::tools {
 
-void CheckDistinct(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
-  namespace fs = std::filesystem;
-  std::erase(inputs, "-");
-  std::erase(inputs, "");
-  std::error_code ignored;
-  const auto resolved = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path), ignored);
-  };
-  for (const std::string& path : outputs) {
-    if (path.empty() || path.starts_with("/dev/std") || fs::is_other(path, ignored)) continue;
-    const bool exists = fs::exists(path, ignored);
-    for (const std::string& other : inputs) {
-      if (exists ? fs::equivalent(path, other, ignored) : resolved(path) == resolved(other)) {
-        detail::Fail("{}: is named twice, and one of the two would be lost", path);
-      }
-    }
-    inputs.push_back(path);
-  }
-}
-
-void CheckOutputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
-  CheckDistinct(outputs, inputs);
+void CheckWritable(const std::vector<std::string>& outputs) {
   for (const std::string& path : outputs) {
     std::error_code ignored;
     if (path.empty() || std::filesystem::is_other(path, ignored)) continue;
     const detail::Output trial(detail::FileOrStandard(path));
   }
+}
+
+void CheckIsEarlierOutput(const std::string& output, std::string_view lead, const char* kind) {
+  std::error_code ignored;
+  if (output == "-" || !std::filesystem::is_regular_file(output, ignored)) return;
+  std::string found(lead.size(), '\0');
+  std::ifstream in(output, std::ios::binary);
+  if (in.read(found.data(), std::ssize(found)).gcount() == 0 || found == lead) return;
+  detail::Fail("{}: is not {}, and would be lost; the last argument is the output", output, kind);
+}
+
+void CheckMayBecomeNpy(const std::string& output) {
+  if (detail::LowerCase(output).ends_with(".npy")) return;
+  CheckIsEarlierOutput(output, "\x93NUMPY", "a .npy file");
 }
 
 }  // namespace doppio::tools

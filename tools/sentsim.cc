@@ -6,6 +6,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/io/npy.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/output.h"
 #include "doppio/runtime/room.h"
 #include "doppio/similarity/sentence-files.h"
@@ -57,8 +58,10 @@ void RunSentsim(SentsimFlags flags) {
     flags.indices = std::filesystem::path(flags.out).replace_extension(".indices.npy");
   }
   const SentenceFiles& files = flags.files;
-  CheckOutputs({flags.out, flags.indices}, {files.sentences, files.vectors, files.wordsim,
-                                            files.vocab, files.weights, files.counts});
+  const detail::OutputGuard guard({flags.out, flags.indices});
+  detail::OutputGuard::CheckInput(detail::FileOrStandard(files.sentences));
+  CheckMayBecomeNpy(flags.out);
+  CheckWritable({flags.out, flags.indices});
   const SentenceSet set = ReadSentences(files);
   const int32 n = set.sentences.Size();
   const std::string report =

@@ -7,6 +7,7 @@
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/npy.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/output.h"
 #include "doppio/similarity/distance-formats.h"
 #include "doppio/similarity/sequence-files.h"
@@ -106,7 +107,10 @@ void RunSeqdist(SeqdistFlags flags) {
   const SequenceOptions options = OptionsFrom(flags);
   const Shard shard(flags.shard);
   const bool is_npz = detail::IsNpzName(flags.out);
-  CheckOutputs({flags.out, flags.nearest, flags.clusters}, {flags.in, flags.seqs2});
+  const detail::OutputGuard guard({flags.out, flags.nearest, flags.clusters});
+  detail::OutputGuard::CheckInput(detail::FileOrStandard(flags.in));
+  if (!is_npz) CheckIsEarlierOutput(flags.out, "row\t", "a list of edges");
+  CheckWritable({flags.out, flags.nearest, flags.clusters});
 
   const SequenceFile first = ReadAndReport(flags.in, flags.reading);
   std::optional<SequenceFile> second;

@@ -51,6 +51,7 @@ struct TrainFlags {
   DataSource train;
   DataSource valid;
   std::string recipe = "small";
+  std::string cmvn;
   RecipeFlags options;
   std::vector<CLI::Option*> shape;  ///< of a net that is to be made
   PipeFlag pipes;
@@ -70,6 +71,7 @@ TrainingOptions OptionsOf(const TrainFlags& flags) {
     if (flag->count() == 0 || !options.GivesNet()) continue;
     throw Error(flag->get_name() + " cannot change a net from --nnet-config or --init-model");
   }
+  if (!flags.cmvn.empty()) options.cmvn = flags.cmvn == "global" ? Cmvn::kGlobal : Cmvn::kSpeaker;
   options.valid = flags.valid;
   options.pipes = flags.pipes.Allowed();
   return options;
@@ -93,7 +95,7 @@ void Train(const TrainFlags& flags) {
   const TrainingOptions options = OptionsOf(flags);
   const std::string exp_dir = flags.exp_dir.empty() ? flags.train.dir.string() : flags.exp_dir;
   const Cluster cluster = Cluster::FromLauncher();
-  flags.device.Apply(cluster.LocalSize());
+  flags.device.Apply(cluster.Cores());
   Trainer trainer(options, exp_dir, &cluster);
   const TrainingPlan plan = trainer.Plan();
   if (cluster.Rank() == 0) LogPlan(plan, cluster);
@@ -125,6 +127,10 @@ void AddDataFlags(CLI::App* command, TrainFlags* flags) {
   command->add_option("--valid", flags->valid.dir, "A data directory to score after each epoch")
       ->type_name("DIR");
   AddTableFlags(command, &flags->valid, "valid-");
+  command
+      ->add_option("--cmvn", flags->cmvn,
+                   "Normalise audio's features by all the training data, or by speaker [global]")
+      ->transform(CLI::IsMember({"global", "speaker"}, CLI::ignore_case));
   RecipeFlags& options = flags->options;
   options.Add(command, "--num-classes", &Options::num_classes, "Of --targets; 0 finds it out");
   options.Add(command, "--skip-bad-utterances", &Options::skip_bad_utterances,

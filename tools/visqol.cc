@@ -8,7 +8,10 @@
 
 #include "commands.h"
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/io/output-guard.h"
+#include "doppio/metrics/mappers.h"
 #include "doppio/metrics/results-file.h"
 #include "doppio/metrics/summary.h"
 #include "doppio/metrics/visqol-plot.h"
@@ -75,7 +78,10 @@ class Outputs {
  public:
   Outputs(const VisqolFlags& flags, const Visqol& visqol, const std::vector<FilePair>& pairs)
       : flags_(flags), visqol_(visqol) {
-    if (!flags.results_csv.empty()) results_.emplace(flags.results_csv, visqol.NumBands(), pairs);
+    if (!flags.results_csv.empty()) {
+      results_.emplace(flags.results_csv, visqol.NumBands(), pairs,
+                       detail::DescribeSettings(visqol.Options(), flags.files.resample));
+    }
     if (!flags.output_debug.empty()) debug_.emplace(flags.output_debug);
   }
 
@@ -110,17 +116,14 @@ class Outputs {
 
  private:
   void Report(const FilePair& pair, const VisqolResult& result) {
-    const auto say = [&](const char* kind, const std::string& text) {
-      const bool is_whole = !pair.reference.empty() && !pair.degraded.empty();
-      const std::string names = is_whole ? pair.reference + " and " + pair.degraded + ": " : "";
-      bar_.PrintLine(fmt::format("doppio: {}: {}{}", kind, names, text));
-    };
+    const bool is_whole = !pair.reference.empty() && !pair.degraded.empty();
+    const std::string names = is_whole ? pair.reference + " and " + pair.degraded + ": " : "";
+    bar_.Erase();
     if (!result.error.empty()) {
       ++failures_;
-      return say("error", result.error);
+      return detail::LogError(names + result.error);
     }
-    for (const std::string& warning : result.warnings) say("warning", warning);
-    bar_.Erase();
+    for (const std::string& warning : result.warnings) detail::Warn(names + warning);
     const std::string text = detail::VisqolText(visqol_.Options(), pair, result, flags_.verbose);
     if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
       Fail("cannot write to standard output: {}", std::strerror(errno));
@@ -140,19 +143,31 @@ class Outputs {
   size_t failures_ = 0;
 };
 
+/// The results grow while the pairs are read, so all inputs are checked first.
+void CheckOutputs(const VisqolFlags& flags, const std::vector<FilePair>& pairs) {
+  const std::string origins =
+      flags.results_csv.empty() ? "" : detail::RowOrigins::PathFor(flags.results_csv);
+  const detail::OutputGuard guard({flags.results_csv, origins, flags.output_debug, flags.plot});
+  detail::OutputGuard::CheckInput(flags.batch_input_csv);
+  detail::OutputGuard::CheckInput(detail::MapperFile(flags.visqol));
+  for (const FilePair& pair : pairs) {
+    detail::OutputGuard::CheckInput(pair.reference);
+    detail::OutputGuard::CheckInput(pair.degraded);
+  }
+  CheckWritable({flags.plot});
+}
+
 void ScorePairs(VisqolFlags flags) {
-  std::vector<FilePair> pairs = TakeShard(ListPairs(flags), Shard(flags.shard));
+  flags.visqol.similarity_to_quality_model = flags.model;
+  std::vector<FilePair> pairs = ListPairs(flags);
+  CheckOutputs(flags, pairs);
+  pairs = TakeShard(std::move(pairs), Shard(flags.shard));
   if (flags.resume && flags.results_csv.empty()) Fail("--resume needs --results_csv");
   if (!flags.plot.empty()) {
     detail::CheckPictureName(flags.plot);
     if (pairs.size() != 1) Fail("--plot draws one pair, but there are {}", pairs.size());
     flags.visqol.keep_spectrograms = true;
   }
-  std::vector<std::string> inputs = {flags.batch_input_csv, flags.model};
-  for (const FilePair& pair : pairs) inputs.insert(inputs.end(), {pair.reference, pair.degraded});
-  CheckDistinct({flags.results_csv, flags.output_debug, flags.plot}, std::move(inputs));
-  CheckOutputs({flags.plot}, {});
-  flags.visqol.similarity_to_quality_model = flags.model;
   const Visqol visqol(flags.visqol);
   Outputs outputs(flags, visqol, pairs);
   if (flags.resume) outputs.RemoveFinished(&pairs);
@@ -189,9 +204,16 @@ void AddVisqol(CLI::App* app) {
   text("--plot", flags->plot, "Draw one pair's spectrograms and similarity in this .png or .svg");
   text("--shard", flags->shard, "i/n scores every nth pair, from pair i; i is from 0 to n - 1");
   text("--similarity_to_quality_model", flags->model, "The mapper's file, or a folder that has it");
+  // As upstream, a flag's last value counts. But two of these would read as a wish to score both.
+  for (const char* name :
+       {"--degraded_file", "--batch_input_csv", "--reference_dir", "--degraded_dir"}) {
+    command->get_option(name)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  }
+
   VisqolOptions& options = flags->visqol;
   command->add_flag("--verbose", flags->verbose, "Print the paths, the bands and the patches too");
-  command->add_flag("--resume", flags->resume, "Skip the pairs that --results_csv has already");
+  command->add_flag("--resume", flags->resume,
+                    "Skip the pairs that --results_csv has, from the same files and flags");
   command->add_flag("--resample", flags->files.resample, "To 48 kHz, or in speech mode 16 kHz");
   command->add_flag("--use_speech_mode", options.use_speech_mode, "For wideband speech");
   command->add_flag("--use_lattice_model", options.use_lattice_model,
@@ -202,8 +224,10 @@ void AddVisqol(CLI::App* app) {
                     "Do not shift the whole degraded signal");
   command->add_flag("--disable_realignment", options.disable_realignment,
                     "Do not align each patch to the sample");
+  command->add_flag("--as_upstream", options.as_upstream,
+                    "Score whatever upstream scores, even pairs that ViSQOL cannot judge");
   command->add_flag("--allow_silent_reference", options.allow_silent_reference,
-                    "Score against one as upstream does, which gives anything a top score");
+                    "Score against a silent or quiet one, where anything scores well");
   command
       ->add_option("--search_window_radius", options.search_window_radius,
                    "How far from its place a patch may match, in patches")

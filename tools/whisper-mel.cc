@@ -9,6 +9,7 @@
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/npy.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/output.h"
 #include "doppio/io/resample.h"
 #include "doppio/io/table.h"
@@ -30,14 +31,14 @@ struct WhisperFlags {
 void ConvertForWhisper(const std::string& name, Audio* audio) {
   const int32 channels = audio->samples.NumRows(), count = audio->samples.NumCols();
   if (channels > 1) {
-    detail::Log(fmt::format("{}: mixing {} channels down to one", name, channels));
+    detail::Warn(fmt::format("{}: mixing {} channels down to one", name, channels));
     Matrix<float> mean(1, count, kUndefined);
     mean.Row(0).AddRowSumMat(1.0F / static_cast<float>(channels), audio->samples, 0);
     audio->samples = std::move(mean);
   }
   constexpr int32 kRate = WhisperMel::kSampleRate;
   if (audio->sample_rate == kRate) return;
-  detail::Log(fmt::format("{}: resampling from {} Hz to {} Hz", name, audio->sample_rate, kRate));
+  detail::Warn(fmt::format("{}: resampling from {} Hz to {} Hz", name, audio->sample_rate, kRate));
   if (int64{count} * kRate / audio->sample_rate >= INT32_MAX) {
     detail::Fail("it would have over 2^31 - 1 samples at {} Hz", kRate);
   }
@@ -55,6 +56,8 @@ Matrix<float> ComputeWhisperMel(const WhisperMel& mel, const Audio& audio) {
 }
 
 void WriteWhisperTable(const WhisperFlags& flags, const WhisperMel& mel) {
+  detail::OutputGuard guard;
+  guard.Add(flags.out);
   SequentialTableReader<Audio> in(flags.in, flags.pipes.Allowed());
   TableWriter<Matrix<float>> out(flags.out, flags.pipes.Allowed());
   int64 done = 0;
@@ -80,7 +83,10 @@ void RunWhisperMel(const WhisperFlags& flags) {
                                                                  : WhisperPadding::kPlain});
   flags.device.Apply();
   if (IsRspecifier(flags.in) || IsWspecifier(flags.out)) return WriteWhisperTable(flags, mel);
-  CheckOutputs({flags.out}, {flags.in});
+  const detail::OutputGuard guard({flags.out});
+  detail::OutputGuard::CheckInput(detail::FileOrStandard(flags.in));
+  CheckMayBecomeNpy(flags.out);
+  CheckWritable({flags.out});
   std::error_code ignored;
   // People's files have names, such as "a | b.mp3", that Kaldi's rules refuse.
   Audio audio = std::filesystem::exists(flags.in, ignored)

@@ -1,6 +1,7 @@
 #include "arrays.h"
 #include "call.h"
 #include "doppio/io/files.h"
+#include "doppio/nnet/editing.h"
 #include "doppio/nnet/scores.h"
 #include "doppio/nnet/trainer.h"
 #include "doppio/nnet/training-inputs.h"
@@ -57,28 +58,37 @@ TrainingOptions TrainingOptionsFrom(TrainingOptions options, nb::dict given) {
   return options;
 }
 
+/// Python's models only score, so they need no dropout.
+Classifier ForScoring(Classifier model) {
+  detail::RemoveDropout(&model.nnet);
+  return model;
+}
+
 Classifier TrainModel(const DataSource& train, const DataSource& valid, const fs::path& exp_dir,
-                      bool kaldi_recipe, bool allow_pipes, nb::dict given,
+                      bool kaldi_recipe, bool allow_pipes, std::optional<Cmvn> cmvn, nb::dict given,
                       const nb::callable& on_epoch) {
   TrainingOptions options = TrainingOptionsFrom(
       kaldi_recipe ? TrainingOptions::KaldiRecipe() : TrainingOptions(), std::move(given));
   options.train = train;
   options.valid = valid;
+  options.cmvn = cmvn;
   options.pipes = PipesFor(allow_pipes);
   const auto report = [&](const EpochReport& epoch) {
     const nb::gil_scoped_acquire gil;
     on_epoch(epoch.epoch, epoch.learning_rate, epoch.objective, epoch.frames_per_second,
              epoch.valid ? nb::object(FieldsOf(*epoch.valid)) : nb::none());
   };
-  return Run(kDefaultStream, [&] { return Trainer(options, exp_dir).Run({{}, report}); });
+  return Run(kDefaultStream, [&] {
+    return ForScoring(Trainer(options, exp_dir).Run({{}, report}));
+  });
 }
 
 Classifier LoadModel(const fs::path& path) {
   const Call call(kDefaultStream);
-  if (fs::is_directory(path)) return LoadClassifier(path);
+  if (fs::is_directory(path)) return ForScoring(LoadClassifier(path));
   Classifier model{detail::ReadKaldiObject<AcousticModel>(path), {}};
   model.labels = detail::NumberedLabels(model.nnet.OutputDim());
-  return model;
+  return ForScoring(std::move(model));
 }
 
 void ComputeOutputs(const Classifier& model, const Array& features, const Array& out,
@@ -94,6 +104,7 @@ void ComputeOutputs(const Classifier& model, const Array& features, const Array&
 }  // namespace
 
 void BindTraining(nb::module_& module) {
+  nb::enum_<Cmvn>(module, "Cmvn").value("GLOBAL", Cmvn::kGlobal).value("SPEAKER", Cmvn::kSpeaker);
   nb::class_<DataSource>(module, "DataSource")
       .def("__init__", [](DataSource* self, const fs::path& dir, const fs::path& feats,
                           const fs::path& targets) {
@@ -116,6 +127,7 @@ void BindTraining(nb::module_& module) {
         fields["labels"] = labels;
         fields["priors"] = ToNumpy(self.priors);
         fields["sample_rate"] = self.sample_rate;
+        fields["_cmvn_stats"] = ToNumpy(self.cmvn_stats);
         fields["input_dim"] = self.nnet.InputDim();
         fields["left_context"] = self.nnet.LeftContext();
         fields["right_context"] = self.nnet.RightContext();

@@ -18,6 +18,7 @@ Visqol MakeVisqol(nb::dict given) {
   DOPPIO_TAKE(search_window_radius);
   DOPPIO_TAKE(disable_global_alignment);
   DOPPIO_TAKE(disable_realignment);
+  DOPPIO_TAKE(as_upstream);
   DOPPIO_TAKE(allow_silent_reference);
   keywords.Finish();
   return Run(kOnHost, [&] { return Visqol(options); });

@@ -12,12 +12,28 @@ void SetVerboseLevel(int32 level);
 
 namespace detail {
 
-/// What each line starts with; at first "doppio". Set it before any thread starts.
-void SetLogName(const char* name);
+/// From now on lines start as Kaldi's do, such as "WARNING (NAME[VERSION])", since its scripts
+/// search their logs for that. Call it before any thread starts.
+void LogAsKaldiProgram(const char* name);
 
 /// Each writes one line to standard error.
 void Log(std::string_view message);
-void Warn(std::string_view message);
+void LogError(std::string_view message);
+/// The place of the call tells the kinds of warning apart.
+void Warn(std::string_view message, const char* file = __builtin_FILE(),
+          int line = __builtin_LINE());
+
+/// While one lives, only the first warnings of each kind are written, unless the verbose level is 1
+/// or more. When the last one ends, it says how many were left out.
+class WarningCap {
+ public:
+  static constexpr int64 kShown = 10;
+
+  WarningCap();
+  WarningCap(const WarningCap&) = delete;
+  WarningCap& operator=(const WarningCap&) = delete;
+  ~WarningCap();
+};
 
 }  // namespace detail
 }  // namespace doppio

@@ -19,7 +19,7 @@ namespace {
 /// Checks each recording's rate against the model's, or else the first recording's.
 class CommonRate {
  public:
-  explicit CommonRate(std::optional<int32> model_rate) : rate_(model_rate.value_or(0)) {}
+  explicit CommonRate(int32 model_rate) : rate_(model_rate) {}
 
   int32 Rate() const { return rate_; }
 
@@ -63,8 +63,15 @@ SubVector<float> SamplesOf(const Utterance& utterance, const Audio& audio) {
   });
 }
 
+/// The name of those that share its statistics.
+std::string GroupOf(const Utterance& utterance, CorpusOptions::Scope scope) {
+  if (scope == CorpusOptions::kGlobal) return "";
+  return scope == CorpusOptions::kSpeaker ? utterance.speaker : utterance.id;
+}
+
 /// Calls take(utterance, features), computed on the device. Each recording is decoded once.
-void ComputeMfccs(const DataDir& dir, CommonRate* rate, Checksum* checksum,
+void ComputeMfccs(const DataDir& dir, CorpusOptions::Scope scope, CommonRate* rate,
+                  Checksum* checksum,
                   const std::function<void(size_t, const Matrix<float>&)>& take) {
   std::vector<std::vector<size_t>> by_recording(dir.recordings.size());
   for (size_t i = 0; i < dir.utterances.size(); ++i) {
@@ -83,7 +90,8 @@ void ComputeMfccs(const DataDir& dir, CommonRate* rate, Checksum* checksum,
           ++with_unnamed_channel;
         owners.push_back(i);
         const SubVector<float> samples = SamplesOf(dir.utterances[i], audio);
-        checksum->Add(std::span(samples.Data(), samples.Dim())).Add(dir.utterances[i].speaker);
+        checksum->Add(std::span(samples.Data(), samples.Dim()))
+            .Add(GroupOf(dir.utterances[i], scope));
         signals.emplace_back(samples, SampleScale::kInt16);
       }
     }
@@ -107,11 +115,11 @@ std::span<float> ElementsOf(const Matrix<float>& features) {
 
 }  // namespace
 
-CorpusAudio ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate,
+CorpusAudio ComputeCorpus(const DataDir& dir, const CorpusOptions& options,
                           const std::filesystem::path& scratch_dir,
                           const std::function<void(const Utterance&, const Matrix<float>&)>& take) {
   // The files' headers come first, so that a bad one is reported before the long work.
-  CommonRate rate(model_rate);
+  CommonRate rate(options.sample_rate);
   for (const StreamName& name : dir.recordings) {
     if (name.kind != StreamName::kFile || name.offset) continue;
     if (std::filesystem::is_regular_file(name.text)) rate.Check(name, ReadSampleRate(name.text));
@@ -120,8 +128,8 @@ CorpusAudio ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate,
   ScratchFile scratch(scratch_dir);
   std::vector<std::pair<int64, int32>> places(dir.utterances.size());  // offset, frames
   std::map<std::string, Matrix<double>> stats;
-  ComputeMfccs(dir, &rate, &checksum, [&](size_t i, const Matrix<float>& features) {
-    AccumulateCmvnStats(features, &stats[dir.utterances[i].speaker]);
+  ComputeMfccs(dir, options.scope, &rate, &checksum, [&](size_t i, const Matrix<float>& features) {
+    AccumulateCmvnStats(features, &stats[GroupOf(dir.utterances[i], options.scope)]);
     places[i] = {scratch.Size(), features.NumRows()};
     scratch.Append(ElementsOf(features));
   });
@@ -129,6 +137,7 @@ CorpusAudio ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate,
     Fail("{}: no utterance is as long as one frame (25 ms)", dir.path.string());
   }
 
+  if (options.global_stats.NumRows() > 0) stats[""] = options.global_stats;
   for (size_t i = 0; i < places.size(); ++i) {
     const Utterance& utterance = dir.utterances[i];
     const auto [offset, frames] = places[i];
@@ -139,10 +148,10 @@ CorpusAudio ComputeCorpus(const DataDir& dir, std::optional<int32> model_rate,
     }
     Matrix<float> features(frames, MfccOptions().num_ceps, kUndefined, kStrideEqualNumCols);
     scratch.Read(offset, ElementsOf(features));
-    ApplyCmvn(stats[utterance.speaker], {.norm_vars = true}, &features);
+    ApplyCmvn(stats[GroupOf(utterance, options.scope)], {.norm_vars = true}, &features);
     take(utterance, features);
   }
-  return {rate.Rate(), checksum.value};
+  return {rate.Rate(), checksum.value, stats[""]};
 }
 
 }  // namespace doppio::detail

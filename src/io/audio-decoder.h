@@ -25,6 +25,12 @@ class AudioDecoder {
   /// Whether the size of the file bears that out.
   bool HasExpectedFrames() const { return wav_ && wav_->raw_format != 0 && input_->BytesLeft(); }
 
+  /// By the header alone, if this is uncompressed WAV and that states a length.
+  std::optional<int64> ClaimedWavFrames() const {
+    if (!wav_ || wav_->raw_format == 0 || !wav_->data_bytes) return std::nullopt;
+    return *wav_->data_bytes / wav_->frame_bytes;
+  }
+
   /// The next block, interleaved, with a full scale of 1; empty at the end. `Real` is float or
   /// double. Throws on damage, a value that is not finite, or audio with no samples.
   template <class Real>

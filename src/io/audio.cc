@@ -42,6 +42,30 @@ void ResizeKeeping(int32 channels, int64 frames, int32 kept, Matrix<float>* samp
   *samples = std::move(resized);
 }
 
+bool FitsSixteenBits(const Matrix<float>& samples) {
+  int misfits = 0;
+  for (int32 c = 0; c < samples.NumRows(); ++c) {
+    for (const float x : std::span(samples.RowData(c), samples.NumCols())) {
+      const auto whole =
+          static_cast<int32>(detail::Smaller(32767.0F, detail::Larger(-32768.0F, x)));
+      misfits |= static_cast<float>(whole) == x ? 0 : 1;
+    }
+  }
+  return misfits == 0;
+}
+
+template <class Sample>
+void WriteInterleaved(std::ostream& out, const Matrix<float>& samples, float scale) {
+  const int32 channels = samples.NumRows(), frames = samples.NumCols();
+  std::vector<Sample> interleaved(int64{channels} * frames);
+  for (int32 c = 0; c < channels; ++c) {
+    const float* row = samples.RowData(c);
+    for (int64 n = 0; n < frames; ++n)
+      interleaved[n * channels + c] = static_cast<Sample>(scale * row[n]);
+  }
+  detail::WriteArray(out, interleaved.data(), std::ssize(interleaved));
+}
+
 }  // namespace
 
 Audio detail::DecodeAudio(Input* input, bool alone) {
@@ -74,21 +98,15 @@ Audio detail::DecodeAudio(Input* input, bool alone) {
 
 void detail::WriteWav(std::ostream& out, const Audio& audio) {
   const int32 channels = audio.samples.NumRows(), frames = audio.samples.NumCols();
-  const int64 bytes = int64{2} * channels * frames;
+  const bool is_16_bit = FitsSixteenBits(audio.samples);
+  const int64 bytes = int64{is_16_bit ? 2 : 4} * channels * frames;
   if (bytes == 0 || bytes >= 0x7FFF0000 || channels > 1024 || audio.sample_rate <= 0) {
     Fail("cannot write {} channels of {} samples at {} Hz as WAV", channels, frames,
          audio.sample_rate);
   }
-  out << WavHeader::Pcm16(audio.sample_rate, channels).Bytes(static_cast<uint32>(bytes));
-  std::vector<int16> interleaved(bytes / 2);
-  for (int32 c = 0; c < channels; ++c) {
-    const float* row = audio.samples.RowData(c);
-    for (int64 n = 0; n < frames; ++n) {
-      interleaved[n * channels + c] =
-          static_cast<int16>(Smaller(32767.0F, Larger(-32768.0F, row[n])));
-    }
-  }
-  WriteArray(out, interleaved.data(), std::ssize(interleaved));
+  out << WavHeader::Plain(audio.sample_rate, channels, is_16_bit).Bytes(static_cast<uint32>(bytes));
+  is_16_bit ? WriteInterleaved<int16>(out, audio.samples, 1)
+            : WriteInterleaved<float>(out, audio.samples, 1.0F / 32768);
 }
 
 Audio ReadAudio(const std::filesystem::path& path) {
@@ -113,7 +131,7 @@ int32 MonoReader::SampleRate() const { return source_->decoder->SampleRate(); }
 
 int64 MonoReader::ExpectedSamples() const { return source_->decoder->ExpectedFrames(); }
 
-std::vector<double> MonoReader::Read(int32 max_samples) {
+std::vector<double> MonoReader::Read(int32 max_samples, bool fill_cut_wav) {
   return WithPlace(source_->input.Name(), [&] {
     AudioDecoder& decoder = *source_->decoder;
     CheckFrames(ExpectedSamples(), max_samples);
@@ -130,7 +148,10 @@ std::vector<double> MonoReader::Read(int32 max_samples) {
       }
       for (int64 n = 0; n < frames; ++n) sums[n] /= channels;
     }
-    if (!decoder.Shortfall().empty()) Fail("{}", decoder.Shortfall());
+    if (decoder.Shortfall().empty()) return mono;
+    if (!fill_cut_wav || !decoder.ClaimedWavFrames()) Fail("{}", decoder.Shortfall());
+    CheckFrames(decoder.ClaimedWavFrames().value(), max_samples);
+    mono.resize(decoder.ClaimedWavFrames().value());
     return mono;
   });
 }

@@ -32,8 +32,9 @@ class MonoReader {
   /// What the header claims; 0 if it is unknown.
   int64 ExpectedSamples() const;
 
-  /// All the samples, once. Throws if there are too many.
-  std::vector<double> Read(int32 max_samples);
+  /// All the samples, once. Throws if there are too many. With `fill_cut_wav`, what a WAV file
+  /// lacks of the length in its header is taken for zeros.
+  std::vector<double> Read(int32 max_samples, bool fill_cut_wav = false);
 
  private:
   struct Source;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <string>
 #include <utility>
@@ -27,6 +28,17 @@ class Descriptor {
   int number_;
 };
 
+/// The process that made an object. A forked one has a copy of the object, but shares its files.
+class Maker {
+ public:
+  bool IsThisProcess() const { return getpid() == process_; }
+  /// Throws in any other. The message leaves out the object's name.
+  void Check() const;
+
+ private:
+  pid_t process_ = getpid();
+};
+
 /// A running program, with a pipe from its standard output or to its standard input.
 class Child {
  public:
@@ -44,6 +56,8 @@ class Child {
 
  private:
   Descriptor pipe_;
+  Descriptor report_;  ///< brings the exit status, if the system would throw that away
+  Maker maker_;
   pid_t process_ = 0;
 };
 

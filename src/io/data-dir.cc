@@ -5,6 +5,8 @@
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/io/files.h"
+#include "doppio/io/output-guard.h"
+#include "doppio/io/script.h"
 
 namespace doppio::detail {
 namespace {
@@ -55,6 +57,18 @@ void AddWholeRecordings(const KeyedFile& wav_scp, Pipes pipes, DataDir* dir) {
   }
 }
 
+/// Those that no segment uses count too.
+void GuardRecordings(const KeyedFile& wav_scp) {
+  if (!OutputGuard::IsWatching()) return;
+  for (const auto& [id, entry] : wav_scp.Entries()) {
+    const fs::path path = ScriptLine{id, entry.value, entry.line}.Path();
+    WithPlace(wav_scp.Place(entry), [&] {
+      OutputGuard::CheckInput(path);
+      OutputGuard::CheckInput(wav_scp.Path().parent_path() / path);
+    });
+  }
+}
+
 const KeyedFile::Entry& Lookup(const KeyedFile& file, const Utterance& utterance,
                                const char* what) {
   const KeyedFile::Entry* entry = file.Find(utterance.id);
@@ -71,6 +85,7 @@ DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
   if (!fs::is_directory(path)) Fail("{}: no such data directory", path.string());
   DataDir dir{path, {}, {}, IsPresent(path / "utt2spk")};
   const KeyedFile wav_scp(path / "wav.scp");
+  GuardRecordings(wav_scp);
   const bool has_segments = IsPresent(path / "segments");
   if (has_segments) {
     AddSegments(wav_scp, KeyedFile(path / "segments"), pipes, &dir);

@@ -10,6 +10,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/runtime/interrupt.h"
 
 namespace doppio::detail {
@@ -22,6 +23,7 @@ Input::Input(const StreamName& name) : label_(name.text) {
         child_.emplace(std::vector<std::string>{"/bin/sh", "-c", name.text}, Child::kRead).Pipe();
     return;
   }
+  OutputGuard::CheckInput(name);
   if (name.kind == StreamName::kStandard) {
     label_ = "standard input";
   } else {
@@ -101,10 +103,13 @@ std::streamsize Input::xsgetn(char* to, std::streamsize count) {
 
 int64 Input::ReadSome(char* to, int64 count) {
   if (source_ < 0) return 0;
+  if (child_) maker_.Check();
+  // A forked process shares the file's own position, so that goes unused.
+  const bool by_offset = is_regular_ && file_.Number() >= 0;
   int64 got = 0;
   do {
     CheckInterrupt(/*at_once=*/got < 0);
-    got = read(source_, to, count);
+    got = by_offset ? pread(source_, to, count, end_offset_) : read(source_, to, count);
   } while (got < 0 && errno == EINTR);
   if (got < 0) Fail("reading failed: {}", std::strerror(errno));
   end_offset_ += got;

@@ -40,6 +40,7 @@ class Input : public MeasuredBuffer {
   std::string label_;
   Descriptor file_;
   std::optional<Child> child_;
+  Maker maker_;
   int source_ = 0;
   bool is_regular_ = false;
   int64 end_offset_ = 0;  ///< of what is in the buffer

@@ -1,6 +1,7 @@
 #include "doppio/io/output.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,28 +13,18 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/files.h"
 
 namespace doppio::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Where a chain of links ends, even if nothing is there yet. /dev/stdout and its like end at a
-/// link in /proc, which stands for an open file and not for its name.
-fs::path FollowLinks(fs::path path) {
-  std::error_code ignored;
-  for (int hops = 0; hops < 40 && fs::is_symlink(path, ignored); ++hops) {
-    if (fs::canonical(path.parent_path(), ignored).string().starts_with("/proc/")) break;
-    path = path.parent_path() / fs::read_symlink(path, ignored);
-  }
-  return path;
-}
-
-fs::path TemporaryName(const fs::path& path) {
+fs::path TemporaryName(const fs::path& path, const char* extension = "tmp") {
   static std::atomic<int> files{0};
   const std::string start =
       path.filename().string().substr(0, 200);  // A name has 255 bytes at most.
-  return path.parent_path() / fmt::format("{}.{}-{}.tmp", start, getpid(), files++);
+  return path.parent_path() / fmt::format("{}.{}-{}.{}", start, getpid(), files++, extension);
 }
 
 constexpr const char* kOpenFiles = "/proc/self/fd/";
@@ -42,6 +33,14 @@ constexpr const char* kOpenFiles = "/proc/self/fd/";
 int OpenNameless(const fs::path& path) {
   if (access(kOpenFiles, X_OK) != 0) return -1;
   return open((path.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+/// Such as a single file that a container was given. It can be written, but not renamed or
+/// replaced.
+bool IsMountPoint(const fs::path& path) {
+  struct statx status {};
+  return statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
 }  // namespace
@@ -83,13 +82,25 @@ void Output::OpenFile(const fs::path& path) {
   const bool exists = is_found && !(mode_ == kDurable && S_ISLNK(old.st_mode));
   Check(!exists || access(path.c_str(), W_OK) == 0);
   const bool is_stream = exists && !S_ISREG(old.st_mode);
+  if (mode_ == kLive && exists && !is_stream && old.st_size > 0) {
+    older_ = TemporaryName(path, "old");
+    if (std::rename(path.c_str(), older_.c_str()) != 0) {
+      older_.clear();
+      mode_ = kPlain;
+    }
+  }
   const bool is_staged = !is_stream && mode_ != kLive;
-  sink_ = is_staged ? OpenNameless(path) : -1;
+  const bool is_alone_writable = is_staged && exists &&
+                                 access((path.parent_path() / ".").c_str(), W_OK) != 0 &&
+                                 IsMountPoint(path);
+  beside_ = is_alone_writable ? fs::temp_directory_path() / path.filename() : path;
+  sink_ = is_staged ? OpenNameless(beside_) : -1;
   if (sink_ < 0) {
-    current_ = is_staged ? TemporaryName(path) : path;
+    current_ = is_staged ? TemporaryName(beside_) : path;
     const int flags = O_WRONLY | O_CLOEXEC | (is_stream ? O_APPEND : O_CREAT | O_TRUNC);
     sink_ = open(current_.c_str(), flags, 0666);
   }
+  if (sink_ < 0 && !older_.empty()) std::rename(older_.c_str(), path.c_str());
   Check(sink_ >= 0);
   file_ = Descriptor(sink_);
   if (is_stream) return;
@@ -99,12 +110,13 @@ void Output::OpenFile(const fs::path& path) {
 
 Output::~Output() {
   std::error_code ignored;
-  if (target_.empty() || current_.empty()) return;
-  if (mode_ == kLive) {
+  if (target_.empty() || current_.empty() || !maker_.IsThisProcess()) return;
+  if (mode_ == kLive && written_ > 0) {
     fs::rename(current_, target_ += ".partial", ignored);
   } else {
     fs::remove(current_, ignored);
   }
+  if (!older_.empty()) fs::rename(older_, current_, ignored);
 }
 
 void Output::Flush() {
@@ -135,15 +147,38 @@ void Output::Finish() {
 void Output::Close() {
   Finish();
   if (IsStaged() && current_.empty()) {
-    current_ = TemporaryName(target_);  // A new link cannot replace a file.
+    current_ = TemporaryName(beside_);  // A new link cannot replace a file.
     unlink(current_.c_str());
     Check(linkat(AT_FDCWD, (kOpenFiles + std::to_string(sink_)).c_str(), AT_FDCWD, current_.c_str(),
                  AT_SYMLINK_FOLLOW) == 0);
   }
-  Check(!IsStaged() || std::rename(current_.c_str(), target_.c_str()) == 0);
+  if (IsStaged() && std::rename(current_.c_str(), target_.c_str()) != 0) {
+    // The target is a mount point, or another user's in a folder such as /tmp.
+    Check(errno == EBUSY || errno == EXDEV || errno == EPERM);
+    CopyOverTarget();
+  }
+  if (!older_.empty()) unlink(older_.c_str());
   target_.clear();
   file_.Close();
   sink_ = -1;
+}
+
+void Output::CopyOverTarget() {
+  const Descriptor from(open(current_.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor to(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+  Check(from.Number() >= 0 && to.Number() >= 0);
+  const auto size = static_cast<off_t>(fs::file_size(current_));
+  // A full disk shows here, while the old contents are whole.
+  Check(fallocate(to.Number(), FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno != ENOSPC);
+  const fs::path whole = std::exchange(current_, {});  // From here on it outlasts a failure.
+  off_t done = 0;
+  while (done < size && sendfile(to.Number(), from.Number(), &done, size - done) > 0) {
+  }
+  if (done < size || ftruncate(to.Number(), size) != 0 || fsync(to.Number()) != 0) {
+    FailWith(
+        fmt::format("{}; all that it should hold is in {}", std::strerror(errno), whole.string()));
+  }
+  unlink(whole.c_str());
 }
 
 Output::int_type Output::overflow(int_type c) {
@@ -163,6 +198,7 @@ std::streamsize Output::xsputn(const char* from, std::streamsize count) {
 }
 
 void Output::WriteAll(const char* from, int64 count) {
+  WithPlace(label_, [&] { maker_.Check(); });
   for (int64 done = 0; done < count;) {
     const int64 more = WriteQuietly(sink_, from + done, count - done);
     if (more < 0) {

@@ -16,13 +16,15 @@ int64 WriteQuietly(int sink, const void* from, int64 count);
 /// A file, standard output, or a command's input. Its stream throws the name and the cause if
 /// writing fails. A regular file replaces the old one only in Close(). Until then it has no name,
 /// so that a killed process leaves nothing; or, on a file system such as NFS, a temporary one.
+/// A forked process can neither write to its copy of an Output, nor harm the file by destroying it.
 class Output : public std::streambuf {
  public:
   enum Mode {
     /// Links are followed, since Kaldi's recipes spread archives over disks with them.
     kPlain,
-    /// The file has its name from the start, so that others can read it as it grows. If it is never
-    /// closed, it is renamed NAME.partial.
+    /// The file has its name from the start, so that others can read it as it grows. An older one
+    /// waits under another name. If it is never closed, it is renamed NAME.partial, and the older
+    /// one comes back.
     kLive,
     /// For an experiment's files. They outlast a loss of power, and a link is replaced, since it
     /// may lead to another experiment.
@@ -51,6 +53,7 @@ class Output : public std::streambuf {
 
  private:
   void OpenFile(const std::filesystem::path& path);
+  void CopyOverTarget();
   void WriteAll(const char* from, int64 count);
   void Check(bool succeeded) const;
   [[noreturn]] void FailWith(std::string_view cause) const;
@@ -61,7 +64,10 @@ class Output : public std::streambuf {
   std::optional<Child> child_;
   int sink_ = 1;
   std::filesystem::path target_;   ///< until a regular file is closed
+  std::filesystem::path beside_;   ///< a path in the folder where it is staged
   std::filesystem::path current_;  ///< its name meanwhile, if it has one
+  std::filesystem::path older_;    ///< where the file that a live one replaces is waiting
+  Maker maker_;
   int64 written_ = 0;
   bool is_finished_ = false;
   std::string buffer_ = std::string(size_t{64} << 10, '\0');

@@ -3,13 +3,43 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/io/output-guard.h"
 
 namespace doppio::detail {
 
-ScriptReader::ScriptReader(const std::string& rxfilename, Pipes pipes)
+namespace {
+
+/// Without the range in brackets that may end it.
+std::string_view WithoutRange(std::string_view name) {
+  return name.ends_with(']') ? name.substr(0, name.rfind('[')) : name;
+}
+
+}  // namespace
+
+std::string ScriptLine::Path() const {
+  try {
+    const StreamName name = ParseInputName(WithoutRange(target), Pipes::kAll);
+    return name.kind == StreamName::kFile ? name.text : "";
+  } catch (const Error&) {
+    return "";  // It is reported if it comes to be read.
+  }
+}
+
+ScriptReader::ScriptReader(const std::string& rxfilename, Pipes pipes, Role role)
     : pipes_(pipes),
       input_(ParseInputName(rxfilename, pipes)),
-      lines_(&input_.Stream(), input_.Name(), LineReader::kHashKeys) {}
+      lines_(&input_.Stream(), input_.Name(), LineReader::kHashKeys),
+      is_guarded_(role == kInputs && OutputGuard::IsWatching()) {
+  if (!is_guarded_ || !input_.BytesLeft()) return;
+  // A file is gone through at once, before any work is done or any output is written.
+  const LineReader at_start = lines_;
+  const int64 start = input_.Offset();
+  while (Next()) {
+  }
+  input_.Seek(start);
+  lines_ = at_start;
+  is_guarded_ = false;
+}
 
 std::optional<ScriptLine> ScriptReader::Next() {
   const std::optional<Line> line = lines_.Next();
@@ -22,7 +52,12 @@ std::optional<ScriptLine> ScriptReader::Next() {
   }
   ScriptLine result{std::string(text.substr(0, key_end)), std::string(Trim(text.substr(key_end))),
                     line->number};
-  WithPlace(lines_.Place(), [&] { CheckListedName(result.target, pipes_); });
+  WithPlace(lines_.Place(), [&] {
+    CheckListedName(WithoutRange(result.target), pipes_);
+    if (!is_guarded_) return;
+    const std::string path = result.Path();
+    if (std::exchange(last_guarded_, path) != path) OutputGuard::CheckInput(path);
+  });
   return result;
 }
 

@@ -13,11 +13,17 @@ struct ScriptLine {
   std::string key;
   std::string target;
   int64 number;
+
+  /// The file that the target reads, without an offset or a range; empty for a command.
+  std::string Path() const;
 };
 
 class ScriptReader {
  public:
-  ScriptReader(const std::string& rxfilename, Pipes pipes);
+  /// What the listed files are to the program. An OutputGuard sees those that are inputs.
+  enum Role { kInputs, kOutputs };
+
+  ScriptReader(const std::string& rxfilename, Pipes pipes, Role role = kInputs);
 
   /// Throws at a key alone, or a command that is not allowed.
   std::optional<ScriptLine> Next();
@@ -32,6 +38,8 @@ class ScriptReader {
   Pipes pipes_;
   Input input_;
   LineReader lines_;
+  bool is_guarded_;
+  std::string last_guarded_;
 };
 
 /// Reads objects by their names. It keeps the last archive open, and the last object that a range

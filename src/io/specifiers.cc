@@ -92,7 +92,10 @@ Specifier Parse(std::string_view text, const char* purpose) {
 }
 
 void RefuseCommand(std::string_view name) {
-  Fail("{} is a command, and running those is not allowed here", Quote(name));
+  Fail(
+      "{} is a command, and running those is not allowed here; if you trust it, give --allow-pipes "
+      "(in Python allow_pipes=True, in C++ Pipes::kAll)",
+      Quote(name));
 }
 
 StreamName ParseName(std::string_view name, Pipes pipes, bool is_input) {

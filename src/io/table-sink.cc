@@ -6,6 +6,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/io/files.h"
 #include "doppio/io/output.h"
 #include "doppio/io/script.h"
 
@@ -17,27 +18,30 @@ class Sink : public TableSink {
   Sink(const std::string& wspecifier, Pipes pipes, const Codec& codec)
       : name_(wspecifier), specifier_(ParseWspecifier(wspecifier)), pipes_(pipes), codec_(codec) {
     if (!specifier_.archive) {
-      targets_ = ScriptReader(specifier_.script.value(), pipes).ReadAll(/*sorted=*/false);
+      targets_ = ScriptReader(specifier_.script.value(), pipes, ScriptReader::kOutputs)
+                     .ReadAll(/*sorted=*/false);
       return;
     }
     const StreamName archive = ParseOutputName(*specifier_.archive, pipes);
     const Output::Mode mode = specifier_.flush ? Output::kLive : Output::kPlain;
     if (specifier_.script) {
+      const StreamName script = ParseOutputName(*specifier_.script, pipes);
       if (archive.kind != StreamName::kFile) {
         Warn(fmt::format("{}: the archive is not a file, so the offsets are of no use", name_));
-      } else if (specifier_.script == specifier_.archive && archive.text != "/dev/null") {
+      } else if (script.kind == StreamName::kFile && IsSameFile(script.text, archive.text)) {
         Fail("{}: the archive and the scp file need different names", name_);
       }
-      script_.emplace(ParseOutputName(*specifier_.script, pipes), mode);
+      script_.emplace(script, mode);
     }
     archive_.emplace(archive, mode);
   }
 
   ~Sink() override {
     try {
-      if (state_ == kOpen) std::uncaught_exceptions() > exceptions_ ? Flush() : Close();
+      if (state_ != kOpen || !maker_.IsThisProcess()) return;
+      std::uncaught_exceptions() > exceptions_ ? Flush() : Close();
     } catch (const std::exception& error) {
-      Log(std::string("error: ") + error.what());
+      LogError(error.what());
     }
   }
 
@@ -87,6 +91,7 @@ class Sink : public TableSink {
     if (state_ != kOpen) {
       Fail("{}: {}", name_, state_ == kClosed ? "is closed" : "an earlier write failed");
     }
+    WithPlace(name_, [&] { maker_.Check(); });
     state_ = kBroken;
     work();
     state_ = kOpen;
@@ -125,6 +130,7 @@ class Sink : public TableSink {
   std::string lines_;  ///< held back until a reader could follow their offsets
   std::map<std::string, ScriptLine> targets_;
   State state_ = kOpen;
+  Maker maker_;
   int exceptions_ = std::uncaught_exceptions();
 };
 

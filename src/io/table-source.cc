@@ -110,7 +110,13 @@ class BackgroundSource : public TableSource {
  public:
   explicit BackgroundSource(std::unique_ptr<TableSource> source) : source_(std::move(source)) {}
 
+  ~BackgroundSource() override {
+    // After a fork the other thread is gone, so it cannot be joined, and may have left half a step.
+    if (!maker_.IsThisProcess()) std::ignore = new std::pair(std::move(ahead_), std::move(source_));
+  }
+
   TableEntry Next() override {
+    WithPlace("a table with bg", [&] { maker_.Check(); });
     TableEntry entry = ahead_.valid() ? ahead_.get() : source_->Next();
     if (entry.object != nullptr) {
       ahead_ = std::async(std::launch::async, [this] { return source_->Next(); });
@@ -121,6 +127,7 @@ class BackgroundSource : public TableSource {
  private:
   std::unique_ptr<TableSource> source_;
   std::future<TableEntry> ahead_;
+  Maker maker_;
 };
 
 }  // namespace

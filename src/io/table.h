@@ -125,7 +125,8 @@ class RandomAccessTableReader {
 };
 
 /// Files appear, whole, when it is closed. The destructor closes it, but can only log a failure;
-/// and while an exception passes, or after a failed Write, it discards the files instead.
+/// and while an exception passes, or after a failed Write, it discards the files instead. A
+/// forked process cannot use its copy of a writer.
 template <class T>
 class TableWriter {
  public:

@@ -7,6 +7,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/output-guard.h"
 #include "doppio/io/text-file.h"
 
 namespace doppio::detail {
@@ -15,6 +16,7 @@ TextInput::TextInput(const std::filesystem::path& path)
     : name_(path == "-" ? "standard input" : path.string()),
       file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose) {
   if (!file_) Fail("{}: {}", name_, std::strerror(errno));
+  OutputGuard::CheckInput(FileOrStandard(path));
   TextInput::underflow();
   if (Head().starts_with(kByteOrderMark)) gbump(kByteOrderMark.size());
 }

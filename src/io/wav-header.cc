@@ -125,12 +125,13 @@ std::string WavHeader::Bytes(uint32 sample_bytes) const {
          LittleEndian(format_chunk.size(), 4) + format + "data" + LittleEndian(sample_bytes, 4);
 }
 
-WavHeader WavHeader::Pcm16(int32 sample_rate, int32 channels) {
-  WavHeader header{sample_rate, channels, 2 * channels};
-  header.format_chunk = LittleEndian(kPcm, 2) + LittleEndian(channels, 2) +
+WavHeader WavHeader::Plain(int32 sample_rate, int32 channels, bool is_16_bit) {
+  const int32 width = is_16_bit ? 2 : 4;
+  WavHeader header{sample_rate, channels, width * channels};
+  header.format_chunk = LittleEndian(is_16_bit ? kPcm : kFloat, 2) + LittleEndian(channels, 2) +
                         LittleEndian(sample_rate, 4) +
                         LittleEndian(int64{sample_rate} * header.frame_bytes, 4) +
-                        LittleEndian(header.frame_bytes, 2) + LittleEndian(16, 2);
+                        LittleEndian(header.frame_bytes, 2) + LittleEndian(8 * width, 2);
   return header;
 }
 

@@ -21,7 +21,8 @@ struct WavHeader {
 
   /// Of a WAV file with this format and so many bytes of samples.
   std::string Bytes(uint32 sample_bytes) const;
-  static WavHeader Pcm16(int32 sample_rate, int32 channels);
+  /// For 16-bit integers, or else for floats.
+  static WavHeader Plain(int32 sample_rate, int32 channels, bool is_16_bit);
 
   int32 sample_rate = 0;
   int32 channels = 0;

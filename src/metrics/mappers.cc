@@ -9,9 +9,8 @@ namespace doppio::detail {
 namespace {
 
 Mapper ChooseMapper(const VisqolOptions& options) {
-  const std::filesystem::path& given = options.similarity_to_quality_model;
-  if (!options.use_speech_mode) return ReadSvr(FindModel(kSvrModel, given));
-  if (options.use_lattice_model) return ReadLattice(FindModel(kLatticeModel, given));
+  if (!options.use_speech_mode) return ReadSvr(MapperFile(options));
+  if (options.use_lattice_model) return ReadLattice(MapperFile(options));
   const double scale = options.use_unscaled_speech_mos_mapping ? 1 : 1.245063F;
   return [scale](const VisqolResult& result) {
     const double fit = -262.847869 + std::exp(0.0154302525 * (result.vnsim + 361.063949));
@@ -20,6 +19,12 @@ Mapper ChooseMapper(const VisqolOptions& options) {
 }
 
 }  // namespace
+
+std::filesystem::path MapperFile(const VisqolOptions& options) {
+  if (options.use_speech_mode && !options.use_lattice_model) return {};
+  return FindModel(options.use_speech_mode ? kLatticeModel : kSvrModel,
+                   options.similarity_to_quality_model);
+}
 
 Mapper LoadMapper(const VisqolOptions& options) {
   return [mapper = ChooseMapper(options)](const VisqolResult& result) {

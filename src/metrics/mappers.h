@@ -12,6 +12,9 @@ using Mapper = std::function<double(const VisqolResult&)>;
 /// The one that the options ask for. Whichever it is, a vnsim below 0.15 scores 1.
 Mapper LoadMapper(const VisqolOptions& options);
 
+/// The file that it comes from; empty for the exponential.
+std::filesystem::path MapperFile(const VisqolOptions& options);
+
 /// From a LIBSVM text file with a radial kernel, over the fvnsim of audio mode.
 Mapper ReadSvr(const std::filesystem::path& path);
 

@@ -36,21 +36,26 @@ Key KeyOf(const CsvRow& row) { return {Harmless(row.fields[0]), Harmless(row.fie
 }  // namespace
 
 ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands,
-                         const std::vector<FilePair>& to_come)
+                         const std::vector<FilePair>& to_come, std::string settings)
     : path_(path), columns_(ColumnsFor(bands)), file_(path) {
+  CheckOrWriteHeader(to_come);
+  origins_.emplace(path, std::move(settings), to_come);
+}
+
+void ResultsFile::CheckOrWriteHeader(const std::vector<FilePair>& to_come) const {
   const std::string header = fmt::format("{}\n", fmt::join(columns_, ","));
   const AppendedFile::Lock lock(file_);
-  const bool is_file = file_.Size(lock) > 0 && path != "/dev/stdout";
+  const bool is_file = file_.Size(lock) > 0 && path_ != "/dev/stdout";
   if (is_file && file_.Size(lock) < std::ssize(header) &&
-      header.starts_with(ReadWholeFile(path, header.size()))) {
+      header.starts_with(ReadWholeFile(path_, header.size()))) {
     file_.Truncate(lock, 0);  // The run that began it was killed.
   }
   if (!is_file || file_.Size(lock) == 0) {
     file_.Append(lock, header);
     return;
   }
-  std::ifstream in = OpenInput(path);
-  CsvReader reader(&in, path.string());
+  std::ifstream in = OpenInput(path_);
+  CsvReader reader(&in, path_.string());
   CsvRow row;
   if (!reader.Next(&row)) {
     file_.Append(lock, header);
@@ -61,7 +66,7 @@ ResultsFile::ResultsFile(const std::filesystem::path& path, int32 bands,
     Fail(
         "{}: is not the header of this mode's results, which has {} columns with commas between "
         "them; name another file",
-        PlaceOf(path, row.line), columns_.size());
+        PlaceOf(path_, row.line), columns_.size());
   }
   RepairEnd(lock, to_come);
 }
@@ -83,8 +88,8 @@ void ResultsFile::RepairEnd(const AppendedFile::Lock& lock,
   Warn(fmt::format("{}: removed a row that was cut short", PlaceOf(path_, last.line)));
 }
 
-std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) const {
-  std::multimap<Key, double> rows;
+std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) {
+  std::map<Key, std::vector<std::string>> rows;  // The scores of each pair, oldest first.
   if (const AppendedFile::Lock lock(file_); file_.Size(lock) > 0) {
     std::ifstream in = OpenInput(path_);
     CsvReader reader(&in, path_.string());
@@ -93,28 +98,41 @@ std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) co
       if (row.fields.size() != columns_.size()) {
         Warn(fmt::format("{}: has {} columns, not {}, and does not count", PlaceOf(path_, row.line),
                          row.fields.size(), columns_.size()));
-      } else if (const std::optional<double> score = ParseNumber<double>(row.fields[2])) {
-        rows.emplace(KeyOf(row), *score);
+      } else {
+        rows[KeyOf(row)].push_back(row.fields[2]);
       }
     }
   }
+  origins_.value().Read();
   std::vector<double> scores;
+  int64 outdated = 0;
   std::erase_if(*pairs, [&](const FilePair& pair) {
-    const auto row = rows.find(KeyOf(pair));
-    if (row == rows.end()) return false;
-    scores.push_back(row->second);
-    rows.erase(row);
+    std::vector<std::string>& own = rows[KeyOf(pair)];
+    if (own.empty()) return false;
+    if (!origins_.value().Has(pair, own.back())) {
+      ++outdated;
+      return false;
+    }
+    scores.push_back(ToNumber<double>(own.back()));
+    own.pop_back();
     return true;
   });
+  if (outdated > 0) {
+    Warn(fmt::format(
+        "{}: the rows of {} pairs are not known to come from these files and flags, so they are "
+        "scored again; a pair's last row is the one that counts",
+        path_.string(), outdated));
+  }
   return scores;
 }
 
 void ResultsFile::Add(const FilePair& pair, const VisqolResult& result) const {
-  file_.Append(fmt::format("{},{},{:.9g},{:.9g},{:.9g},{:.9g},{:.9g}\n",
+  const std::string score = fmt::format("{:.9g}", result.moslqo);
+  origins_.value().Add(pair, score);  // First, so that no row is ever without it.
+  file_.Append(fmt::format("{},{},{},{:.9g},{:.9g},{:.9g},{:.9g}\n",
                            CsvField(Harmless(pair.reference)), CsvField(Harmless(pair.degraded)),
-                           result.moslqo, fmt::join(result.fvnsim, ","),
-                           fmt::join(result.fvnsim10, ","), fmt::join(result.fstdnsim, ","),
-                           fmt::join(result.fvdegenergy, ",")));
+                           score, fmt::join(result.fvnsim, ","), fmt::join(result.fvnsim10, ","),
+                           fmt::join(result.fstdnsim, ","), fmt::join(result.fvdegenergy, ",")));
 }
 
 }  // namespace doppio::detail

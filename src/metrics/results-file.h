@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "doppio/io/appended-file.h"
+#include "doppio/metrics/row-origins.h"
 #include "doppio/metrics/visqol-files.h"
 
 namespace doppio::detail {
@@ -14,19 +15,24 @@ class ResultsFile {
  public:
   /// Gives a new file its header. Throws if the file has other columns. A last row with no line end
   /// is removed if it lacks columns, or if its pair is one of those to come.
-  ResultsFile(const std::filesystem::path& path, int32 bands, const std::vector<FilePair>& to_come);
+  /// `settings` is from DescribeSettings.
+  ResultsFile(const std::filesystem::path& path, int32 bands, const std::vector<FilePair>& to_come,
+              std::string settings);
 
-  /// Takes from the list one pair for each of its rows in the file, and returns their scores.
-  std::vector<double> RemoveFinished(std::vector<FilePair>* pairs) const;
+  /// Takes from the list each pair whose last row came from the same files and options, and returns
+  /// their scores. A pair that is listed several times needs as many rows.
+  std::vector<double> RemoveFinished(std::vector<FilePair>* pairs);
 
   void Add(const FilePair& pair, const VisqolResult& result) const;
 
  private:
+  void CheckOrWriteHeader(const std::vector<FilePair>& to_come) const;
   void RepairEnd(const AppendedFile::Lock& lock, const std::vector<FilePair>& to_come) const;
 
   std::filesystem::path path_;
   std::vector<std::string> columns_;
   AppendedFile file_;
+  std::optional<RowOrigins> origins_;
 };
 
 }  // namespace doppio::detail

@@ -163,7 +163,7 @@ class Pipeline {
     for (int side = 0; side < 2; ++side) {
       MonoReader& reader = readers[side];
       std::vector<double>& samples = slot->samples[side];
-      samples = reader.Read(Visqol::kMaxSamples / growth(reader));
+      samples = reader.Read(Visqol::kMaxSamples / growth(reader), visqol_.Options().as_upstream);
       if (reader.SampleRate() != slot->rate)
         samples = Resample(samples, reader.SampleRate(), slot->rate);
     }

@@ -11,6 +11,7 @@
 #include "doppio/metrics/filterbank.h"
 #include "doppio/metrics/nsim-of-pairs.h"
 #include "doppio/metrics/patches.h"
+#include "doppio/metrics/visqol-scope.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail {
@@ -54,6 +55,7 @@ class GroupWork {
   void Run(std::vector<PairWork>* works) {
     Admit(works);
     if (!options_.disable_global_alignment) Align();
+    CheckAlignedLengths();
     MatchLevels();
     ChoosePatches();
     MakeSpectrograms();
@@ -86,9 +88,8 @@ class GroupWork {
     DropFailures([&](const Pair& pair) {
       CheckFinite("reference", pair.sides[0].moments);
       CheckFinite("degraded signal", pair.sides[1].moments);
-      if (pair.sides[0].moments.squares == 0 && !options_.allow_silent_reference) {
-        Fail("the reference is silent");
-      }
+      CheckLevels(options_, pair.sides[0].moments, pair.sides[0].signal.length,
+                  pair.sides[1].moments);
     });
   }
 
@@ -107,6 +108,9 @@ class GroupWork {
     }
     const std::vector<Measured> measured = Measure(place_, shifted);
     for (size_t i = 0; i < moved.size(); ++i) *moved[i] = measured[i];
+  }
+
+  void CheckAlignedLengths() {
     DropFailures([&](const Pair& pair) {
       const int32 length = pair.sides[1].signal.length;
       if (length > filters_.WindowSize()) return;
@@ -155,6 +159,12 @@ class GroupWork {
       const int32 frames = Frames(pair.sides[1]);
       const size_t all = pair.starts.size();
       std::erase_if(pair.starts, [&](int32 start) { return start - patch_frames_ / 2 > frames; });
+      // Alignment may have put zeros in front of the degraded signal, which stand for nothing.
+      const int32 own_frames = pair.work->degraded.length / shift_;
+      const int64 missing =
+          std::max<int64>(static_cast<int64>(all - pair.starts.size()),
+                          static_cast<int64>(all) - CeilDiv(own_frames, patch_frames_));
+      CheckCoverage(options_, missing, all);
       if (pair.starts.size() < all) {
         pair.work->result->warnings.push_back(
             fmt::format("{} of the reference's {} patches lie past the end of the degraded signal, "
@@ -384,7 +394,9 @@ GammatoneOptions VisqolFilters(bool speech_mode, int32 sample_rate) {
   return {sample_rate, 32, 50, sample_rate / 2.0};
 }
 
-void CheckVisqolLengths(bool speech_mode, int32 sample_rate, int64 reference, int64 degraded) {
+void CheckVisqolSizes(const VisqolOptions& options, int32 sample_rate, int64 reference,
+                      int64 degraded) {
+  const bool speech_mode = options.use_speech_mode;
   const GammatoneOptions filters = VisqolFilters(speech_mode, sample_rate);
   const auto check = [&](const char* name, int64 length, int64 least) {
     if (length < least) {
@@ -398,7 +410,9 @@ void CheckVisqolLengths(bool speech_mode, int32 sample_rate, int64 reference, in
   };
   const int32 least_frames = speech_mode ? 29 : 45;
   check("reference", reference, filters.WindowSize() + (least_frames - 1) * filters.WindowShift());
-  check("degraded signal", degraded, filters.WindowSize() + 1);
+  // Upstream looks at this length only after the alignment, which may add to it.
+  check("degraded signal", degraded, options.as_upstream ? 1 : filters.WindowSize() + 1);
+  CheckRate(options, sample_rate);
 }
 
 void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Place& place,

@@ -11,8 +11,9 @@ namespace doppio::detail {
 
 GammatoneOptions VisqolFilters(bool speech_mode, int32 sample_rate);
 
-/// Throws unless signals of these lengths can be scored.
-void CheckVisqolLengths(bool speech_mode, int32 sample_rate, int64 reference, int64 degraded);
+/// Throws unless signals of this rate and these lengths can be scored.
+void CheckVisqolSizes(const VisqolOptions& options, int32 sample_rate, int64 reference,
+                      int64 degraded);
 
 /// A patch and its match.
 struct PatchRecord {

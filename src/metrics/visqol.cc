@@ -211,7 +211,7 @@ std::vector<VisqolResult> Visqol::Score(const std::vector<VisqolPair>& pairs) co
   for (size_t i = 0; i < pairs.size(); ++i) {
     const auto& [reference, degraded, rate] = pairs[i];
     try {
-      detail::CheckVisqolLengths(Options().use_speech_mode, rate, reference.size, degraded.size);
+      detail::CheckVisqolSizes(Options(), rate, reference.size, degraded.size);
     } catch (const Error& error) {
       results[i].error = error.what();
       continue;

@@ -23,7 +23,11 @@ struct VisqolOptions {
   int32 search_window_radius = 60;
   bool disable_global_alignment = false;
   bool disable_realignment = false;
-  /// Scores against a silent reference as upstream does, which gives anything a top score.
+  /// Scores whatever upstream scores. Otherwise a pair that ViSQOL cannot judge is refused: one at
+  /// a rate that the mode is not for, with samples far beyond a full scale of 1, with a reference
+  /// so quiet that noise scores well, or with a degraded signal that lacks much of the reference.
+  bool as_upstream = false;
+  /// Lifts only the refusal of a silent or quiet reference.
   bool allow_silent_reference = false;
   bool keep_spectrograms = false;
 };

@@ -8,6 +8,7 @@
 #include "doppio/io/keyed-file.h"
 #include "doppio/io/output.h"
 #include "doppio/nnet/experiment-dir.h"
+#include "doppio/nnet/front-end.h"
 #include "doppio/nnet/json-integer.h"
 #include "doppio/nnet/scores.h"
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 using detail::ExperimentDir;
 using detail::Fail;
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
 void ReadSettings(const fs::path& path, Classifier* classifier) {
   std::ifstream in = detail::OpenInput(path);
@@ -28,12 +29,16 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
       return detail::WithPlace(path.string(),
                                [&] { return detail::JsonInteger<int32>(name, settings.at(name)); });
     };
-    if (const int32 version = integer("format_version"); version != kFormatVersion) {
-      Fail("{}: has format version {}, but this doppio reads version {}", path.string(), version,
-           kFormatVersion);
+    const int32 version = integer("format_version");
+    if (version < 1 || version > kFormatVersion) {
+      Fail("{}: has format version {}, but this doppio reads versions 1 to {}", path.string(),
+           version, kFormatVersion);
     }
     classifier->sample_rate = integer("sample_rate");
     classifier->normalized_by_speaker = settings.at("normalized_by_speaker");
+    if (version == 1) return;
+    classifier->normalized_globally = settings.at("normalized_globally");
+    classifier->feature_deviation = settings.at("feature_deviation");
   } catch (const nlohmann::json::exception& error) {
     Fail("{}: {}", path.string(), error.what());
   }
@@ -64,20 +69,28 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
   }
   const nlohmann::json settings = {{"format_version", kFormatVersion},
                                    {"sample_rate", classifier.sample_rate},
-                                   {"normalized_by_speaker", classifier.normalized_by_speaker}};
+                                   {"normalized_by_speaker", classifier.normalized_by_speaker},
+                                   {"normalized_globally", classifier.normalized_globally},
+                                   {"feature_deviation", classifier.feature_deviation}};
 
   detail::OutputSet staged(detail::Output::kDurable);
-  staged.Add(dir / ExperimentDir::kLabels, labels);
-  staged.Add(dir / ExperimentDir::kSettings, settings.dump(2) + "\n");
-  if (classifier.priors.Dim() > 0) {
-    staged.Add(dir / ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
+  std::vector<const char*> in_the_way;
+  const auto add = [&](const char* name, const std::string& contents) {
+    staged.Add(dir / name, contents);
+    if (files.Has(name) && !files.Holds(name, contents)) in_the_way.push_back(name);
+  };
+  add(ExperimentDir::kLabels, labels);
+  add(ExperimentDir::kSettings, settings.dump(2) + "\n");
+  if (classifier.normalized_globally) {
+    add(ExperimentDir::kCmvnStats, detail::KaldiBytes(classifier.cmvn_stats));
   }
-  if (classifier.transitions) {
-    staged.Add(dir / ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
-  }
-  staged.Add(dir / ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
+  if (classifier.priors.Dim() > 0)
+    add(ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
+  if (classifier.transitions) add(ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
+  add(ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
   staged.Finish();
-  std::optional<fs::path> backup = files.Has(ExperimentDir::kNet) ? files.BackUp() : std::nullopt;
+  std::optional<fs::path> backup =
+      files.Has(ExperimentDir::kNet) ? files.BackUp() : files.BackUp(in_the_way);
   staged.Close();
   return backup;
 }
@@ -88,6 +101,10 @@ Classifier LoadClassifier(const fs::path& dir) {
   classifier.labels = ReadLabels(dir / ExperimentDir::kLabels);
   const fs::path net = dir / ExperimentDir::kNet;
   classifier.nnet = detail::ReadKaldiObject<Nnet>(net);
+  if (const fs::path stats = dir / ExperimentDir::kCmvnStats; classifier.normalized_globally) {
+    classifier.cmvn_stats = detail::ReadKaldiObject<Matrix<double>>(stats);
+    detail::WithPlace(stats.string(), [&] { detail::CheckCmvnStats(classifier); });
+  }
   detail::WithPlace(net.string(), [&] { detail::CheckIsClassifier(classifier); });
   if (const fs::path priors = dir / ExperimentDir::kPriors; fs::exists(priors)) {
     classifier.priors = detail::ReadKaldiObject<Vector<float>>(priors);

@@ -1,6 +1,7 @@
 #include "doppio/nnet/cluster.h"
 
-#include <dlfcn.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,8 +11,12 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/cudamatrix/cu-device.h"
+#include "doppio/runtime/control-groups.h"
 #include "doppio/runtime/gpu.h"
+#include "doppio/runtime/launcher.h"
 #include "doppio/runtime/nccl.h"
+#include "doppio/runtime/threads.h"
 #include "doppio/runtime/transport.h"
 
 namespace doppio {
@@ -20,52 +25,72 @@ namespace {
 using detail::Fail;
 using detail::gpu::Ring;
 
-/// As Open MPI's, MPICH's or Slurm's launcher states it.
-int32 LaunchedProcesses() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) return detail::ParseNumber<int32>(value).value_or(1);
-  }
-  return 1;
+std::string HostName() {
+  char name[256] = {};
+  gethostname(name, sizeof(name) - 1);
+  return name;
 }
 
-detail::Transport* StartMpi(int32 processes) {
-  // Open MPI's own plug-ins look for its symbols among the global ones.
-  void* plugin = dlopen("$ORIGIN/libdoppio-mpi.so", RTLD_NOW | RTLD_GLOBAL);
-  void* start = plugin == nullptr ? nullptr : dlsym(plugin, "DoppioStartMpi");
-  if (start == nullptr) {
-    Fail(
-        "this is one of {} processes, but they cannot be joined: {}; install Open MPI "
-        "(libopenmpi-dev) and build doppio again",
-        processes, dlerror());
-  }
-  detail::Transport* transport = reinterpret_cast<decltype(DoppioStartMpi)*>(start)();
-  if (transport->size != processes) {
-    Fail(
-        "the launcher started {} processes, but MPI joined {}; use the mpirun of the MPI that "
-        "doppio was built with, or srun --mpi=pmix",
-        processes, transport->size);
-  }
-  return transport;
+/// The first rank's fault, or nothing if none has one. Every rank gets the same answer.
+std::string FirstFault(const Cluster& cluster, const std::string& own) {
+  const std::vector<std::string> faults = cluster.Gather(own);
+  const auto first = std::ranges::find_if(faults, [](const auto& fault) { return !fault.empty(); });
+  return first == faults.end() ? "" : fmt::format("rank {}: {}", first - faults.begin(), *first);
 }
 
-/// Null unless every rank can use NCCL, on a GPU of its own.
-std::unique_ptr<Ring> JoinGpus(const Cluster& cluster) {
-  const std::vector<std::string> gpus =
-      cluster.Gather(OnGpu(detail::Device{}) ? detail::gpu::Uuid() : "");
-  const std::set<std::string> distinct(gpus.begin(), gpus.end());
-  if (distinct.contains("") || distinct.size() < gpus.size()) return nullptr;
-  std::string id;
-  std::vector<double> failures = {0};
+/// Runs `step` on every rank. If it fails on any, all of them throw.
+void OnAllOrNone(const Cluster& cluster, const std::function<void()>& step) {
+  std::string own;
   try {
+    step();
+  } catch (const Error& error) {
+    own = error.what();
+  }
+  if (const std::string fault = FirstFault(cluster, own); !fault.empty()) throw Error(fault);
+}
+
+/// NCCL connects the GPUs at the first sum of each size, so only that shows whether it can.
+void TrySums(const Cluster& cluster, Ring* ring) {
+  for (const int32 count : {16, 1 << 22}) {
+    CuVector<float> ones(count, kUndefined), sums(count);
+    ones.Set(1);
+    ring->Sum(ones.Data(), sums.Data(), count, Ring::kPatience);
+    if (sums.Min() != cluster.Size() || sums.Max() != cluster.Size()) Fail("a trial sum was wrong");
+  }
+}
+
+/// Every rank throws the same reason, unless all of them can use NCCL.
+std::unique_ptr<Ring> JoinGpus(const Cluster& cluster) {
+  // NCCL may hang if two ranks of what it takes for one machine have the same GPU.
+  const char* machine = std::getenv("NCCL_HOSTID");
+  const std::vector<std::string> gpus = cluster.Gather(
+      OnGpu(detail::Device{}) ? detail::gpu::Uuid() + (machine != nullptr ? machine : "") : "");
+  const std::set<std::string> distinct(gpus.begin(), gpus.end());
+  if (distinct.contains("")) Fail("not every rank has a GPU");
+  if (distinct.size() < gpus.size()) Fail("ranks share a GPU");
+  std::string id;
+  OnAllOrNone(cluster, [&] {
     Ring::Load();
     if (cluster.Rank() == 0) id = Ring::NewId();
-  } catch (const Error& error) {
-    detail::Warn(fmt::format("averaging over MPI, since {}", error.what()));
-    failures = {1};
-  }
-  cluster.Sum(&failures);
-  if (failures[0] > 0) return nullptr;
-  return Ring::Join(cluster.Broadcast(id), cluster.Rank(), cluster.Size());
+  });
+  id = cluster.Broadcast(id);
+  std::unique_ptr<Ring> ring;
+  OnAllOrNone(cluster, [&] { ring = Ring::Join(id, cluster.Rank(), cluster.Size()); });
+  OnAllOrNone(cluster, [&] { TrySums(cluster, ring.get()); });
+  return ring;
+}
+
+/// A rank on the CPU would hold up all the GPUs, and only its own log would show why.
+void CheckNoneFellBack(const Cluster& cluster, bool any_gpu) {
+  const std::string fault = FirstFault(cluster, OnGpu(detail::Device{}) ? "" : detail::WhyOnCpu());
+  if (!any_gpu || fault.empty()) return;
+  Fail("some ranks have a GPU, but not {}; give each one a GPU, or --use-gpu=no", fault);
+}
+
+std::string DescribeOwnDevice() {
+  if (!OnGpu(detail::Device{})) return "the CPU";
+  const detail::gpu::Properties gpu = detail::gpu::GetProperties();
+  return fmt::format("the GPU at {} ({})", gpu.bus_id, gpu.name);
 }
 
 }  // namespace
@@ -73,7 +98,7 @@ std::unique_ptr<Ring> JoinGpus(const Cluster& cluster) {
 struct Cluster::Job {
   detail::Transport* transport;
   int exceptions = std::uncaught_exceptions();
-  bool gpus_tried = false;
+  bool is_connected = false;
   std::unique_ptr<Ring> ring{};
 };
 
@@ -86,9 +111,9 @@ Cluster::~Cluster() {
 
 Cluster Cluster::FromLauncher() {
   Cluster cluster;
-  if (const int32 processes = LaunchedProcesses(); processes > 1) {
-    cluster.job_ = std::make_unique<Job>(Job{StartMpi(processes)});
-    detail::gpu::first_choice = cluster.job_->transport->local_rank;
+  if (detail::Transport* transport = detail::JoinLaunchedProcesses()) {
+    cluster.job_ = std::make_unique<Job>(Job{transport});
+    detail::gpu::first_choice = transport->local_rank;
   }
   return cluster;
 }
@@ -97,13 +122,37 @@ int32 Cluster::Rank() const { return job_ == nullptr ? 0 : job_->transport->rank
 int32 Cluster::Size() const { return job_ == nullptr ? 1 : job_->transport->size; }
 int32 Cluster::LocalSize() const { return job_ == nullptr ? 1 : job_->transport->local_size; }
 
+int32 Cluster::Cores() const {
+  if (job_ == nullptr) return kMaxThreads;
+  cpu_set_t mask{};
+  sched_getaffinity(0, sizeof(mask), &mask);
+  const std::string own = HostName().append(reinterpret_cast<const char*>(&mask), sizeof(mask));
+  const auto sharers = static_cast<int32>(std::ranges::count(Gather(own), own));
+  return std::max(
+      std::min(detail::AllowedCores() / sharers, detail::CoresInControlGroups() / LocalSize()), 1);
+}
+
+void Cluster::Connect() const {
+  if (job_ == nullptr || std::exchange(job_->is_connected, true)) return;
+  detail::Log(fmt::format("rank {} is on {}, with {}", Rank(), HostName(), DescribeOwnDevice()));
+  std::vector<double> gpus = {OnGpu(detail::Device{}) ? 1.0 : 0.0};
+  Sum(&gpus);
+  CheckNoneFellBack(*this, gpus[0] > 0);
+  if (gpus[0] == 0) return;
+  try {
+    job_->ring = JoinGpus(*this);
+    if (Rank() == 0) detail::Log("averaging over NCCL");
+  } catch (const Error& error) {
+    if (Rank() == 0)
+      detail::Warn(fmt::format("averaging over MPI, and not NCCL: {}", error.what()));
+  }
+}
+
 void Cluster::Sum(CuVectorBase<float>* values) const {
   if (job_ == nullptr) return;
-  if (!std::exchange(job_->gpus_tried, true)) job_->ring = JoinGpus(*this);
-  if (job_->ring != nullptr) {
-    job_->ring->Sum(values->Data(), values->Dim());
-    return detail::gpu::Wait();
-  }
+  Connect();
+  if (job_->ring != nullptr)
+    return job_->ring->Sum(values->Data(), values->Data(), values->Dim(), std::nullopt);
   Vector<float> on_host(*values);
   job_->transport->Sum(on_host.Data(), on_host.Dim());
   values->CopyFromVec(on_host);

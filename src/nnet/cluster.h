@@ -15,8 +15,8 @@ class Cluster {
   Cluster();
   Cluster(Cluster&& other) noexcept;
   Cluster& operator=(Cluster&& other) = delete;
-  /// Waits for the others, unless an exception is passing. The process should then end with an
-  /// error, on which the launcher stops the job.
+  /// Waits for the others, unless an exception is passing. The whole job is then aborted when this
+  /// process exits.
   ~Cluster();
 
   /// The job that mpirun or srun started; without one, this process alone, at no cost. Call it
@@ -30,7 +30,12 @@ class Cluster {
 
   // Every rank must make the same calls of these, in the same order.
 
-  /// Over NCCL if each rank has a GPU of its own, and otherwise over MPI.
+  /// This rank's share of the cores and the CPU quota that it has in common with others.
+  int32 Cores() const;
+  /// Comes after the devices are selected. Each rank logs its own, and all throw if one has fallen
+  /// back to the CPU while another has a GPU. NCCL is then tried. A Trainer and Sum call this.
+  void Connect() const;
+  /// Over NCCL if its trial worked on every rank, and otherwise over MPI.
   void Sum(CuVectorBase<float>* values) const;
   void Sum(std::vector<double>* values) const;
   /// Returns the bytes that the rank `from` gave.

@@ -9,13 +9,25 @@
 #include "doppio/base/checksum.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
+#include "doppio/feat/cmvn.h"
 #include "doppio/feat/corpus.h"
 #include "doppio/io/table.h"
 #include "doppio/nnet/component.h"
+#include "doppio/nnet/front-end.h"
 #include "doppio/nnet/target-source.h"
 
 namespace doppio::detail {
 namespace {
+
+double MedianDeviation(const Matrix<double>& stats) {
+  const int32 dim = stats.NumCols() - 1;
+  std::vector<double> variances(dim);
+  for (int32 c = 0; c < dim; ++c) {
+    variances[c] = stats(1, c) / stats(0, dim) - std::pow(stats(0, c) / stats(0, dim), 2);
+  }
+  std::ranges::nth_element(variances, variances.begin() + dim / 2);
+  return std::sqrt(std::max(variances[dim / 2], 0.0));
+}
 
 /// Checks utterances, and adds them to a data set.
 class Collector {
@@ -48,37 +60,45 @@ class Collector {
     const std::optional<TargetList> targets =
         targets_ ? targets_->Find(key, frames) : TargetList{std::vector<int32>(frames), {}};
     if (!targets) return Skip(targets_name_, key, "it has no targets");
+    has_class_0_ = has_class_0_ || std::ranges::count(targets->targets, 0, &Target::id) > 0;
     if (const std::string fault = FaultOf(features, *targets); !fault.empty()) {
       ++(options_.skip_bad_utterances ? skipped_ : bad_);
       const std::string message = fmt::format("the utterance {} {}", Quote(key), fault);
       if (first_fault_.empty()) first_fault_ = message;
-      return Warn(message);
+      if (Speaks()) Warn(message);
+      return;
     }
     Keep(key, features, *targets);
   }
 
   void Finish() {
+    const char* advice = first_fault_.find(kOutOfRange) == std::string::npos || has_class_0_
+                             ? ""
+                             : kTransitionIdAdvice;
     if (bad_ > 0) {
-      Fail("{} of {} utterances cannot be used; {}", bad_, seen_.size(),
-           bad_ == 1 ? first_fault_ : "first, " + first_fault_);
+      Fail("{} of {} utterances cannot be used; {}{}", bad_, seen_.size(),
+           bad_ == 1 ? first_fault_ : "first, " + first_fault_, advice);
     }
     if (seen_.empty()) Fail("{}: has no utterances", features_name_);
-    if (set_.frames == 0) Fail("{}: all {} utterances were skipped", features_name_, skipped_);
-    if (skipped_ > 0) {
-      Warn(fmt::format("{}: skipped {} of {} utterances", features_name_, skipped_, seen_.size()));
+    if (set_.frames == 0)
+      Fail("{}: all {} utterances were skipped{}", features_name_, skipped_, advice);
+    if (skipped_ > 0 && Speaks()) {
+      Warn(fmt::format("{}: skipped {} of {} utterances{}", features_name_, skipped_, seen_.size(),
+                       advice));
     }
+    if (!lists_.audio) set_.feature_deviation = MedianDeviation(stats_);
     set_.features_checksum = features_sum_.value;
     set_.targets_checksum = targets_sum_.value;
   }
 
  private:
+  static constexpr const char* kOutOfRange = "out of the range";
+
   /// Every rank finds the same faults, so one speaks for all.
-  void Warn(std::string_view message) const {
-    if (options_.shard == 0) detail::Warn(message);
-  }
+  bool Speaks() const { return options_.shard == 0; }
 
   void Skip(const std::string& table, const std::string& key, const char* reason) {
-    Warn(fmt::format("{}: skipping {}: {}", table, Quote(key), reason));
+    if (Speaks()) Warn(fmt::format("{}: skipping {}: {}", table, Quote(key), reason));
     ++skipped_;
   }
 
@@ -102,8 +122,8 @@ class Collector {
       }
       for (const Target* end = target + list.counts[t]; target != end; ++target) {
         if (target->id < 0 || target->id >= classes_) {
-          return fmt::format("has the class {} at frame {} in {}, out of the range 0 to {}",
-                             target->id, t, targets_name_, classes_ - 1);
+          return fmt::format("has the class {} at frame {} in {}, {} 0 to {}", target->id, t,
+                             targets_name_, kOutOfRange, classes_ - 1);
         }
         if (!std::isfinite(target->weight) || target->weight < 0) {
           return fmt::format("has the weight {} at frame {} in {}", target->weight, t,
@@ -119,6 +139,7 @@ class Collector {
     for (int32 t = 0; !lists_.audio && t < features.NumRows(); ++t) {
       features_sum_.Add(std::span(features.RowData(t), set_.dim));
     }
+    if (!lists_.audio) AccumulateCmvnStats(features, &stats_);
     targets_sum_.Add(list.counts).Add(list.targets);
     for (const auto [id, weight] : list.targets) {
       if (id >= std::ssize(set_.class_weights)) set_.class_weights.resize(id + 1);
@@ -146,6 +167,8 @@ class Collector {
   int64 skipped_ = 0;
   int64 bad_ = 0;
   std::string first_fault_;
+  bool has_class_0_ = false;
+  Matrix<double> stats_;
   Checksum features_sum_;
   Checksum targets_sum_;
 };
@@ -194,27 +217,28 @@ std::vector<std::string> DataLists::SortedLabels() const {
 
 DataSet::DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options)
     : spool(options.scratch_dir), has_targets(lists.HasTargets()), shard_frames(options.shards) {
+  const WarningCap cap;
   Collector collector(lists, model, options, this);
   if (!lists.audio) {
     SequentialTableReader<Matrix<float>> in(lists.source.feats, lists.pipes);
     for (; !in.Done(); in.Next()) collector.Add(in.Key(), in.Value());
     collector.Finish();
+    CheckFeatureDeviation(model, *this, lists.source.feats);
     return;
   }
-  const DataDir& dir = *lists.audio;
-  if (dir.has_speakers != model.normalized_by_speaker) {
-    Warn(
-        fmt::format("{} has {} utt2spk, unlike the training data; its features are normalised "
-                    "differently, which costs accuracy",
-                    dir.path.string(), dir.has_speakers ? "an" : "no"));
-  }
-  const CorpusAudio audio = ComputeCorpus(
-      dir, model.sample_rate == 0 ? std::nullopt : std::optional(model.sample_rate),
-      options.scratch_dir, [&](const Utterance& utterance, const Matrix<float>& features) {
-        collector.Add(utterance.id, features);
-      });
+  const CorpusOptions front_end{model.sample_rate,
+                                model.normalized_globally     ? CorpusOptions::kGlobal
+                                : model.normalized_by_speaker ? CorpusOptions::kSpeaker
+                                                              : CorpusOptions::kUtterance,
+                                model.cmvn_stats};
+  const CorpusAudio audio =
+      ComputeCorpus(*lists.audio, front_end, options.scratch_dir,
+                    [&](const Utterance& utterance, const Matrix<float>& features) {
+                      collector.Add(utterance.id, features);
+                    });
   collector.Finish();
   sample_rate = audio.sample_rate;
+  cmvn_stats = audio.global_stats;
   features_checksum ^= audio.checksum;
 }
 

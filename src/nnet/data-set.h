@@ -24,6 +24,10 @@ struct DataLists {
   std::optional<KeyedFile> utt2label;
 };
 
+/// For the end of a message about targets that never have the class 0.
+inline constexpr const char* kTransitionIdAdvice =
+    "; the targets start from 1, like Kaldi's transition ids, which ali-to-pdf turns into classes";
+
 struct ReadOptions {
   std::filesystem::path scratch_dir;
   bool skip_bad_utterances = false;
@@ -34,13 +38,15 @@ struct ReadOptions {
 
 /// A source, checked and spooled. All but the spool describes the whole, and not one shard.
 struct DataSet {
-  /// The data must fit what `model` has so far of labels, a net and a sample rate.
+  /// The data must fit what `model` has so far of labels, a net and a front end.
   DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options);
 
   Spool spool;
   bool has_targets;
   int32 dim = 0;
-  int32 sample_rate = 0;  ///< 0 for ready features
+  int32 sample_rate = 0;         ///< 0 for ready features
+  Matrix<double> cmvn_stats;     ///< if audio is normalised globally
+  double feature_deviation = 0;  ///< of ready features, as in Classifier
   int64 frames = 0;
   std::vector<std::string> utterances;
   std::vector<int32> utterance_classes;  ///< if the targets are those of utt2label

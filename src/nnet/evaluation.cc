@@ -2,6 +2,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/io/output.h"
+#include "doppio/nnet/front-end.h"
 #include "doppio/nnet/scores.h"
 
 namespace doppio {

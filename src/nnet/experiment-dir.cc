@@ -1,14 +1,18 @@
 #include "doppio/nnet/experiment-dir.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <thread>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/timer.h"
+#include "doppio/io/files.h"
 #include "doppio/io/output.h"
 
 namespace doppio::detail {
@@ -23,14 +27,37 @@ ExperimentDir::ExperimentDir(fs::path path) : path_(std::move(path)) {
 
 bool ExperimentDir::Has(const char* file) const { return exists(symlink_status(path_ / file)); }
 
+bool ExperimentDir::Holds(const char* file, std::string_view contents) const {
+  std::error_code ignored;
+  return fs::file_size(path_ / file, ignored) == contents.size() &&
+         ReadWholeFile(path_ / file, contents.size()) == contents;
+}
+
+void ExperimentDir::WriteCheckpoint(std::string_view contents, bool keep_last) const {
+  Output output(FileOrStandard(path_ / kCheckpoint), Output::kDurable);
+  output.Stream() << contents;
+  output.Finish();
+  std::error_code ignored;  // There may be none yet.
+  if (keep_last) fs::rename(path_ / kCheckpoint, path_ / kPreviousCheckpoint, ignored);
+  output.Close();
+}
+
 void ExperimentDir::Write(const char* file, std::string_view contents) const {
   WriteWholeFile(path_ / file, contents, Output::kDurable);
 }
 
 void ExperimentDir::Claim() {
   constexpr double kPatience = 10;  // A run that was just killed may take seconds to let go.
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  for (const Timer timer; flock(lock_.Number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+  // NFS and Lustre lock a folder on one machine only, and a file only if it is open for writing.
+  const fs::path lock = path_ / ".lock";
+  lock_ = Descriptor(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (lock_.Number() < 0) Fail("cannot write {}: {}", lock.string(), std::strerror(errno));
+  for (const Timer timer; flock(lock_.Number(), LOCK_EX | LOCK_NB) != 0;) {
+    if (errno != EWOULDBLOCK) {
+      Warn(fmt::format("cannot lock {}: {}; start no other run there", lock.string(),
+                       std::strerror(errno)));
+      break;
+    }
     if (timer.Elapsed() > kPatience) Fail("{}: another run is training there", path_.string());
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
@@ -39,13 +66,13 @@ void ExperimentDir::Claim() {
   trial.Flush();
   for (const fs::path& file : fs::directory_iterator(path_)) {  // NAME.PID-N.tmp
     const bool ours = std::ranges::count(kFiles, file.stem().stem().string()) > 0;
-    if (ours && file.extension() == ".tmp") fs::remove(file);
+    if (ours && fnmatch("*.[0-9]*-[0-9]*.tmp", file.filename().c_str(), 0) == 0) fs::remove(file);
   }
 }
 
-std::optional<fs::path> ExperimentDir::BackUp() const try {
+std::optional<fs::path> ExperimentDir::BackUp(std::span<const char* const> files) const try {
   std::optional<fs::path> backup;
-  for (const char* name : kFiles) {
+  for (const char* name : files) {
     if (!Has(name)) continue;
     for (int n = 1; !backup; ++n) {
       const fs::path candidate = path_ / fmt::format("backup-{}", n);

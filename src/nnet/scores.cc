@@ -6,12 +6,26 @@
 
 #include "doppio/base/check.h"
 #include "doppio/feat/kaldi-options.h"
+#include "doppio/io/files.h"
+#include "doppio/nnet/editing.h"
+#include "doppio/nnet/front-end.h"
 #include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/simple-components.h"
 #include "doppio/nnet/sliding-net.h"
 
 namespace doppio::detail {
 namespace {
+
+/// A copy, if the net has any.
+std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
+  const auto is_dropout = [](const auto& each) { return each->Type() == DropoutComponent::kType; };
+  if (std::ranges::none_of(NetParts::All(nnet), is_dropout)) return std::nullopt;
+  std::istringstream in(KaldiBytes(nnet, /*with_marker=*/false));
+  Nnet copy;
+  copy.Read(in, /*binary=*/true);
+  RemoveDropout(&copy);
+  return copy;
+}
 
 class Scorer {
  public:
@@ -107,7 +121,8 @@ class Scorer {
 
 Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces) {
   constexpr size_t kPiecesAtOnce = 128;
-  Scorer scorer(nnet, spool);
+  const std::optional<Nnet> steady = WithoutDropout(nnet);
+  Scorer scorer(steady ? *steady : nnet, spool);
   for (size_t i = 0; i < pieces.size(); i += kPiecesAtOnce) {
     scorer.Add(pieces.subspan(i, std::min(kPiecesAtOnce, pieces.size() - i)));
   }
@@ -132,6 +147,7 @@ Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set) {
 }
 
 void CheckIsClassifier(const Classifier& classifier) {
+  CheckCmvnStats(classifier);
   const Nnet& nnet = classifier.nnet;
   const size_t labels = classifier.labels.size();
   if (const int32 dim = MfccOptions().num_ceps;
@@ -148,12 +164,6 @@ void CheckIsClassifier(const Classifier& classifier) {
   if (last == components.rend() || (*last)->Type() != SoftmaxComponent::kType) {
     Fail("the net must end in a SoftmaxComponent, so that it gives probabilities");
   }
-}
-
-void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists) {
-  if (!lists.audio || classifier.sample_rate > 0) return;
-  Fail("{}: the model is trained on a table of features, so it needs one in place of audio",
-       lists.source.dir.string());
 }
 
 }  // namespace doppio::detail

@@ -24,13 +24,10 @@ struct Scores {
   }
 };
 
-/// Throws DivergenceError if an output is not finite.
+/// Dropout is off. Throws DivergenceError if an output is not finite.
 Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces);
 
 /// The set must have a single shard.
 Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set);
-
-/// Throws unless the classifier can be applied to features of that origin.
-void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists);
 
 }  // namespace doppio::detail

@@ -86,6 +86,9 @@ void CheckOptions(const TrainingOptions& options) {
   if (!(options.checkpoint_seconds >= 0)) {
     Fail("the time between checkpoints is {} but must not be negative", options.checkpoint_seconds);
   }
+  if (options.cmvn && !options.train.feats.empty()) {
+    Fail("--cmvn is for audio; a table of features is used as it is, so normalise it first");
+  }
   if (!options.nnet_config.empty() && !options.init_model.empty()) {
     Fail("the net can come from a config or from a model, but not from both");
   }
@@ -98,6 +101,7 @@ Settings DescribeOptions(const TrainingOptions& options, int32 ranks) {
   };
   add("the number of ranks", ranks);
   add("--num-classes", options.num_classes);
+  if (options.cmvn) add(kCmvnSetting, options.cmvn == Cmvn::kGlobal ? "global" : "speaker");
   add("--nnet-config", DescribeConfig(options.nnet_config));
   add("--init-model", DescribeFile(options.init_model));
   add("--transition-model", DescribeFile(options.transition_model));

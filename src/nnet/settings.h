@@ -6,6 +6,8 @@
 
 namespace doppio::detail {
 
+inline constexpr const char* kCmvnSetting = "--cmvn";
+
 /// Throws if one is out of its range.
 void CheckOptions(const TrainingOptions& options);
 

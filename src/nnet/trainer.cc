@@ -78,7 +78,7 @@ class Trainer::State {
     if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
       detail::Warn(fmt::format("moved the earlier run to {}", backup->string()));
     }
-    if (IsFinished() && Done() < schedule_.Iterations()) RefuseToReplace();
+    if (IsFinished() && Done() < schedule_.Iterations() && !is_from_previous_) RefuseToReplace();
   }
 
   TrainingPlan Plan() const {
@@ -133,6 +133,8 @@ class Trainer::State {
     SeedRandom(options_.srand);
     detail::ListedInputs listed(options_);
     LoadCheckpoint();
+    if (listed.train.audio) listed.SetCmvn(SettleCmvn());
+    cluster_.Connect();
     const detail::Settings settings = detail::DescribeOptions(options_, cluster_.Size());
     CheckUnchanged(checkpoint_.options, settings);
     checkpoint_.options = settings;
@@ -141,22 +143,61 @@ class Trainer::State {
              options_.skip_bad_utterances, cluster_.Rank(), cluster_.Size()}};
   }
 
+  /// A checkpoint of audio that lacks the setting is from a release that normalised by speaker. Its
+  /// own command must go on resuming it, so the setting stays out unless it is given.
+  Cmvn SettleCmvn() {
+    const bool is_older = !checkpoint_.options.empty() &&
+                          std::ranges::count(checkpoint_.options, detail::kCmvnSetting,
+                                             &detail::Settings::value_type::first) == 0;
+    if (is_older && options_.cmvn)
+      checkpoint_.options.emplace_back(detail::kCmvnSetting, "speaker");
+    if (!is_older && !options_.cmvn) options_.cmvn = Cmvn::kGlobal;
+    return options_.cmvn.value_or(Cmvn::kSpeaker);
+  }
+
   void LoadCheckpoint() {
-    std::string bytes;
     if (IsLeader()) dir_.Claim();
-    if (IsLeader() && !options_.restart) {
-      if (dir_.Has(ExperimentDir::kCheckpoint)) {
-        bytes = detail::ReadWholeFile(CheckpointName(), size_t{1} << 40);
-        if (bytes.empty()) Fail("{}: is empty; {}", CheckpointName(), kWayOut);
-      } else if (IsFinished() || dir_.Has(ExperimentDir::kAcousticModel)) {
-        RefuseToReplace();
+    const std::string bytes =
+        cluster_.Broadcast(IsLeader() && !options_.restart ? ReadSoundCheckpoint() : "");
+    if (!bytes.empty()) checkpoint_ = Checkpoint::Decode(bytes);
+  }
+
+  /// The latest that is not damaged; empty for a new run.
+  std::string ReadSoundCheckpoint() {
+    const auto read = [&](const char* file) {
+      std::string bytes = detail::ReadWholeFile(dir_.Path() / file, size_t{1} << 40);
+      detail::WithPlace((dir_.Path() / file).string(), [&] { Checkpoint::Decode(bytes); });
+      return bytes;
+    };
+    if (!dir_.Has(ExperimentDir::kCheckpoint)) {
+      if (IsFinished() || dir_.Has(ExperimentDir::kAcousticModel)) RefuseToReplace();
+      if (!dir_.Has(ExperimentDir::kPreviousCheckpoint)) {
+        RefuseOthersFiles();
+        return "";
       }
     }
-    bytes = cluster_.Broadcast(std::move(bytes));
+    std::string fault;
     try {
-      if (!bytes.empty()) checkpoint_ = Checkpoint::Decode(bytes);
+      return read(ExperimentDir::kCheckpoint);
     } catch (const Error& error) {
-      Fail("{}: {}; {}", CheckpointName(), error.what(), kWayOut);
+      fault = error.what();
+    }
+    try {
+      std::string bytes = read(ExperimentDir::kPreviousCheckpoint);
+      detail::Warn(fault + "; going on from the checkpoint before it");
+      is_from_previous_ = true;
+      return bytes;
+    } catch (const Error&) {
+      Fail("{}; {}", fault, kWayOut);
+    }
+  }
+
+  /// A run writes its checkpoint before any other file, so with none these are not a run's.
+  void RefuseOthersFiles() const {
+    for (const char* file : ExperimentDir::kFiles) {
+      if (!dir_.Has(file)) continue;
+      Fail("{}: is not from this run, and would be lost; {}", (dir_.Path() / file).string(),
+           kWayOut);
     }
   }
 
@@ -219,7 +260,8 @@ class Trainer::State {
   void SaveCheckpoint() {
     learner_->Save(&checkpoint_);
     if (IsLeader()) {
-      dir_.Write(ExperimentDir::kCheckpoint, checkpoint_.Encode());
+      // A damaged checkpoint must not take the place of the sound one before it.
+      dir_.WriteCheckpoint(checkpoint_.Encode(), !std::exchange(is_from_previous_, false));
       WriteReports();
     }
     since_checkpoint_.Reset();
@@ -263,7 +305,10 @@ class Trainer::State {
     if (IsLeader() && !IsFinished()) {
       Validate();
       WriteReports();
-      SaveClassifier(inputs_.model, dir_.Path());
+      if (const auto backup = SaveClassifier(inputs_.model, dir_.Path())) {
+        detail::Warn(
+            fmt::format("moved files that the model would replace to {}", backup->string()));
+      }
     }
     return std::move(inputs_.model);
   }
@@ -275,6 +320,7 @@ class Trainer::State {
   const Cluster& cluster_;
   ExperimentDir dir_;
   Checkpoint checkpoint_;
+  bool is_from_previous_ = false;
   detail::TrainingInputs inputs_;
   detail::Schedule schedule_;
   std::unique_ptr<detail::Learner> learner_;

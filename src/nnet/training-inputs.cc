@@ -6,6 +6,7 @@
 #include "doppio/base/log.h"
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
+#include "doppio/nnet/front-end.h"
 #include "doppio/nnet/net-parts.h"
 #include "doppio/nnet/scores.h"
 
@@ -38,7 +39,6 @@ void ReadNet(const TrainingOptions& options, Classifier* model) {
 Classifier GivenModel(const TrainingOptions& options, const DataLists& train) {
   Classifier model;
   ReadNet(options, &model);
-  model.normalized_by_speaker = train.audio && train.audio->has_speakers;
   const int32 pdfs = model.transitions ? model.transitions->NumPdfs() : 0;
   const int32 stated = options.num_classes > 0 ? options.num_classes : pdfs;
   model.labels = train.utt2label ? train.SortedLabels()
@@ -67,9 +67,16 @@ ListedInputs::ListedInputs(const TrainingOptions& options)
   if (!options.valid.IsEmpty()) valid = ListsWithTargets(options.valid, options.pipes);
 }
 
+void ListedInputs::SetCmvn(Cmvn cmvn) {
+  model.normalized_globally = cmvn == Cmvn::kGlobal;
+  model.normalized_by_speaker = cmvn == Cmvn::kSpeaker && train.audio.value().has_speakers;
+}
+
 TrainingInputs::TrainingInputs(ListedInputs listed, const ReadOptions& read)
     : model(std::move(listed.model)), train(listed.train, model, read) {
   model.sample_rate = train.sample_rate;
+  model.cmvn_stats = train.cmvn_stats;
+  model.feature_deviation = train.feature_deviation;
   if (model.labels.empty()) model.labels = NumberedLabels(std::ssize(train.class_weights));
   const int64 classes = std::ssize(model.labels);
   const int64 seen = std::ranges::count_if(train.class_weights, [](double w) { return w > 0; });
@@ -80,7 +87,9 @@ TrainingInputs::TrainingInputs(ListedInputs listed, const ReadOptions& read)
   }
   if (read.shard > 0) return;
   if (seen < classes) {
-    Warn(fmt::format("{} of the {} classes have no training frame", classes - seen, classes));
+    Warn(fmt::format(
+        "{} of the {} classes have no training frame{}", classes - seen, classes,
+        listed.train.utt2label || train.class_weights[0] > 0 ? "" : kTransitionIdAdvice));
   }
   if (!listed.valid) return;
   CheckFeatureOrigin(model, *listed.valid);

@@ -9,6 +9,9 @@ namespace doppio::detail {
 struct ListedInputs {
   explicit ListedInputs(const TrainingOptions& options);
 
+  /// For audio.
+  void SetCmvn(Cmvn cmvn);
+
   DataLists train;
   std::optional<DataLists> valid;
   /// It has no net if that is to be made, and no labels if only the targets can tell them.

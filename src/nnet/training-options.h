@@ -9,6 +9,12 @@
 
 namespace doppio {
 
+/// Whose mean and variance normalise the features of audio.
+enum class Cmvn {
+  kGlobal,   ///< those of all the training data, which the model keeps
+  kSpeaker,  ///< each speaker's own, or with no utt2spk each utterance's
+};
+
 /// The defaults suit a small corpus with few classes. docs/training.md explains each.
 struct TrainingOptions {
   /// Those of Kaldi's recipe for p-norm acoustic models, with no data.
@@ -22,6 +28,8 @@ struct TrainingOptions {
   DataSource valid;
   /// For frame targets. 0 takes that of the net, of the transition model, or of the targets.
   int32 num_classes = 0;
+  /// For audio alone. By default kGlobal, unless a run from before this option is resumed.
+  std::optional<Cmvn> cmvn;
   bool skip_bad_utterances = false;
   Pipes pipes = Pipes::kNone;
 

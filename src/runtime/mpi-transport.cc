@@ -1,6 +1,7 @@
 // The plug-in libdoppio-mpi.so.
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include "doppio/runtime/transport.h"
 
@@ -26,6 +27,13 @@ class MpiTransport : public Transport {
     MPI_Comm_free(&machine);
   }
 
+  /// It runs at the process's exit. Slurm would otherwise leave the other ranks waiting.
+  ~MpiTransport() override {
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (!is_finished_ && ended == 0 && getpid() == process_) MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+
   void Sum(float* values, int32 count) override {
     MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_FLOAT, MPI_SUM, all_);
   }
@@ -36,11 +44,14 @@ class MpiTransport : public Transport {
     MPI_Bcast(bytes, count, MPI_BYTE, from, all_);
   }
   void Finish() override {
+    is_finished_ = true;
     if (ours_) MPI_Finalize();
   }
 
  private:
   bool ours_;
+  bool is_finished_ = false;
+  pid_t process_ = getpid();
   MPI_Comm all_ = MPI_COMM_NULL;
 };
 

@@ -15,7 +15,7 @@ class Transport {
   virtual void Sum(float* values, int32 count) = 0;
   virtual void Sum(double* values, int32 count) = 0;
   virtual void Broadcast(char* bytes, int32 count, int32 from) = 0;
-  /// Waits for the others. A process that ends without this has failed.
+  /// Waits for the others. A process that exits without this has failed, and aborts the job.
   virtual void Finish() = 0;
 
   int32 rank = 0;

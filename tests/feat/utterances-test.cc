@@ -73,7 +73,7 @@ TEST_P(Corpus, IsNormalisedBySpeaker) {
   WriteFile("wav.scp", archive[0].first + " 3_theo_2.wav\n" + archive[1].first + " cat " +
                            (Dir() / "7_jackson_0.wav").string() + " |\n");
   std::map<std::string, Matrix<float>> corpus;
-  detail::ComputeCorpus(detail::ReadDataDir(Dir(), Pipes::kAll), std::nullopt, Dir(),
+  detail::ComputeCorpus(detail::ReadDataDir(Dir(), Pipes::kAll), {}, Dir(),
                         [&](const auto& utterance, const Matrix<float>& features) {
                           corpus[utterance.id] = features;
                         });

@@ -229,7 +229,7 @@ void Delimited(std::string_view bytes) {
     }
   } else if (choice == 'r') {
     std::vector<FilePair> pairs = {{"a.wav", "b.wav"}};
-    detail::ResultsFile(file.Path(), /*bands=*/1, pairs).RemoveFinished(&pairs);
+    detail::ResultsFile(file.Path(), /*bands=*/1, pairs, "").RemoveFinished(&pairs);
   } else {
     ReadSequences(file.Path(), {choice == 'c' ? "cdr3" : "", /*verbatim=*/choice == 'v'});
   }

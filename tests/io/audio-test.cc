@@ -129,9 +129,15 @@ TEST_F(AudioFile, NoCompressedAudioIsLostUnnoticed) {
   EXPECT_ERROR(count(ogg + ogg), "holds several Ogg streams");
 }
 
-TEST_F(AudioFile, IsWrittenCutTowardZeroAndClipped) {
-  WriteObject(Dir() / "a.wav", Audio{8000, Parse<Matrix<float>>("[ 1.9 -1.9 4e4 -4e4 ]")});
-  EXPECT_EQ(ReadFile(Dir() / "a.wav"), ReadFile(WriteWav("b.wav", 8000, {1, -1, 32767, -32768})));
+TEST_F(AudioFile, IsWrittenIn16BitsOnlyIfThoseHoldIt) {
+  const fs::path path = Dir() / "a.wav";
+  WriteObject(path, Audio{8000, Parse<Matrix<float>>("[ 1 -1 32767 -32768 ]")});
+  EXPECT_EQ(ReadFile(path), ReadFile(WriteWav("b.wav", 8000, {1, -1, 32767, -32768})));
+  for (const char* text : {"[ 1.9 -1; 2 3 ]", "[ 1 32768 ]", "[ -4e4 0 ]"}) {
+    const Audio deep{8000, Parse<Matrix<float>>(text)};
+    WriteObject(path, deep);
+    EXPECT_EQ(Elements(ReadAudio(path).samples), Elements(deep.samples));
+  }
 }
 
 TEST(Resample, KeepsAToneInPlace) {

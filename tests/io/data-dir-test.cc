@@ -33,10 +33,14 @@ TEST_F(DataDirectory, JoinsItsFiles) {
   EXPECT_EQ(ReadWith("utt2spk", "a x\nb x\n").utterances[0].speaker, "x");
 }
 
-TEST_F(DataDirectory, TheWorkingDirectoryComesFirst) {
-  WriteFile("cwd/my audio/é.wav", "");
+TEST_F(DataDirectory, ARelativePathMustLeadToOneFile) {
+  const fs::path own = Dir() / "my audio/é.wav", other = WriteFile("cwd/my audio/é.wav", "");
   const fs::path before = fs::current_path();
   fs::current_path(Dir() / "cwd");
+  EXPECT_ERROR(Read(), "wav.scp:1: 'my audio/é.wav' is ambiguous");
+  fs::remove(own);
+  EXPECT_EQ(Read().recordings[0].text, "my audio/é.wav");
+  fs::create_symlink(other, own);
   EXPECT_EQ(Read().recordings[0].text, "my audio/é.wav");
   fs::current_path(before);
 }

@@ -1,5 +1,6 @@
 // Lists of pairs, and the file of their results.
 
+#include <thread>
 #include "doppio/metrics/results-file.h"
 #include "doppio/metrics/visqol-files.h"
 #include "support/testing.h"
@@ -71,14 +72,18 @@ TEST_F(PairLists, FoldersPairByRelativeName) {
   EXPECT_ERROR(PairFolders(Dir() / "none", Dir() / "d"), "none: No such file");
 }
 
-TEST_F(PairLists, ResultsKeepPathsAsTextAndResume) {
-  const fs::path path = Dir() / "results.csv";
+VisqolResult ResultOf(double moslqo) {
   VisqolResult result;
-  result.moslqo = 4.25;
+  result.moslqo = moslqo;
   result.fvnsim = result.fvnsim10 = result.fstdnsim = result.fvdegenergy = {1.0 / 3};
+  return result;
+}
+
+TEST_F(PairLists, ResultsKeepPathsAsText) {
+  const fs::path path = Dir() / "results.csv";
   const FilePair odd{"=cmd|x.wav", "a,\"b\"\n.wav"}, plain{"p.wav", "-q.wav"};
   for (const FilePair& pair : {odd, plain, plain})
-    detail::ResultsFile(path, 1, {}).Add(pair, result);
+    detail::ResultsFile(path, 1, {pair}, "").Add(pair, ResultOf(4.25));
   const std::string numbers = ",4.25,0.333333333,0.333333333,0.333333333,0.333333333\n";
   const std::string whole =
       "reference,degraded,moslqo,fvnsim0,fvnsim10_0,fstdnsim0,fvdegenergy0\n"
@@ -87,17 +92,45 @@ TEST_F(PairLists, ResultsKeepPathsAsTextAndResume) {
   EXPECT_EQ(ReadFile(path), whole + "p.wav,./-q.wav" + numbers);
 
   fs::resize_file(path, fs::file_size(path) - 3);
-  std::vector<FilePair> pairs{plain, {"new.wav", "x.wav"}, odd, plain};
-  EXPECT_THAT(detail::ResultsFile(path, 1, pairs).RemoveFinished(&pairs), ElementsAre(4.25, 4.25));
-  EXPECT_THAT(Described(pairs), ElementsAre("new.wav|x.wav|", "p.wav|-q.wav|"));
-  EXPECT_ERROR(detail::ResultsFile(path, 2, {}), "results.csv:1: is not the header");
+  const detail::ResultsFile repaired(path, 1, {plain}, "");
+  EXPECT_ERROR(detail::ResultsFile(path, 2, {}, ""), "results.csv:1: is not the header");
   EXPECT_EQ(ReadFile(path), whole);
 
   // Another list's row that an editor left with no line end stays; the start of one does not.
   for (const std::string& text : {whole.substr(0, whole.size() - 1), whole + "p.wav,\"q"}) {
-    const detail::ResultsFile reopened(WriteFile("results.csv", text), 1, {odd});
+    const detail::ResultsFile reopened(WriteFile("results.csv", text), 1, {odd}, "");
     EXPECT_EQ(ReadFile(path), whole);
   }
+}
+
+TEST_F(PairLists, ResultsResumeFromTheLastRowOfTheSameFilesAndSettings) {
+  const fs::path path = Dir() / "results.csv";
+  const FilePair first{WriteFile("r.wav", "r"), WriteFile("a,\"b\".wav", "a")};
+  const FilePair second{first.reference, WriteFile("c.wav", "c")};
+  const auto add = [&](const FilePair& pair, double score) {
+    detail::ResultsFile(path, 1, {pair}, "flags").Add(pair, ResultOf(score));
+  };
+  const auto finished = [&](std::vector<FilePair> pairs, const char* settings = "flags") {
+    const size_t listed = pairs.size();
+    auto scores = detail::ResultsFile(path, 1, pairs, settings).RemoveFinished(&pairs);
+    EXPECT_EQ(pairs.size() + scores.size(), listed);
+    return scores;
+  };
+  add(first, 1.5);
+  add(second, 2.5);
+  add(first, 3.5);
+  EXPECT_THAT(finished({first, second}), ElementsAre(3.5, 2.5));
+  EXPECT_THAT(finished({second, second}), ElementsAre(2.5));
+  EXPECT_THAT(finished({first, second}, "other flags"), ElementsAre());
+
+  // The same size, and the time set back, as `cp -p` and `rsync -t` can leave it.
+  const auto written = fs::last_write_time(second.degraded);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  fs::last_write_time(WriteFile("c.wav", "d"), written);
+  EXPECT_THAT(finished({first, second}), ElementsAre(3.5));
+
+  fs::remove(detail::RowOrigins::PathFor(path));
+  EXPECT_THAT(finished({first, second}), ElementsAre());
 }
 
 }  // namespace

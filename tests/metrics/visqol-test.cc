@@ -28,7 +28,7 @@ VisqolOptions OptionsOf(const json& entry) {
   VisqolOptions options;
   options.use_speech_mode = entry["mode"] == "speech";
   options.similarity_to_quality_model = Data("model");
-  options.allow_silent_reference = true;
+  options.as_upstream = true;
   options.search_window_radius = entry["options"].value("search_window_radius", 60);
   options.disable_global_alignment = entry["options"].value("disable_global_alignment", false);
   options.disable_realignment = entry["options"].value("disable_realignment", false);
@@ -140,6 +140,22 @@ TEST_F(Models, GpuGivesTheBitsOfTheCpu) {
     EXPECT_EQ(Digits(ScoreCase(entry)), *expected++) << entry["name"];
 }
 
+TEST_F(Models, AudioModeTakesItsOwnRatesAndNoFaintReference) {
+  VisqolOptions options;
+  options.similarity_to_quality_model = Data("model");
+  Vector<double> noise(Random(1, 100000).Row(0)), dither(Random(1, 100000).Row(0));
+  noise.Scale(0.1);
+  dither.Scale(1.0 / 32768);
+  const Visqol visqol(options);
+  for (const int32 rate : {44100, 48000}) EXPECT_GT(visqol.Score(noise, noise, rate).moslqo, 4.7);
+  for (const int32 rate : {16000, 32000, 50000}) {
+    EXPECT_ERROR(visqol.Score(noise, noise, rate), "audio mode needs 44100 to 48000");
+  }
+  EXPECT_ERROR(visqol.Score(dither, noise, 48000), "its level is -90.3 dBFS");
+  options.allow_silent_reference = true;
+  EXPECT_GT(Visqol(options).Score(dither, noise, 48000).moslqo, 4.5);
+}
+
 TEST_F(Models, LatticeGivesItsVectors) {
   const detail::Mapper lattice = detail::ReadLattice(Data("model") / detail::kLatticeModel.name);
   const json vectors = json::parse(ReadFile(Data("lattice_vectors.json")))["vectors"];
@@ -180,8 +196,11 @@ class Batches : public OnBoth {
  protected:
   ~Batches() override { SetNumThreads(0); }
 
-  static Visqol Exponential(bool keep_spectrograms = false) {
+  enum Scope { kWhatItCanJudge, kAsUpstream };
+
+  static Visqol Exponential(Scope scope = kAsUpstream, bool keep_spectrograms = false) {
     VisqolOptions options;
+    options.as_upstream = scope == kAsUpstream;
     options.use_speech_mode = true;
     options.use_lattice_model = false;
     options.keep_spectrograms = keep_spectrograms;
@@ -250,7 +269,7 @@ TEST_P(Batches, ListsAndPairsBeyondOneTurnAreScored) {
 }
 
 TEST_P(Batches, AnyLengthsAndShiftsScoreOrFailCleanly) {
-  const Visqol visqol = Exponential(/*keep_spectrograms=*/true);
+  const Visqol visqol = Exponential(kAsUpstream, /*keep_spectrograms=*/true);
   const Vector<double> clean = Bursts(30000), noisy = Degraded(clean, 0);
   std::mt19937 random(3);
   std::vector<VisqolPair> pairs;
@@ -273,8 +292,38 @@ TEST_P(Batches, AnyLengthsAndShiftsScoreOrFailCleanly) {
   EXPECT_GT(scored, 80);
 }
 
+TEST_P(Batches, WhatItCannotJudgeIsScoredOnlyAsUpstream) {
+  const Vector<double> clean = Bursts(96000), noisy = Degraded(clean, 0);
+  const auto scaled = [&](double factor, double offset = 0) {
+    Vector<double> signal(clean);
+    signal.Scale(factor);
+    signal.Add(offset);
+    return signal;
+  };
+  const Vector<double> faint = scaled(0.01), on_an_offset = scaled(0.01, 0.3), loud = scaled(32768);
+  const std::pair<VisqolPair, const char*> refusals[] = {
+      {{clean, noisy, 8000}, "speech mode needs 16000 or more; give --resample"},
+      {{faint, noisy, 16000}, "the reference is too quiet"},
+      {{on_an_offset, noisy, 16000}, "the reference is too quiet"},
+      {{loud, noisy, 16000}, "but full scale is 1"},
+      {{clean, loud, 16000}, "but full scale is 1"},
+      {{clean, noisy.Range(0, 16000), 16000}, "the degraded signal lacks"},
+      {{clean, noisy.Range(50000, 46000), 16000}, "the degraded signal lacks"}};
+  const Visqol visqol = Exponential(kWhatItCanJudge);
+  for (const auto& [pair, cause] : refusals) {
+    EXPECT_THAT(visqol.Score({pair})[0].error,
+                testing::AllOf(HasSubstr(cause), HasSubstr("--as_upstream")));
+    EXPECT_EQ(Exponential().Score({pair})[0].error, "");
+  }
+  const Vector<double> soft = scaled(0.1);
+  for (const VisqolPair& pair :
+       {VisqolPair{soft, noisy, 16000}, VisqolPair{clean, noisy.Range(0, 90000), 16000}}) {
+    EXPECT_EQ(Digits(visqol.Score({pair})[0]), Digits(Exponential().Score({pair})[0]));
+  }
+}
+
 TEST_P(Batches, BadPairsGetTheirCause) {
-  const Visqol visqol = Exponential();
+  const Visqol visqol = Exponential(kWhatItCanJudge);
   const Vector<double> good = Bursts(10240);
   Vector<double> infinite(good), huge(good);
   infinite(10239) = -HUGE_VAL;
@@ -292,7 +341,7 @@ TEST_P(Batches, BadPairsGetTheirCause) {
   EXPECT_ERROR(visqol.Score(good, good, 0), "the sample rate is 0 Hz");
   EXPECT_ERROR(visqol.Score(SubVector<double>(good.Data(), Visqol::kMaxSamples + 1), good, 16000),
                "too long");
-  EXPECT_THAT(visqol.Score(Bursts(40000), good, 8000).warnings,
+  EXPECT_THAT(Exponential().Score(Bursts(40000), good, 8000).warnings,
               testing::ElementsAre(HasSubstr("meant for 16000"), HasSubstr("5.00 s"),
                                    HasSubstr("past the end")));
   VisqolOptions options;

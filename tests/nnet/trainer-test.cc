@@ -1,6 +1,11 @@
 #include "doppio/nnet/trainer.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "doppio/base/checksum.h"
+#include "doppio/base/random.h"
+#include "doppio/io/child.h"
 #include "doppio/nnet/checkpoint.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/runtime/nccl.h"
@@ -28,12 +33,24 @@ class SpokenDigits : public OnBothWithReference {
 };
 
 TEST_P(SpokenDigits, AreLearnedAsWellAsByKaldi) {
-  EXPECT_GE(Learn({}, "exp"), 0.915);
+  TrainingOptions as_kaldi;
+  as_kaldi.cmvn = Cmvn::kSpeaker;
+  EXPECT_GE(Learn(as_kaldi, "exp"), 0.915);
   EXPECT_EQ(LoadClassifier(Dir() / "exp").nnet.NumParameters(), 287210);
   ASSERT_EQ(epochs.size(), 10);
   EXPECT_GT(epochs.front().objective, -0.42);
   EXPECT_GT(epochs.back().objective, -0.005);
   EXPECT_FLOAT_EQ(epochs.back().learning_rate, 0.0001);
+}
+
+TEST_P(SpokenDigits, AreRecognisedByDefaultWithNoListOfSpeakers) {
+  Learn({}, "exp");
+  fs::copy(Reference("fsdd/test"), Dir() / "test", fs::copy_options::recursive);
+  fs::permissions(Dir() / "test", fs::perms::owner_write, fs::perm_options::add);
+  ASSERT_TRUE(fs::remove(Dir() / "test/utt2spk"));
+  const Classifier model = LoadClassifier(Dir() / "exp");
+  EXPECT_EQ(Evaluate(model, {Dir() / "test"}).accuracy.value().objective,
+            Evaluate(model, {Reference("fsdd/test")}).accuracy.value().objective);
 }
 
 TEST_P(SpokenDigits, AreLearnedAsWellInTf32) {
@@ -43,6 +60,7 @@ TEST_P(SpokenDigits, AreLearnedAsWellInTf32) {
   options.pnorm_input_dim = 3000;
   options.pnorm_output_dim = 300;
   options.minibatch_size = 512;
+  options.cmvn = Cmvn::kSpeaker;
   const double in_fp32 = Learn(options, "fp32");
   options.tf32 = true;
   EXPECT_NEAR(Learn(options, "tf32"), in_fp32, 0.005);
@@ -156,6 +174,7 @@ TEST_P(Runs, RefuseWhatHasChanged) {
   };
   spoil("feats.ark", 18, "the training input was 12 utterances of 906 frames with the checksum");
   spoil("classes.ark", 11, "the checksum of the training targets was");
+  fs::remove(exp / "checkpoint.previous");
   spoil("exp/checkpoint", 5000, "checkpoint: it is damaged");
   spoil("exp/checkpoint", 18, "checkpoint: it has format version 0");
 
@@ -169,6 +188,65 @@ TEST_P(Runs, RefuseWhatHasChanged) {
   options.restart = true;
   Trainer(options, exp).Run();
   EXPECT_EQ(last_write_time(exp / "backup-1/final.raw"), written);
+}
+
+TEST_P(Runs, GoOnFromTheCheckpointBeforeADamagedOne) {
+  Trainer(Options(), Dir() / "whole").Run();
+  const auto damage = [&] {
+    std::string bytes = Text("exp/checkpoint");
+    bytes[bytes.size() / 2] ^= 1;
+    WriteFile("exp/checkpoint", bytes);
+  };
+  const auto done = [&] { return Trainer(Options(), Dir() / "exp").Plan().iterations_done; };
+  RunUntil(Options(), "exp", 5);
+  damage();
+  EXPECT_EQ(done(), 4);
+  RunUntil(Options(), "exp", 5);
+  fs::remove(Dir() / "exp/checkpoint");  // As a kill between the two renames leaves it.
+  EXPECT_EQ(done(), 4);
+  for (int run = 0; run < 2; ++run) {
+    Trainer(Options(), Dir() / "exp").Run();
+    EXPECT_TRUE(Text("exp/final.raw") == Text("whole/final.raw"));
+    damage();
+  }
+}
+
+TEST_P(Runs, ReplaceNoFileOfTheUsers) {
+  for (const std::string name : {"labels.txt", "report.html", "model.json"}) {
+    const fs::path own = WriteFile("exp/" + name, "my own");
+    EXPECT_ERROR(Trainer(Options(), Dir() / "exp"), name + ": is not from this run");
+    EXPECT_EQ(ReadFile(own), "my own");
+    fs::remove(own);
+  }
+  RunUntil(Options(), "exp", 2);
+  WriteFile("exp/labels.txt", "my own");
+  Trainer(Options(), Dir() / "exp").Run();
+  EXPECT_EQ(Text("exp/backup-1/labels.txt"), "my own");
+}
+
+TEST_P(Runs, HoldALockOnAFile) {
+  const auto is_locked = [&] {
+    const detail::Descriptor file(open((Dir() / "exp/.lock").c_str(), O_RDWR));
+    return flock(file.Number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  {
+    const Trainer trainer(Options(), Dir() / "exp");
+    EXPECT_TRUE(is_locked());
+  }
+  EXPECT_FALSE(is_locked());
+}
+
+TEST_P(Runs, AreScoredWithoutDropout) {
+  const DataSource data = Options().train;
+  const auto objective = [&](const std::string& dropout) {
+    SeedRandom(1);
+    Classifier model;
+    model.nnet =
+        NetOf("AffineComponent input-dim=6 output-dim=4\n" + dropout + "SoftmaxComponent dim=4\n");
+    model.labels = {"0", "1", "2", "3"};
+    return Evaluate(model, data).accuracy.value().objective;
+  };
+  EXPECT_EQ(objective("DropoutComponent dim=4\n"), objective(""));
 }
 
 TEST(Checkpoints, RefuseAbsurdJsonUnderARightChecksum) {
@@ -194,7 +272,7 @@ TEST_P(Runs, LeaveAReportInWhichLabelsStayText) {
 
 DOPPIO_RUN_ON_BOTH(Runs);
 
-/// One GPU can hold only one of NCCL's ranks.
+/// A process can hold only one of NCCL's ranks on a GPU; the command's tests have two.
 using Nccl = Test;
 
 TEST_F(Nccl, SumsOnAGpu) {
@@ -203,10 +281,11 @@ TEST_F(Nccl, SumsOnAGpu) {
   if (const std::string why = ErrorOf(detail::gpu::Ring::Load); !why.starts_with("(")) {
     GTEST_SKIP() << why;
   }
-  auto values = Parse<CuVector<float>>("[ 1 2 3 ]");
+  const auto values = Parse<CuVector<float>>("[ 1 2 3 ]");
+  CuVector<float> sums(3);
   const auto ring = detail::gpu::Ring::Join(detail::gpu::Ring::NewId(), 0, 1);
-  ring->Sum(values.Data(), values.Dim());
-  EXPECT_THAT(Elements(values), testing::ElementsAre(1, 2, 3));
+  ring->Sum(values.Data(), sums.Data(), values.Dim(), std::nullopt);
+  EXPECT_THAT(Elements(sums), testing::ElementsAre(1, 2, 3));
 }
 
 }  // namespace

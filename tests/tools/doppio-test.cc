@@ -69,6 +69,28 @@ TEST_P(CommandOnBoth, TrainsScoresAndPredicts) {
   EXPECT_EQ(ReadFile(Dir() / "again"), labels);
 }
 
+TEST_P(CommandOnBoth, AModelCarriesItsFrontEnd) {
+  Expect("train --epochs=3 data global" + Where(), 0);
+  Expect("train --epochs=3 --cmvn=speaker data speaker" + Where(), 0);
+  Expect("train --epochs=3 --cmvn=speaker data global" + Where(), 1,
+         "--cmvn was global and is now speaker");
+  const std::string scores = Run("eval --json global data" + Where()).out;
+  EXPECT_NE(Run("eval --json speaker data" + Where()).out, scores);
+  fs::remove(Dir() / "data/utt2spk");
+  EXPECT_EQ(Run("eval --json global data" + Where()).out, scores);
+  Expect("eval speaker data" + Where(), 1, "data: has no utt2spk");
+
+  // A lone utterance would lose its pitch, if its own mean were taken off.
+  WriteFile("one/wav.scp", "u02 data/2.wav\n");
+  EXPECT_EQ(Run("eval global one" + Where()).out, "u02 höher\n");
+
+  WriteFile("wav.scp", "u02 data/2.wav\n");
+  Expect("compute-mfcc-feats --sample-frequency=8000 scp:wav.scp ark:raw.ark", 0);
+  Expect("eval --feats=ark:raw.ark global" + Where(), 1, "makes its own features");
+  WriteFile("global/cmvn.mat", "[ 1 2 ]");
+  Expect("eval global data" + Where(), 1, "cmvn.mat: the CMVN statistics are not those of 13");
+}
+
 TEST_P(CommandOnBoth, TheSeedDecidesTheBytes) {
   const auto train = [&](const std::string& flags) {
     EXPECT_EQ(
@@ -133,26 +155,43 @@ TEST_F(Command, BadScoringInputIsNamed) {
   WriteFile("other/wav.scp", "a data/0.wav\nb short.wav\n");
   const Outcome outcome = Run(eval);
   EXPECT_THAT(outcome.err, HasSubstr("other/wav.scp:2: skipping 'b'"));
-  EXPECT_THAT(outcome.err, HasSubstr("has no utt2spk, unlike the training data"));
   ExpectFailure(eval + "--predictions=absent/file", "cannot write absent/file");
   WriteWav("short.wav", 16000, std::vector<float>(1000));
   ExpectFailure(eval, "short.wav has 16000 Hz, but the training data has 8000 Hz");
   WriteFile("other/utt2label", "a tief\nb Tief\n");
   ExpectFailure(eval, "other/utt2label:2: the label 'Tief' is not among the 3");
-  WriteFile("exp/model.json", R"({"format_version": 2})");
-  ExpectFailure(eval, "has format version 2");
+  WriteFile("exp/model.json", R"({"format_version": 3})");
+  ExpectFailure(eval, "has format version 3");
   WriteFile("exp/model.json", R"({"format_version": 1, "sample_rate": 4294975296})");
   ExpectFailure(eval, "model.json: sample_rate must be an integer");
 }
 
-TEST_F(Command, CommandsInWavScpRunUnlessForbidden) {
+TEST_F(Command, CommandsInWavScpRunOnlyIfAllowed) {
   ASSERT_EQ(Run("train --use-gpu=no --epochs=1 data exp").status, 0);
-  WriteFile("other/wav.scp", "a cat data/0.wav |\n");
-  EXPECT_THAT(Run("eval --use-gpu=no exp other").out, testing::StartsWith("a "));
-  ExpectFailure("eval --allow-pipes=false exp other", "wav.scp:1: 'cat data/0.wav |' is a command");
-  ExpectFailure("train --allow-pipes=false other exp", "is a command");
+  WriteFile("other/wav.scp", "a touch ran; cat data/0.wav |\n");
+  for (const char* arguments :
+       {"eval exp other", "train other failed", "train --valid=other data failed",
+        "whisper-mel scp:other/wav.scp ark:x"}) {
+    ExpectFailure(arguments, "wav.scp:1: 'touch ran; cat data/0.wav |' is a command");
+    EXPECT_THAT(Text("err"), HasSubstr("--allow-pipes"));
+  }
+  WriteFile("ranged.scp", "a touch ran |[0:1]\n");
+  ExpectFailure("train --feats=scp:ranged.scp data failed", "is a command");
+  EXPECT_FALSE(exists(Dir() / "ran"));
+  EXPECT_THAT(Run("eval --use-gpu=no --allow-pipes exp other").out, testing::StartsWith("a "));
   WriteFile("other/wav.scp", "a cat data/0.wav; exit 2 |\n");
-  ExpectFailure("eval --use-gpu=no exp other", "the command exited with status 2");
+  ExpectFailure("eval --use-gpu=no --allow-pipes exp other", "the command exited with status 2");
+}
+
+TEST_F(Command, TrainsAndScoresUnderALimitOfAddressSpace) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs all of the address space";
+#endif
+  for (const char* arguments : {"train --epochs=1 data exp", "eval exp data"}) {
+    const Outcome outcome =
+        Run(arguments + std::string(" --use-gpu=no --threads=2"), "ulimit -v 400000 && timeout 60");
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+  }
 }
 
 TEST_F(Command, LinksLoseNothing) {

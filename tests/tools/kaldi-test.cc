@@ -122,7 +122,7 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
             ReadFile(Reference("mel/jfk.plain128.npy")).substr(0, 128));
 
   WriteAudio();
-  const Outcome outcome = Run(command + "scp:wav.scp ark:mel.ark");
+  const Outcome outcome = Run(command + "--allow-pipes scp:wav.scp ark:mel.ark");
   EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("'c': mixing 2 channels"),
                                           HasSubstr("'c': resampling from 8000 Hz"),
                                           HasSubstr("skipping 'd': 3 samples are too few")));
@@ -138,8 +138,11 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
 
 TEST_F(Programs, LinksRunInAPipeline) {
   WriteAudio();
-  Expect("make-links bin", 0, "made 22 links");
+  Expect("make-links bin", 0, "made 14 links");
+  // Recipes give the programs for nets components that doppio lacks.
+  fs::copy_symlink(Dir() / "bin/copy-feats", Dir() / "bin/nnet-init");
   Expect("make-links bin", 0);
+  EXPECT_FALSE(exists(Dir() / "bin/nnet-init"));
   EXPECT_EQ(
       Run("compute-mfcc-feats scp:wav.scp ark:- 2>/dev/null | bin/add-deltas --print-args=false "
           "ark:- ark:- 2>/dev/null | bin/feat-to-dim ark:- -")
@@ -155,7 +158,7 @@ TEST_F(Programs, ExitStatusesAreKaldis) {
   WriteFile("old.ark", "kept");
   Expect("copy-feats --help", 0, "--compression-method");
   Expect("copy-feats ark:-", 1, "Usage: copy-feats");
-  Expect("copy-feats --unknown ark:- ark:-", 255, "copy-feats: error: there is no option");
+  Expect("copy-feats --unknown ark:- ark:-", 255, ") there is no option");
   Expect("copy-feats ark:/dev/null ark:old.ark", 1, "the input is empty");
   Expect("copy-feats ark:/dev/null plain", 255, "'plain' does not name a table to write");
   Expect("add-deltas ark:/dev/null ark:-", 0);
@@ -167,6 +170,33 @@ TEST_F(Programs, ExitStatusesAreKaldis) {
   Expect("compute-fbank-feats scp:wav.scp ark:- | \"$TEST_PROGRAM\" splice-feats ark:- ark:old.ark",
          255, "key 'd': has no frames");
   EXPECT_EQ(Text("old.ark"), "kept");
+}
+
+TEST_F(Programs, WriteTheWordsThatKaldisScriptsSearchFor) {
+  WriteAudio();
+  std::string segments = "good a 0 0.3\n";
+  for (int i = 0; i < 30; ++i) segments += fmt::format("u{} absent 0 1\n", i);
+  WriteFile("segments", segments);
+  const std::string log = Run("extract-segments scp:wav.scp segments ark:x").err;
+  EXPECT_THAT(log,
+              testing::ContainsRegex("\nWARNING \\(extract-segments\\[.*\\) 20 more of one kind"));
+  EXPECT_LT(std::ranges::count(log, '\n'), 15);
+  EXPECT_THAT(Run("copy-feats ark:absent ark:x").err, HasSubstr("\nERROR (copy-feats["));
+}
+
+TEST_F(Programs, SegmentsOfDeeperAudioLoseNothing) {
+  Audio deep{8000, Matrix<float>(1, 4000)};
+  deep.samples.Row(0).Range(800, 3).CopyFromVec(Parse<Vector<float>>("[ 0.75 -1.25 40000 ]"));
+  WriteObject(Dir() / "deep.wav", deep);
+  WriteFile("wav.scp", "a deep.wav\n");
+  WriteFile("segments", "u a 0.1 0.4\n");
+  const auto first_samples = [&](const std::string& flag) {
+    Expect("extract-segments " + flag + " scp:wav.scp segments ark:x", 0);
+    SequentialTableReader<Audio> in("ark:" + (Dir() / "x").string());
+    return Elements(in.Value().samples.ColRange(0, 3));
+  };
+  EXPECT_THAT(first_samples(""), testing::ElementsAre(0.75, -1.25, 40000));
+  EXPECT_THAT(first_samples("--round-to-16-bits"), testing::ElementsAre(1, -1, 32767));
 }
 
 TEST_F(Programs, UnfitAudioIsSkipped) {

@@ -56,10 +56,10 @@ TEST_F(Limits, OfArchives) {
 }
 
 TEST_F(Limits, OfAudio) {
-  const std::string wav = detail::WavHeader::Pcm16(16000, 1).Bytes(0xFFF00000) + "1234";
+  const std::string wav = detail::WavHeader::Plain(16000, 1, true).Bytes(0xFFF00000) + "1234";
   ExpectRefusalOf("k " + wav, "compute-mfcc-feats ark:/dev/stdin ark:x", "WAV file");
-  ExpectRefusalOf(detail::WavHeader::Pcm16(16000, 30000).Bytes(60000), "whisper-mel /dev/stdin x",
-                  "channels");
+  ExpectRefusalOf(detail::WavHeader::Plain(16000, 30000, true).Bytes(60000),
+                  "whisper-mel /dev/stdin x", "channels");
   ExpectRefusalOf("RIFF1234WAVEfmt " + Bare(0x7FFFFFFF), "whisper-mel /dev/stdin x",
                   "claims 2147483647 bytes");
   // FLAC's first block, with 16 kHz, one channel, 16 bits, and then the number of samples.
@@ -70,7 +70,8 @@ TEST_F(Limits, OfAudio) {
     ExpectRefusal(std::string(kScore) + "--reference_file=long.flac --degraded_file=long.flac",
                   "long.flac: .*samples");
   }
-  WriteFile("slow.wav", detail::WavHeader::Pcm16(1, 1).Bytes(200000) + std::string(200000, 'x'));
+  WriteFile("slow.wav",
+            detail::WavHeader::Plain(1, 1, true).Bytes(200000) + std::string(200000, 'x'));
   ExpectRefusal("whisper-mel slow.wav x", "slow.wav: .*1 Hz");
   ExpectRefusal(
       std::string(kScore) + "--resample --reference_file=slow.wav --degraded_file=slow.wav",

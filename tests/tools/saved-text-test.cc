@@ -60,7 +60,9 @@ class SavedText : public WithSamples, public testing::WithParamInterface<TextFor
     WriteFile("dir é/utt2spk", "a1 s\nb1 s\n");
     WriteFile("dir é/utt2label", "a1 0\nb1 1\n");
     for (const char* name : {"a", "b"}) {
-      WriteWav(fmt::format("{}48.wav", name), 48000, std::vector<float>(50000, name[0]));
+      std::vector<float> samples(50000);
+      for (size_t n = 0; n < samples.size(); ++n) samples[n] = 100 * (n % name[0]);
+      WriteWav(fmt::format("{}48.wav", name), 48000, samples);
     }
   }
 };

@@ -75,8 +75,35 @@ TEST_P(Tables, KilledRunsEndWithTheSameBytes) {
   Expect(Recipe() + "--srand=1 broken", 1, "--srand was 0 and is now 1");
   Expect(Recipe() + "broken", 0);
   EXPECT_TRUE(Text("broken/final.raw") == Text("whole/final.raw"));
-  EXPECT_EQ(std::distance(fs::directory_iterator(Dir() / "broken"), {}), 7);
+  EXPECT_EQ(std::distance(fs::directory_iterator(Dir() / "broken"), {}), 9);
   Expect(Recipe() + "broken", 0, "already has this run's finished model");
+}
+
+TEST_P(Tables, MustBeOfTheKindThatTheModelKnows) {
+  Expect(Train() + "--epochs=1 exp", 0);
+  Expect("copy-matrix --scale=12 ark:feats.ark ark:wide.ark", 0);
+  Expect("eval --feats=ark:wide.ark exp" + Where(), 1,
+         "compute and normalise them in the same way");
+  Expect(Train() + "--cmvn=global other", 1, "--cmvn is for audio");
+}
+
+TEST_P(Tables, OfTransitionIdsAreRecognised) {
+  WriteFile("ids.sh", "$TEST_PROGRAM copy-int-vector ark:classes.ark ark,t:- | sed 's/ 0/ 9/g'");
+  const std::string train = "train --epochs=1 --feats=ark:feats.ark '--targets=ark:sh ids.sh |' ";
+  Expect(train + "--num-classes=4 exp" + Where(), 1, "ali-to-pdf");
+  EXPECT_THAT(Text("err"), HasSubstr("6 more of one kind were left out"));
+  Expect(train + "exp" + Where(), 0, "ali-to-pdf");
+  EXPECT_THAT(Run(Train() + "--num-classes=3 few").err, testing::Not(HasSubstr("ali-to-pdf")));
+}
+
+TEST_P(Tables, AreTrainedOnAloneInTheShellOfSrun) {
+  const std::string step = "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=";
+  const Outcome lone = Run(Train() + "--epochs=1 exp", step + "0 SLURM_PTY_PORT=7");
+  EXPECT_EQ(lone.status, 0) << lone.err;
+  EXPECT_THAT(lone.err, testing::Not(testing::ContainsRegex("rank|warning")));
+  const Outcome unjoined = Run(Train() + "--epochs=1 other", step + "1");
+  EXPECT_EQ(unjoined.status, 1);
+  EXPECT_THAT(unjoined.err, HasSubstr("srun --mpi=pmix"));
 }
 
 DOPPIO_RUN_ON_BOTH(Tables);
@@ -112,6 +139,8 @@ TEST_P(Ranks, TheLearningRateMeansTheSameAtAnyNumber) {
     const Outcome outcome = RunOn(ranks, train + std::to_string(ranks));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr(fmt::format("as one of {} ranks", ranks)));
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(fmt::format("rank 1 is on .*, with the {}PU",
+                                                                GetParam() == kGpu ? 'G' : 'C')));
     EXPECT_TRUE(weights(1).ApproxEqual(weights(ranks), 1e-5));
   }
 }
@@ -139,6 +168,32 @@ TEST_P(Ranks, AnErrorOnOneStopsTheJob) {
       RunOn(2, Train() + "--valid-feats=ark:absent --valid-targets=ark:classes.ark exp");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("absent: No such file"));
+}
+
+TEST_P(Ranks, AverageOverNcclOrAgreeOnMpi) {
+  if (GetParam() == kCpu) GTEST_SKIP() << "NCCL is for GPUs";
+  // NCCL takes ranks with different NCCL_HOSTID for different machines, so they may share a GPU.
+  WriteFile("apart.sh", R"sh(export NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo
+    [ "$OMPI_COMM_WORLD_RANK" = "$1" ] && export NCCL_NET=absent; shift; exec "$@")sh");
+  const auto train = [&](const std::string& dir, const std::string& wrapper, const char* news) {
+    const Outcome outcome = RunOn(2, Train() + "--epochs=2 " + dir, wrapper);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(news));
+    return Text(dir + "/final.raw");
+  };
+  const std::string over_mpi = train("shared", "", "averaging over MPI.*ranks share a GPU");
+  EXPECT_TRUE(train("nccl", "sh apart.sh none", "averaging over NCCL") == over_mpi);
+  EXPECT_TRUE(train("broken", "sh apart.sh 1", "averaging over MPI, and not NCCL: rank .: NCCL") ==
+              over_mpi);
+}
+
+TEST_P(Ranks, NoneFallsToTheCpuAlone) {
+  if (GetParam() == kCpu) GTEST_SKIP() << "one rank needs a GPU";
+  WriteFile("hide.sh",
+            R"sh([ "$OMPI_COMM_WORLD_RANK" = 1 ] && export CUDA_VISIBLE_DEVICES=; exec "$@")sh");
+  const Outcome outcome = RunOn(2, std::string("train exp ") + kData, "sh hide.sh");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("some ranks have a GPU, but not rank 1"));
 }
 
 TEST_P(Ranks, TwoLearnSpokenDigitsAsWellAsOne) {

@@ -73,6 +73,7 @@ TEST_F(VisqolCommand, TakesAbseilsSyntax) {
                 .out,
             plain.out);
   ExpectFailure("--no_such_flag", "--no_such_flag");
+  ExpectFailure("--reference_dir=ref --degraded_dir=deg --degraded_dir=ref", "--degraded_dir");
   ExpectFailure("--verbose=maybe", "must be true or false");
   ExpectFailure("--reference_file=ref/0.wav", "name what to score");
   ExpectFailure("--batch_input_csv=list.csv --search_window_radius=-1", "search_window_radius");
@@ -126,6 +127,33 @@ TEST_F(VisqolCommand, FoldersShardsAndResumingGiveTheSameRows) {
   EXPECT_EQ(Score("--batch_input_csv=list.csv --results_csv=parts.csv --resume").status, 0);
 }
 
+TEST_F(VisqolCommand, ResumingScoresAgainWhatHasChanged) {
+  const std::string list = "--batch_input_csv=list.csv ",
+                    resume = list + "--results_csv=r.csv --resume ";
+  const auto mean = [](const Outcome& outcome) { return LinesOf(outcome.err).back(); };
+  const std::string first = mean(Score(resume));
+  WriteWav("deg/2.wav", 16000, Tones(16000, 9000));
+  const Outcome changed = Score(resume);
+  EXPECT_THAT(changed.err, HasSubstr("has 4 of the pairs; 1 to go"));
+  EXPECT_NE(mean(changed), first);
+  EXPECT_EQ(mean(changed), mean(Score(list)));
+  const Outcome again = Score(resume);
+  EXPECT_THAT(again.err, HasSubstr("0 to go"));
+  EXPECT_EQ(mean(again), mean(changed));
+  const std::string flag = "--use_unscaled_speech_mos_mapping";
+  EXPECT_EQ(mean(Score(resume + flag)), mean(Score(list + flag)));
+}
+
+TEST_F(VisqolCommand, AsUpstreamScoresWhatItWouldRefuse) {
+  WriteWav("8k.wav", 8000, Tones(8000, 0));
+  WriteFile("cut.wav", Text("ref/0.wav").substr(0, 30000));
+  for (const std::string pair : {"--reference_file=8k.wav --degraded_file=8k.wav",
+                                 "--reference_file=ref/0.wav --degraded_file=cut.wav"}) {
+    EXPECT_EQ(Score(pair).status, 1);
+    EXPECT_THAT(Score(pair + " --as_upstream").out, HasSubstr("MOS-LQO"));
+  }
+}
+
 TEST_F(VisqolCommand, RowsAreOnDiskWhileALaterPairWaits) {
   mkfifo((Dir() / "pipe.wav").c_str(), 0600);
   WriteFile("slow.csv", "reference,degraded\nref/0.wav,deg/0.wav\nref/0.wav,pipe.wav\n");
@@ -152,7 +180,7 @@ TEST_F(VisqolCommand, ResamplesAndPlots) {
   Score(pair + "--plot=p.SVG");
   EXPECT_THAT(Text("p.SVG"),
               testing::AllOf(StartsWith("<svg"), HasSubstr("Similarity"), HasSubstr("50 Hz")));
-  ExpectFailure(pair + "--plot=44k.wav", "must end in .png or .svg");
+  ExpectFailure(pair + "--plot=p.wav", "must end in .png or .svg");
   ExpectFailure("--batch_input_csv=list.csv --plot=p.png", "draws one pair");
 }
 
@@ -226,7 +254,7 @@ TEST_F(VisqolWithReference, GpuWritesTheSameResults) {
   WriteFile("all.csv", list);
   for (const char* mode : {"use_speech_mode", "nouse_speech_mode"}) {
     const std::string score =
-        fmt::format("visqol --{} --resample --batch_input_csv=all.csv ", mode);
+        fmt::format("visqol --{} --as_upstream --resample --batch_input_csv=all.csv ", mode);
     Run(score + fmt::format("--use-gpu=no --results_csv={}.cpu", mode));
     EXPECT_THAT(Run(score + fmt::format("--use_cuda --results_csv={}.gpu", mode)).err,
                 HasSubstr("on the GPU"));

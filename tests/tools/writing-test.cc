@@ -165,7 +165,7 @@ TEST_F(Writing, VisqolsResultsResume) {
     clear();
     BreakEachWrite(both, mishap, [&] {
       for (const auto& [name, contents] : Written()) {
-        EXPECT_TRUE(mishap != "full" || contents.empty() ||
+        EXPECT_TRUE(mishap != "full" || contents.empty() || name == "r.csv.resume" ||
                     contents.ends_with(name == "r.csv" ? '\n' : '}'))
             << name;
       }
@@ -204,14 +204,7 @@ TEST_F(Writing, AFetchedModelIsWhole) {
   }
 }
 
-TEST_F(Writing, NoOutputReplacesAnInput) {
-  fs::create_hard_link(Dir() / "a é.wav", Dir() / "same");
-  const std::string lost = "one of the two would be lost";
-  Expect(std::string(kScore) + "--batch_input_csv=pairs.csv --output_debug=same", 1, lost);
-  Expect(std::string(kScore) + "--batch_input_csv=pairs.csv --output_debug=x --results_csv=./x", 1,
-         lost);
-  Expect(std::string("eval model --predictions=model/labels.txt") + kTables, 1, lost);
-  Expect(std::string("eval model --predictions=classes.ark") + kTables, 1, lost);
+TEST_F(Writing, PredictionsMayPrecedeTheScores) {
   const std::string printed = Run(std::string("eval model --json --predictions=-") + kTables).out;
   EXPECT_THAT(printed, testing::MatchesRegex("a [01]\nb [01]\n\\{.*\\}\n"));
 }
