@@ -76,6 +76,14 @@ nb::any ResampleArray(const Array& samples, int32 from_rate, int32 to_rate) {
   }));
 }
 
+/// The largest magnitude in an array on the host.
+double Peak(const Array& samples) {
+  const Call call(kOnHost);
+  return ByKindOf(samples, [&]<class Real, bool /*kOnDevice*/>() -> double {
+    return MatrixOf<Real, false>(samples).LargestAbsElem();
+  });
+}
+
 }  // namespace
 
 void BindFeatures(nb::module_& module) {
@@ -99,6 +107,7 @@ void BindFeatures(nb::module_& module) {
                 : Extract<detail::Host>)(self, clips,
                                          unit ? SampleScale::kUnit : SampleScale::kInt16, seed);
       });
+  module.def("peak", Peak);
   module.def("read_audio", ReadMono);
   module.def("resample", ResampleArray);
 }

@@ -65,10 +65,9 @@ def _whisper_extractor(padding: str, n_mels: int, appended_zeros: int) -> _core.
 
 
 def _with_room(
-    extractor: _core.Extractor, place: Place, samples: Any, unit: bool, frames_last: bool
+    extractor: _core.Extractor, place: Place, signal: Array, frames_last: bool
 ) -> tuple[Array, Array]:
     """The converted samples, and an array for their features."""
-    signal = take_samples(place, samples, "samples", "float32", unit)
     *batch, length = signal.shape
     frames = extractor.num_frames(length)
     if frames_last:
@@ -77,16 +76,22 @@ def _with_room(
 
 
 def _extract(
-    extractor: _core.Extractor, samples: Any, unit: bool, seed: int, frames_last: bool = False
+    extractor: _core.Extractor, samples: Any, scale: str | None, seed: int, is_whisper: bool = False
 ) -> Array:
+    unit = is_whisper if scale is None else choose("scale", scale, _IS_UNIT)
+
+    def prepare(x: Any) -> tuple[Array, Array]:
+        signal = take_samples(place, x, "samples", "float32", unit, scale is None)
+        return _with_room(extractor, place, signal, frames_last=is_whisper)
+
     if is_list_of_signals(samples):
         place = shared_place(samples)
-        pairs = [_with_room(extractor, place, each, unit, frames_last) for each in samples]
+        pairs = [prepare(each) for each in samples]
         lent = [(place.lend(signal), place.lend(result)) for signal, result in pairs]
         extractor.compute(lent, unit, seed, place.stream())
         return [result for _, result in pairs]
     place = place_of(samples)
-    signal, result = _with_room(extractor, place, samples, unit, frames_last)
+    signal, result = prepare(samples)
     extractor.compute([(place.lend(signal), place.lend(result))], unit, seed, place.stream())
     return result
 
@@ -97,6 +102,7 @@ def whisper_mel(
     *,
     padding: Literal["plain", "append", "chunk"] = "plain",
     appended_zeros: int = 480000,
+    scale: Literal["int16", "unit"] | None = None,
 ) -> Array:
     """Whisper's log-mel spectrogram, as float32 of the shape (n_mels, frames).
 
@@ -106,14 +112,16 @@ def whisper_mel(
         n_mels: 80, or 128 for large-v3 and turbo.
         padding: "plain" adds none, as OpenAI's function. "append" adds `appended_zeros`, as its
             transcriber. "chunk" cuts or fills to 30 s, as Hugging Face's models need.
+        scale: "int16" is for floats with a full scale of 32768. With none, "unit" is assumed, and
+            samples on the host that lie far beyond it are refused.
     """
-    return _extract(_whisper_extractor(padding, n_mels, appended_zeros), samples, True, 0, True)
+    return _extract(_whisper_extractor(padding, n_mels, appended_zeros), samples, scale, 0, True)
 
 
 def fbank(
     samples: Array,
     *,
-    scale: Literal["int16", "unit"] = "int16",
+    scale: Literal["int16", "unit"] | None = None,
     seed: int = 0,
     **options: Unpack[_FbankOptions],
 ) -> Array:
@@ -124,18 +132,18 @@ def fbank(
             arrays gives a list.
         scale: "int16" takes the values as they are, as kaldi-native-fbank and torchaudio do.
             "unit" is for floats with a full scale of 1, and gives what Kaldi does for their file.
+            With none, "int16" is assumed, and samples on the host that contradict it are refused.
         seed: Decides the dither. Each further signal of a batch has the next.
         options: The flags of compute-fbank-feats, such as `sample_frequency=8000` or
             `num_mel_bins=80`. They have Kaldi's defaults, except that `dither` is 0.
     """
-    unit = choose("scale", scale, _IS_UNIT)
-    return _extract(_kaldi_extractor("fbank", **options), samples, unit, seed)
+    return _extract(_kaldi_extractor("fbank", **options), samples, scale, seed)
 
 
 def mfcc(
     samples: Array,
     *,
-    scale: Literal["int16", "unit"] = "int16",
+    scale: Literal["int16", "unit"] | None = None,
     seed: int = 0,
     **options: Unpack[_MfccOptions],
 ) -> Array:
@@ -143,5 +151,4 @@ def mfcc(
 
     The arguments are as for `fbank`, and the options are the flags of compute-mfcc-feats.
     """
-    unit = choose("scale", scale, _IS_UNIT)
-    return _extract(_kaldi_extractor("mfcc", **options), samples, unit, seed)
+    return _extract(_kaldi_extractor("mfcc", **options), samples, scale, seed)

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Path, place_of, take
+from ._audio import take_samples
 from ._device import use_gpu
+from ._features import mfcc
 from ._options import choose
 from ._tables import specifier, write_table
 
@@ -115,20 +117,41 @@ class Model:
     left_context: int
     right_context: int
     num_parameters: int
+    _cmvn_stats: NDArray[np.float64]
 
     def __init__(self, net: _core.Model) -> None:
         self._net = net
         vars(self).update(net.fields())
 
+    def features(self, samples: Array) -> Array:
+        """What `compute` takes for one recording: its MFCCs, normalised as in the training.
+
+        Args:
+            samples: Mono audio at `sample_rate`: int16, or floats with a full scale of 1.
+        """
+        if self._cmvn_stats.size == 0:
+            raise ValueError("only a model that was trained on audio with cmvn='global' has this")
+        place = place_of(samples)
+        samples = take_samples(place, samples, "samples", "float32", True, True)
+        raw = mfcc(samples, scale="unit", sample_frequency=self.sample_rate)
+        mean, square = self._cmvn_stats[:, :-1] / self._cmvn_stats[0, -1]
+        deviation = np.sqrt(np.maximum(square - mean**2, 1e-20))
+        shift, scale = place.from_numpy(np.array([mean, 1 / deviation], np.float32))
+        return (raw - shift) * scale
+
     def compute(self, features: Array) -> Array:
         """The classes' probabilities for an utterance of (frames, input_dim), a row for each frame.
 
-        The first and last frames stand in for the context beyond the ends.
+        The first and last frames stand in for the context beyond the ends. A model of audio takes
+        normalised MFCCs, such as those of `features`.
         """
         place = place_of(features)
         features = take(place, features, "features", "float32", ndim=2)
         if features.shape[1] != self.input_dim:
             raise ValueError(f"there are {features.shape[1]} features, not {self.input_dim}")
+        # Normalised features have a mean square near 1, and raw MFCCs near 200.
+        if self.sample_rate > 0 and len(features) > 0 and float((features**2).mean()) > 25:
+            raise ValueError("the features are not normalised; model.features(samples) makes them")
         out = place.empty(features, len(features), len(self.labels))
         self._net.compute(place.lend(features), place.lend(out), place.device_stream())
         return out
@@ -166,6 +189,7 @@ def train(
     valid_feats: _Table = None,
     valid_targets: _Table = None,
     recipe: Literal["small", "kaldi"] = "small",
+    cmvn: Literal["global", "speaker"] | None = None,
     on_epoch: Callable[[EpochReport], object] | None = None,
     allow_pipes: bool = False,
     **options: Unpack[_Options],
@@ -182,6 +206,7 @@ def train(
         targets: In place of utt2label: a table, or a dict with each frame's class, from 0.
         valid: Data to score after each epoch; `valid_feats` and `valid_targets` are as above.
         recipe: The defaults of the options; "kaldi" is for acoustic models.
+        cmvn: Whose statistics normalise the features of audio; by default "global".
         on_epoch: Called after each epoch's checkpoint.
         allow_pipes: Runs the commands that tables and scp files name.
         options: The other flags of `doppio train`, such as `epochs=5` or `restart=True`.
@@ -189,6 +214,8 @@ def train(
     if exp_dir is None:
         raise TypeError("train needs exp_dir, the folder for the model")
     is_kaldi = choose("recipe", recipe, {"small": False, "kaldi": True})
+
+    scope = None if cmvn is None else choose("cmvn", cmvn, _core.Cmvn.__members__)
 
     def report(epoch: int, rate: float, objective: float, speed: float, scores: Any) -> None:
         if on_epoch is not None:
@@ -200,5 +227,7 @@ def train(
         _source(valid, valid_feats, valid_targets) as held_out,
         _one_run,
     ):
-        net = _core.Model.train(data, held_out, exp_dir, is_kaldi, allow_pipes, {**options}, report)
+        net = _core.Model.train(
+            data, held_out, exp_dir, is_kaldi, allow_pipes, scope, {**options}, report
+        )
     return Model(net)

@@ -81,6 +81,7 @@ class _Options(TypedDict, total=False):
     search_window_radius: int
     disable_global_alignment: bool
     disable_realignment: bool
+    as_upstream: bool
     allow_silent_reference: bool
 
 
@@ -108,7 +109,8 @@ def _signals(x: Any) -> list[Any] | None:
 
 
 def _take(x: Any, what: str) -> Array:
-    return take_samples(place_of(x), x, what, "float64", unit=True)
+    """The library checks the scale, on either device."""
+    return take_samples(place_of(x), x, what, "float64", unit=True, is_assumed=False)
 
 
 def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Array, int]:

@@ -57,6 +57,25 @@ def test_other_forms_of_the_same_samples(rng):
     assert_array_equal(doppio.fbank(samples.astype("i2"), scale="unit"), expected)
 
 
+@pytest.mark.parametrize("extract", EXTRACTORS)
+def test_samples_may_not_contradict_an_assumed_scale(extract, kind, rng):
+    whole = rng.integers(-9999, 9999, 1600).astype("f4")
+    scales = {"int16": kind(whole), "unit": kind(whole / 32768)}
+    assumed, other = ("unit", "int16") if extract is doppio.whisper_mel else ("int16", "unit")
+    expected = kind.back(extract(scales[assumed]))
+    assert_array_equal(kind.back(extract(scales[other], scale=other)), expected)
+    assert not np.allclose(kind.back(extract(scales[other], scale=assumed)), expected)
+    if kind.name in ("numpy", "torch-cpu"):
+        for samples in (scales[other], [scales[assumed], scales[other]]):
+            with pytest.raises(ValueError, match="full scale"):
+                extract(samples)
+
+
+def test_near_silence_in_16_bits_is_no_contradiction(rng):
+    samples = rng.integers(-1, 2, 1600).astype("f4")
+    assert_array_equal(doppio.fbank(samples), doppio.fbank(samples, scale="int16"))
+
+
 def test_short_signals_have_no_frames(kind):
     assert kind.back(doppio.fbank(kind(np.zeros(399, "f4")))).shape == (0, 23)
     assert kind.back(doppio.mfcc(kind(np.zeros((2, 0), "f4")))).shape == (2, 0, 13)

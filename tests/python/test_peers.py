@@ -66,7 +66,8 @@ def test_features_equal_kaldi_native_fbanks(name, bins, snip_edges, most, mean, 
         theirs.accept_waveform(16000, samples.tolist())
         theirs.input_finished()
         expected = np.array([theirs.get_frame(i) for i in range(theirs.num_frames_ready)])
-        ours = getattr(doppio, name.lower())(samples, num_mel_bins=bins, snip_edges=snip_edges)
+        extract = getattr(doppio, name.lower())
+        ours = extract(samples, scale="int16", num_mel_bins=bins, snip_edges=snip_edges)
         assert ours.shape == expected.shape
         assert np.abs(ours - expected).max() < most and np.abs(ours - expected).mean() < mean
 

@@ -60,6 +60,19 @@ def test_trains_on_audio(data, tmp_path):
     assert model.sample_rate == 8000
     assert evaluation.utterances_correct > 0.8 * len(evaluation.predictions)
 
+    recordings = dict(line.split() for line in (digits / "wav.scp").read_text().splitlines())
+    for line in (digits / "segments").read_text().splitlines()[::30]:
+        key, recording, *times = line.split()
+        start, end = (round(8000 * float(time)) for time in times)
+        samples = doppio.read_audio(digits / recordings[recording])[0][start:end]
+        best = np.log(model.compute(model.features(samples))).sum(0).argmax()
+        assert model.labels[best] == evaluation.predictions[key]
+    with pytest.raises(ValueError, match="not normalised"):
+        model.compute(doppio.mfcc(samples, scale="unit", sample_frequency=8000))
+    by_speaker = doppio.train(digits, tmp_path / "speaker", cmvn="speaker", **SMALL)
+    with pytest.raises(ValueError, match="cmvn='global'"):
+        by_speaker.features(samples)
+
 
 @pytest.mark.parametrize("name", ["pnorm.raw", "pnorm.mdl.txt"])
 def test_kaldis_models_give_kaldis_outputs(name, kind, data):

@@ -94,6 +94,10 @@ def test_refusals(rng, tmp_path):
         doppio.visqol([x, x], x, 16000, **no_file)
     with pytest.raises(doppio.Error, match="finite"):
         doppio.visqol(x, x * np.nan, 16000, **no_file)
+    for pair, cause in [((x * 32768, x), "full scale is 1"), ((x / 9999, x), "too quiet")]:
+        with pytest.raises(doppio.Error, match=cause):
+            doppio.visqol(*pair, 16000, **no_file)
+        assert doppio.visqol(*pair, 16000, as_upstream=True, **no_file).moslqo >= 1
     with pytest.raises(doppio.Error, match="fetch-models"):
         doppio.visqol(x, x, 48000, similarity_to_quality_model=tmp_path)
     with pytest.raises(TypeError, match="unexpected keyword argument 'mode'"):
