@@ -1,5 +1,5 @@
 // What a release stored must open in every later one. tests/stored/N has files of format version N,
-// and they never change.
+// and they never change. The models named tones are trained on the audio in tests/stored/tones.
 
 #include <nlohmann/json.hpp>
 
@@ -33,6 +33,37 @@ TEST_P(Stored, ACheckpointOfVersion1Resumes) {
 }
 
 DOPPIO_RUN_ON_BOTH(Stored);
+
+class StoredForAudio : public CommandTestOnBoth<> {
+ protected:
+  StoredForAudio() { fs::copy(Fixture("stored"), Dir(), fs::copy_options::recursive); }
+
+  void ExpectScores(const std::string& version, const std::string& name) const {
+    const auto stored = nlohmann::json::parse(Text(version + "/tones-scores.json"));
+    const auto scores = nlohmann::json::parse(
+        Run(fmt::format("eval --json {} {}/{} tones", Where(), version, name)).out);
+    EXPECT_NEAR(scores["objective"], stored["objective"], 1e-4) << version << " " << name;
+  }
+
+  static std::string Train() { return "train $(cat tones/flags.txt)" + Where() + "tones "; }
+};
+
+TEST_P(StoredForAudio, AModelOfEachVersionGivesItsScores) {
+  for (const std::string version : {"1", "2"}) {
+    ExpectScores(version, "tones-finished");
+    Expect(Train() + version + "/tones-finished", 0, "already has this run's finished model");
+  }
+}
+
+TEST_P(StoredForAudio, ARunFromBeforeGlobalCmvnGoesOnBySpeaker) {
+  fs::copy(Dir() / "1/tones-unfinished", Dir() / "1/named");
+  Expect(Train() + "--cmvn=global 1/named", 1, "--cmvn was speaker and is now global");
+  Expect(Train() + "--cmvn=speaker 1/named", 0, "resuming after iteration 5 of 6");
+  Expect(Train() + "1/tones-unfinished", 0, "resuming after iteration 5 of 6");
+  for (const char* name : {"named", "tones-unfinished"}) ExpectScores("1", name);
+}
+
+DOPPIO_RUN_ON_BOTH(StoredForAudio);
 
 }  // namespace
 }  // namespace doppio::test
