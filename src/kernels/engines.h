@@ -39,7 +39,7 @@ struct Total {
 
 namespace cpu {
 template <class Engine, class... Args>
-void Run(Engine engine, Args... args) {
+void Run(Engine engine, const Args&... args) {
 #if DOPPIO_HAVE_AVX
   const Isa isa = ActiveIsa();
   if (isa == Isa::kAvx512) return RunWith<Isa::kAvx512>(engine, args...);
@@ -50,41 +50,54 @@ void Run(Engine engine, Args... args) {
 }  // namespace cpu
 
 template <class Space, class Engine, class... Args>
-void Dispatch(Space space, Engine engine, Args... args) {
+void Dispatch(Space space, Engine engine, const Args&... args) {
   DOPPIO_HAND_OVER(space, Run(engine, args...));
 }
 
-/// For the engines that map. An input that is the destination itself needs no copy.
+/// Whether a map would overwrite the input before it has read it. It would not if that is the
+/// destination itself.
+template <class Out, class Operand>
+[[gnu::always_inline]] inline bool IsOverwritten(Out& out, Operand& in) {
+  if constexpr (std::is_base_of_v<Out, Operand>) {
+    if (IsSameView(out.Source(), in.Source())) return false;
+  }
+  return Reads(in, out.shape.rows, out.Source());
+}
+
+/// For the engines that map. The copies are made out of line, to keep small calls quick.
 template <class Space, class Engine, class Op, class Out, class... In>
-void DispatchMap(Space space, Engine engine, Op op, Out out, In... in) {
+[[gnu::always_inline]] inline void DispatchMap(Space space, Engine engine, const Op& op, Out& out,
+                                               In&... in) {
   if (out.shape.Size() == 0) return;
   if constexpr (sizeof...(In) > 0 && requires { out.Source(); }) {
-    const auto written = out.Source();
+    const auto& written = out.Source();
     if (written.stride < written.shape.cols && written.shape.rows > 1) {
       FailOverlappingRows(written.shape, written.stride);
     }
-    Snapshots snapshots(space);
-    const auto apart = [&]<class Operand>(Operand operand) {
-      if constexpr (std::is_base_of_v<Out, Operand>) {
-        if (IsSameView(written, operand.Source())) return operand;
-      }
-      return snapshots.OperandApart(written, out.shape.rows, operand);
+    const auto from_copies = [&]() __attribute__((cold, noinline)) {
+      Snapshots snapshots(space);
+      Dispatch(space, engine, op, out,
+               (IsOverwritten(out, in) ? snapshots.CopyOperand(in, out.shape.rows) : in)...);
     };
-    Dispatch(space, engine, op, out, apart(in)...);
-  } else {
-    Dispatch(space, engine, op, out, in...);
+    if ((IsOverwritten(out, in) || ...)) return from_copies();
   }
+  Dispatch(space, engine, op, out, in...);
 }
 
 /// For the engines that reduce to a vector of `count` elements.
 template <class Space, class Engine, class Op, class Finish, class T, class... In>
-void DispatchReduce(Space space, Engine engine, Op op, Finish finish, T* out, int32 count,
-                    Shape shape, In... in) {
+[[gnu::always_inline]] inline void DispatchReduce(Space space, Engine engine, const Op& op,
+                                                  const Finish& finish, T* out, int32 count,
+                                                  Shape shape, In&... in) {
   if (shape.Size() == 0) return;
-  Snapshots snapshots(space);
   const Extent written(out, sizeof(T) * count);
-  Dispatch(space, engine, op, finish, out, shape,
-           snapshots.OperandApart(written, shape.rows, in)...);
+  const auto from_copies = [&]() __attribute__((cold, noinline)) {
+    Snapshots snapshots(space);
+    Dispatch(space, engine, op, finish, out, shape,
+             (Reads(in, shape.rows, written) ? snapshots.CopyOperand(in, shape.rows) : in)...);
+  };
+  if ((Reads(in, shape.rows, written) || ...)) return from_copies();
+  Dispatch(space, engine, op, finish, out, shape, in...);
 }
 
 /// out(r, c) = op(in(r, c)...). `out` is any row operand.

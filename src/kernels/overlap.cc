@@ -19,7 +19,7 @@ bool RunMeets(uintptr_t begin, uintptr_t end, const Extent& a) {
 
 }  // namespace
 
-bool RowsMeet(const Extent& a, const Extent& b) {
+bool RowsMeet(Extent a, Extent b) {
   if (a.pitch == b.pitch) {  // The later one's rows all lie alike among those of the other.
     const auto& [earlier, later] = a.begin < b.begin ? std::tie(a, b) : std::tie(b, a);
     return RunMeets(later.begin, later.begin + later.row_bytes, earlier);

@@ -12,13 +12,13 @@ namespace doppio::detail {
 /// The bytes that a view covers: rows with gaps between them, or else one run.
 struct Extent {
   Extent() = default;
-  Extent(const void* data, size_t bytes)
+  [[gnu::always_inline]] Extent(const void* data, size_t bytes)
       : begin(reinterpret_cast<uintptr_t>(data)),
         end(data == nullptr ? 0 : begin + bytes),
         row_bytes(bytes),
         pitch(bytes) {}
   template <class T>
-  Extent(const View<T>& a)  // NOLINT(google-explicit-constructor)
+  [[gnu::always_inline]] Extent(const View<T>& a)  // NOLINT(google-explicit-constructor)
       : Extent(a.shape.Size() == 0 ? nullptr : a.data,
                sizeof(T) * ((a.shape.rows - 1) * a.stride + a.shape.cols)) {
     if (a.shape.rows == 1 || a.stride <= a.shape.cols) return;
@@ -33,10 +33,10 @@ struct Extent {
 };
 
 /// For extents of which each begins before the other ends.
-bool RowsMeet(const Extent& a, const Extent& b);
+bool RowsMeet(Extent a, Extent b);
 
 /// Whether they have a byte in common. Ranges of columns that only interleave have none.
-inline bool Overlap(const Extent& a, const Extent& b) {
+[[gnu::always_inline]] inline bool Overlap(const Extent& a, const Extent& b) {
   return a.begin < b.end && b.begin < a.end && RowsMeet(a, b);
 }
 
@@ -47,11 +47,25 @@ bool AnyOverlap(std::vector<Extent> extents);
 void CheckDisjoint(const char* call, std::vector<Extent> destinations);
 
 template <class T, class U>
-bool IsSameView(const View<T>& a, const View<U>& b) {
+[[gnu::always_inline]] inline bool IsSameView(const View<T>& a, const View<U>& b) {
   if constexpr (std::is_same_v<T, U>) {
     return a.data == b.data && a.shape.rows == b.shape.rows && a.shape.cols == b.shape.cols &&
            (a.stride == b.stride || a.shape.rows == 1);
   }
+  return false;
+}
+
+template <class T>
+View<T> ColumnOf(const PerRow<T>& in, int32 rows) {
+  return {const_cast<T*>(in.data), {rows, 1}, in.stride};
+}
+
+/// Whether an engine that works on `rows` rows reads some of `extent` through the operand. Those
+/// with no `Source` read nothing that a caller can make a view of.
+template <class Operand>
+[[gnu::always_inline]] inline bool Reads(Operand& in, int32 rows, const Extent& extent) {
+  if constexpr (requires { in.Source(); }) return Overlap(extent, in.Source());
+  if constexpr (kIsPerRow<Operand>) return Overlap(extent, ColumnOf(in, rows));
   return false;
 }
 
@@ -74,16 +88,13 @@ class Snapshots {
     return IsSameView(destination, in) ? in : Apart(destination, in);
   }
 
-  /// Apart, for any operand of an engine that works on `rows` rows. Those with no `Source` read
-  /// nothing that a caller can make a view of.
+  /// The operand, pointed at a copy of what it reads in `rows` rows.
   template <class Operand>
-  Operand OperandApart(const Extent& destination, int32 rows, Operand in) {
+  Operand CopyOperand(Operand in, int32 rows) {
     if constexpr (requires { in.Source(); }) {
-      in.Source() = Apart(destination, in.Source());
+      in.Source() = Copy(in.Source());
     } else if constexpr (kIsPerRow<Operand>) {
-      using T = typename Operand::Value;
-      const View<T> column =
-          Apart(destination, View<T>{const_cast<T*>(in.data), {rows, 1}, in.stride});
+      const auto column = Copy(ColumnOf(in, rows));
       in = {column.data, column.stride};
     }
     return in;

@@ -17,8 +17,9 @@ void RunOnCpu(Host /*space*/, const Work& work) {
 }
 
 template <class Work>
-void RunOnCpu(Device /*space*/, Work work) {
-  if (Recording* recording = Recording::Current()) return recording->AddStep(std::move(work));
+void RunOnCpu(Device /*space*/, Work&& work) {
+  if (Recording* recording = Recording::Current())
+    return recording->AddStep(std::forward<Work>(work));
   work();
 }
 
@@ -28,9 +29,9 @@ void HandOver(Host /*space*/, OnGpuWork /*on_gpu*/, const Work& work) {
 }
 
 template <class OnGpuWork, class Work>
-void HandOver(Device space, OnGpuWork on_gpu, Work work) {
+void HandOver(Device space, OnGpuWork on_gpu, Work&& work) {
   const CallRange range(space.call);
-  if (!OnGpu(space)) return RunOnCpu(space, std::move(work));
+  if (!OnGpu(space)) return RunOnCpu(space, std::forward<Work>(work));
   const gpu::DeviceScope scope;
   on_gpu();
 }

@@ -51,7 +51,10 @@ void Recording::Replay() const {
   for (const std::function<void()>& step : steps_) step();
 }
 
-Recording* Recording::Current() { return current; }
+Recording* Recording::Current() {
+  // The count is quicker to read than a thread's own variable.
+  return RecordingCount::in_progress.load(std::memory_order_relaxed) > 0 ? current : nullptr;
+}
 
 Recording::Pause::Pause() : paused_(std::exchange(current, nullptr)) {}
 

@@ -9,6 +9,8 @@
 namespace doppio::detail::kernels::cpu {
 namespace {
 
+constexpr int32 kMinTileSide = 64;
+
 /// Halves the longer side of the tile until the threads have equal shares, while that pays. Each
 /// tile packs its factors anew, so the more tiles there are already, the larger they stay.
 Tiling CutProduct(Shape whole, int32 inner) {
@@ -19,7 +21,7 @@ Tiling CutProduct(Shape whole, int32 inner) {
   const int32 threads = NumThreads();
   while (tiles.Count() % threads != 0) {
     int32& side = tiles.tile.rows > tiles.tile.cols ? tiles.tile.rows : tiles.tile.cols;
-    const int32 min_side = tiles.Count() < 16 ? 64 : 768;
+    const int32 min_side = tiles.Count() < 16 ? kMinTileSide : 768;
     if (side < 2 * min_side || tiles.tile.Size() < 2 * kMinMultiplies / inner) return tiles;
     side = static_cast<int32>(RoundUp(CeilDiv(side, 2), kKernelWidth));
   }
@@ -28,6 +30,10 @@ Tiling CutProduct(Shape whole, int32 inner) {
 
 template <class T>
 void MultiplyTile(const Product<T>& product, const Tile& tile, Part part) {
+  if (product.Inner() <= kSmallSide && tile.shape.cols <= kSmallSide) {
+    alignas(64) T scratch[kSmallScratchBytes / sizeof(T)];
+    return Run(ProductEngine{}, product, tile, part, &scratch[0]);
+  }
   const Buffer scratch(kProductScratchBytes, Host{});
   Run(ProductEngine{}, product, tile, part, scratch.As<T>());
 }
@@ -36,7 +42,11 @@ void MultiplyTile(const Product<T>& product, const Tile& tile, Part part) {
 
 template <class T>
 void Gemm(const Product<T>& product) {
-  const Tiling tiles = CutProduct(product.c.shape, product.Inner());
+  const Shape whole = product.c.shape;
+  if (Larger(whole.rows, whole.cols) < 2 * kMinTileSide) {
+    return MultiplyTile(product, {0, 0, whole}, Part::kAll);
+  }
+  const Tiling tiles = CutProduct(whole, product.Inner());
   ParallelFor(tiles.Count(), [&](int64 index) { MultiplyTile(product, tiles[index], Part::kAll); });
 }
 

@@ -22,21 +22,26 @@ constexpr int32 kCacheLine = 64;
 
 static_assert(size_t{kMaxDepth} * (kBlockBytes + kBlockRows * sizeof(double)) <=
               kProductScratchBytes);
+static_assert(kSmallSide *
+                  (Larger<size_t>(kPanelVectors * kVectorBytes, kSmallSide * sizeof(double)) +
+                   kBlockRows * sizeof(double)) <=
+              kSmallScratchBytes);
 
 template <class T>
 class TileProduct {
  public:
   TileProduct(const Product<T>& product, Part part, T* scratch)
-      : p_(product), part_(part), panels_(scratch), strips_(scratch + kMaxDepth * kBlockCols) {}
+      : p_(product), part_(part), panels_(scratch) {}
 
   void Run(const Tile& tile) {
     // As in BLAS, the factors are not read if alpha is 0.
     const int32 inner = p_.alpha == 0 ? 0 : p_.Inner();
     if (inner == 0 || (p_.beta != 0 && p_.beta != 1)) ScaleResult(tile);
     if (inner == 0) return;
-    const auto depth = static_cast<int32>(CeilDiv(inner, CeilDiv(inner, kMaxDepth)));
-    const auto width = static_cast<int32>(
-        RoundUp(CeilDiv(tile.shape.cols, CeilDiv(tile.shape.cols, kBlockCols)), kPanelCols));
+    const int32 depth = EvenPart(inner, kMaxDepth);
+    const auto width =
+        static_cast<int32>(RoundUp(EvenPart(tile.shape.cols, kBlockCols), kPanelCols));
+    strips_ = panels_ + depth * width;
     for (int64 c = 0; c < tile.shape.cols; c += width) {
       col_ = tile.col + c;
       cols_ = static_cast<int32>(Smaller<int64>(width, tile.shape.cols - c));
@@ -63,6 +68,11 @@ class TileProduct {
     const T* rows[kStripRows];
     int64 step;
   };
+
+  /// The size of the fewest equal parts of `whole` that are at most `most`.
+  static int32 EvenPart(int32 whole, int32 most) {
+    return whole <= most ? whole : static_cast<int32>(CeilDiv(whole, CeilDiv(whole, most)));
+  }
 
   /// How many of `cols` columns from `col` on are written in the row.
   int32 Written(int64 row, int64 col, int32 cols) const {
@@ -242,7 +252,7 @@ class TileProduct {
   const Product<T>& p_;
   Part part_;
   T* panels_;
-  T* strips_;
+  T* strips_ = nullptr;
   // The block of op(B) that is in the panels.
   int64 first_ = 0;
   int32 depth_ = 0;

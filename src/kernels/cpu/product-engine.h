@@ -18,4 +18,8 @@ struct ProductEngine {};
 /// The size of `scratch`, in which the engine lays out its blocks of the factors.
 inline constexpr size_t kProductScratchBytes = size_t{640} << 10;
 
+/// If neither the inner side nor the tile's width is over kSmallSide, this much is enough.
+inline constexpr int32 kSmallSide = 32;
+inline constexpr size_t kSmallScratchBytes = size_t{20} << 10;
+
 }  // namespace doppio::detail::kernels::cpu
