@@ -112,7 +112,8 @@ class BackgroundSource : public TableSource {
 
   ~BackgroundSource() override {
     // After a fork the other thread is gone, so it cannot be joined, and may have left half a step.
-    if (!maker_.IsThisProcess()) std::ignore = new std::pair(std::move(ahead_), std::move(source_));
+    if (maker_.IsThisProcess()) return;
+    std::ignore = new (std::nothrow) std::pair(std::move(ahead_), std::move(source_));
   }
 
   TableEntry Next() override {

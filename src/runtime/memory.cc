@@ -1,7 +1,6 @@
 #include "doppio/runtime/memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -10,6 +9,7 @@
 #include "doppio/runtime/block-cache.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/hand-over.h"
+#include "doppio/runtime/room.h"
 
 namespace doppio::detail {
 namespace {
@@ -61,7 +61,7 @@ void* Allocate(size_t bytes, MemoryKind kind) {
   void* data = nullptr;
   if (posix_memalign(&data, huge ? kHugePage : kCacheLine, bytes) != 0) {
     Fail<OutOfMemoryError>("out of host memory: asked for {} bytes, but {} are free", bytes,
-                           sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
+                           FreeBytes(Host{}));
   }
   if (huge) madvise(data, bytes, MADV_HUGEPAGE);
   return data;

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <omp.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,13 +53,23 @@ bool OpenMpCameFirst() {
 // OpenMP keeps a team for each thread. After a fork the team is gone, and the thread that forked,
 // which is now the main one, would wait for it for ever. That team may be the host program's, from
 // before this library was loaded.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must look before any fork.
 const bool kLoadedAfterFork = OpenMpCameFirst() && IsForked();
 [[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, detail::WorkAlone);
 
+/// Each thread reserves 72 MiB of addresses, for its stack and its arena in malloc. Under ulimit -v
+/// the threads may take half of all.
+int32 ThreadsWithinLimits() {
+  rlimit space{};
+  getrlimit(RLIMIT_AS, &space);
+  const rlim_t fit = std::clamp<rlim_t>(space.rlim_cur / (rlim_t{144} << 20), 1, kMaxThreads);
+  return std::min(static_cast<int32>(fit), detail::CoresInControlGroups());
+}
+
 int32 DefaultThreads() {
-  static const int32 kQuota =
-      std::getenv("OMP_NUM_THREADS") != nullptr ? INT32_MAX : detail::CoresInControlGroups();
-  return std::min(omp_get_max_threads(), kQuota);
+  static const int32 kMost =
+      std::getenv("OMP_NUM_THREADS") != nullptr ? INT32_MAX : ThreadsWithinLimits();
+  return std::min(omp_get_max_threads(), kMost);
 }
 
 // When other programs hold the cores, a team waits a whole time slice for a member that is not

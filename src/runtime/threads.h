@@ -8,7 +8,7 @@ inline constexpr int32 kMaxThreads = 1024;
 
 /// How many CPU threads a call may use; no result depends on it. 0, the initial setting, means
 /// OMP_NUM_THREADS if that is set, and otherwise one for each core that the process may use, within
-/// its CPU quota. After a fork, the thread that forked works alone.
+/// its CPU quota and its limit of address space. After a fork, the thread that forked works alone.
 void SetNumThreads(int32 count);
 int32 NumThreads();
 

@@ -1,7 +1,5 @@
 // A call whose destination overlaps an input gives what it gives with a copy of that input.
 
-#include <map>
-
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -16,73 +14,98 @@ template <class Real>
 struct Blocks {
   CuSubMatrix<Real> s;
   const CuSubMatrix<Real> a;
+  CuSubMatrix<Real> narrow = s.ColRange(0, 20);
 
   CuSubVector<Real> Out() { return s.Row(1); }
   CuSubVector<Real> In() const { return a.Row(1); }
 };
 
-CuArray<int32> Reversal() {
-  std::vector<int32> indexes(kSide);
-  for (int32 i = 0; i < kSide; ++i) indexes[i] = kSide - 1 - i;
-  return CuArray<int32>(indexes);
-}
+/// The inputs that overlap nothing.
+template <class Real>
+struct Others {
+  Others() {
+    std::vector<int32> reversal(kSide);
+    for (int32 i = 0; i < kSide; ++i) reversal[i] = kSide - 1 - i;
+    ix = reversal;
+    sparse = CuSparseMatrix<Real>(ix, kSide, kNoTrans);
+    symmetric.SetRandn();
+  }
+
+  CuArray<int32> ix;
+  CuArray<int32> offsets{std::vector<int32>{-2, 1}};
+  CuArray<Int32Pair> ranges{std::vector<Int32Pair>(kSide, {0, 9})};
+  CuMatrix<Real> dense{Random(kSide, kSide)};
+  CuSpMatrix<Real> symmetric{kSide};
+  CuSparseMatrix<Real> sparse;
+};
 
 template <class Real>
-std::map<std::string, std::function<void(Blocks<Real>&)>> AliasedCalls() {
-#define DOPPIO_CALL(...)                                  \
-  {                                                       \
-#__VA_ARGS__, [=](Blocks <Real> & b) { __VA_ARGS__; } \
-  }
-  const CuArray<int32> ix = Reversal(), offsets(std::vector<int32>{-2, 1});
-  const CuArray<Int32Pair> ranges(std::vector<Int32Pair>(kSide, {0, 9}));
-  const CuMatrix<Real> other(Random(kSide, kSide));
-  CuSpMatrix<Real> symmetric(kSide);
-  symmetric.SetRandn();
-  const CuSparseMatrix<Real> sparse(ix, kSide, kNoTrans);
+using AliasedCall = std::pair<const char*, void (*)(Blocks<Real>&, const Others<Real>&)>;
+
+#define DOPPIO_CALL(...)          \
+  AliasedCall<Real>(#__VA_ARGS__, \
+                    [](Blocks<Real>& b, [[maybe_unused]] const Others<Real>& o) { __VA_ARGS__; })
+
+template <class Real>
+std::vector<AliasedCall<Real>> AliasedCalls() {
   return {
-    DOPPIO_CALL(b.s.CopyFromMat(b.a)), DOPPIO_CALL(b.s.CopyFromMat(b.a, kTrans)),
-        DOPPIO_CALL(b.s.AddMat(2, b.a)), DOPPIO_CALL(b.s.AddMat(2, b.a, kTrans)),
-        DOPPIO_CALL(b.s.Sigmoid(b.a)), DOPPIO_CALL(b.s.AddMatMatElements(2, b.a, other, 3)),
-        DOPPIO_CALL(b.s.AddVecToRows(-1, b.In())), DOPPIO_CALL(b.s.AddVecToCols(-1, b.In())),
-        DOPPIO_CALL(b.s.MulRowsVec(b.In())), DOPPIO_CALL(b.s.MulColsVec(b.In())),
-        DOPPIO_CALL(b.s.CopyRowsFromVec(b.In())), DOPPIO_CALL(b.s.CopyColFromVec(b.In(), 5)),
-        DOPPIO_CALL(b.s.AddVecVec(2, b.In(), b.a.Row(2))),
-        DOPPIO_CALL(b.s.AddDiagVecMat(2, b.In(), b.a, kTrans)), DOPPIO_CALL(b.s.CopyRows(b.a, ix)),
-        DOPPIO_CALL(b.s.AddRows(2, b.a, ix)), DOPPIO_CALL(b.s.MulRows(b.a, ix)),
-        DOPPIO_CALL(b.s.CopyCols(b.a, ix)), DOPPIO_CALL(b.a.AddToRows(2, ix, &b.s)),
-        DOPPIO_CALL(b.s.SumColumnRanges(b.a, ranges)), DOPPIO_CALL(b.s.AddRowRanges(b.a, ranges)),
-        DOPPIO_CALL(b.s.CopyRangeFromMatClamped(b.a, -3, kSide - 3, 0, kSide - 1)),
-        DOPPIO_CALL(b.s.AddMatBlocks(2, b.a.Range(0, 6, 0, 8))),
-        DOPPIO_CALL(b.s.Range(0, 6, 0, 8).AddMatBlocks(2, b.a)),
-        DOPPIO_CALL(b.s.SoftMaxPerRow(b.a)), DOPPIO_CALL(b.s.DiffSoftmaxPerRow(other, b.a)),
-        DOPPIO_CALL(b.s.ColRange(0, kSide / 4).GroupPnorm(b.a, 3)),
-        DOPPIO_CALL(b.s.ColRange(0, kSide / 4).GroupMax(b.a)),
-        DOPPIO_CALL(b.s.MulRowsGroupMat(b.a.ColRange(0, kSide / 4))),
-        DOPPIO_CALL(
-            b.s.AddMatMat(2, b.a.ColRange(0, 50), kNoTrans, b.a.RowRange(0, 50), kNoTrans, 3)),
-        DOPPIO_CALL(b.s.SymAddMat2(2, b.a.RowRange(0, 50), kTrans, 3)),
-        DOPPIO_CALL(b.s.AddSmatMat(2, sparse, kNoTrans, b.a, 3)),
-        DOPPIO_CALL(b.s.AddMatSmat(2, b.a, sparse, kNoTrans, 3)),
-        DOPPIO_CALL(cu::NormalizePerRow(b.a.ColRange(0, kSide - 1), 1, true, &b.s)),
-        DOPPIO_CALL(cu::Splice(b.a.ColRange(0, kSide / 2), offsets, &b.s)),
-        DOPPIO_CALL(cu::Randomize(b.a, ix, &b.s)),
-        DOPPIO_CALL(auto y = b.s.ColRange(0, 20);
-                    cu::ComputeLstmNonlinearity(b.a.ColRange(0, 50), b.a.Range(0, 3, 0, 10), &y)),
-        DOPPIO_CALL(b.Out().CopyFromVec(b.In())), DOPPIO_CALL(b.Out().AddVec(2, b.In())),
-        DOPPIO_CALL(b.Out().AddMatVec(1, other, kNoTrans, b.In(), 0)),
-        DOPPIO_CALL(b.Out().AddMatVec(1, b.a, kTrans, b.In(), 2)),
-        DOPPIO_CALL(b.Out().AddSpVec(1, symmetric, b.In(), 2)),
-        DOPPIO_CALL(b.Out().AddRowSumMat(2, b.a)), DOPPIO_CALL(b.Out().AddColSumMat(2, b.a)),
-        DOPPIO_CALL(b.Out().AddDiagMat2(2, b.a)),
-        DOPPIO_CALL(b.Out().AddDiagMatMat(2, b.a, kNoTrans, other, kNoTrans)),
-        DOPPIO_CALL(b.Out().CopyColFromMat(b.a, 5)), DOPPIO_CALL(b.Out().CopyDiagFromMat(b.a)),
-        DOPPIO_CALL(b.Out().CopyElements(b.a, kNoTrans, ix)),
+      DOPPIO_CALL(b.s.CopyFromMat(b.a)),
+      DOPPIO_CALL(b.s.CopyFromMat(b.a, kTrans)),
+      DOPPIO_CALL(b.s.AddMat(2, b.a)),
+      DOPPIO_CALL(b.s.AddMat(2, b.a, kTrans)),
+      DOPPIO_CALL(b.s.Sigmoid(b.a)),
+      DOPPIO_CALL(b.s.AddMatMatElements(2, b.a, o.dense, 3)),
+      DOPPIO_CALL(b.s.AddVecToRows(-1, b.In())),
+      DOPPIO_CALL(b.s.AddVecToCols(-1, b.In())),
+      DOPPIO_CALL(b.s.MulRowsVec(b.In())),
+      DOPPIO_CALL(b.s.MulColsVec(b.In())),
+      DOPPIO_CALL(b.s.CopyRowsFromVec(b.In())),
+      DOPPIO_CALL(b.s.CopyColFromVec(b.In(), 5)),
+      DOPPIO_CALL(b.s.AddVecVec(2, b.In(), b.a.Row(2))),
+      DOPPIO_CALL(b.s.AddDiagVecMat(2, b.In(), b.a, kTrans)),
+      DOPPIO_CALL(b.s.CopyRows(b.a, o.ix)),
+      DOPPIO_CALL(b.s.AddRows(2, b.a, o.ix)),
+      DOPPIO_CALL(b.s.MulRows(b.a, o.ix)),
+      DOPPIO_CALL(b.s.CopyCols(b.a, o.ix)),
+      DOPPIO_CALL(b.a.AddToRows(2, o.ix, &b.s)),
+      DOPPIO_CALL(b.s.SumColumnRanges(b.a, o.ranges)),
+      DOPPIO_CALL(b.s.AddRowRanges(b.a, o.ranges)),
+      DOPPIO_CALL(b.s.CopyRangeFromMatClamped(b.a, -3, kSide - 3, 0, kSide - 1)),
+      DOPPIO_CALL(b.s.AddMatBlocks(2, b.a.Range(0, 6, 0, 8))),
+      DOPPIO_CALL(b.s.Range(0, 6, 0, 8).AddMatBlocks(2, b.a)),
+      DOPPIO_CALL(b.s.SoftMaxPerRow(b.a)),
+      DOPPIO_CALL(b.s.DiffSoftmaxPerRow(o.dense, b.a)),
+      DOPPIO_CALL(b.s.ColRange(0, kSide / 4).GroupPnorm(b.a, 3)),
+      DOPPIO_CALL(b.s.ColRange(0, kSide / 4).GroupMax(b.a)),
+      DOPPIO_CALL(b.s.MulRowsGroupMat(b.a.ColRange(0, kSide / 4))),
+      DOPPIO_CALL(
+          b.s.AddMatMat(2, b.a.ColRange(0, 50), kNoTrans, b.a.RowRange(0, 50), kNoTrans, 3)),
+      DOPPIO_CALL(b.s.SymAddMat2(2, b.a.RowRange(0, 50), kTrans, 3)),
+      DOPPIO_CALL(b.s.AddSmatMat(2, o.sparse, kNoTrans, b.a, 3)),
+      DOPPIO_CALL(b.s.AddMatSmat(2, b.a, o.sparse, kNoTrans, 3)),
+      DOPPIO_CALL(cu::NormalizePerRow(b.a.ColRange(0, kSide - 1), 1, true, &b.s)),
+      DOPPIO_CALL(cu::Splice(b.a.ColRange(0, kSide / 2), o.offsets, &b.s)),
+      DOPPIO_CALL(cu::Randomize(b.a, o.ix, &b.s)),
+      DOPPIO_CALL(
+          cu::ComputeLstmNonlinearity(b.a.ColRange(0, 50), b.a.Range(0, 3, 0, 10), &b.narrow)),
+      DOPPIO_CALL(b.Out().CopyFromVec(b.In())),
+      DOPPIO_CALL(b.Out().AddVec(2, b.In())),
+      DOPPIO_CALL(b.Out().AddMatVec(1, o.dense, kNoTrans, b.In(), 0)),
+      DOPPIO_CALL(b.Out().AddMatVec(1, b.a, kTrans, b.In(), 2)),
+      DOPPIO_CALL(b.Out().AddSpVec(1, o.symmetric, b.In(), 2)),
+      DOPPIO_CALL(b.Out().AddRowSumMat(2, b.a)),
+      DOPPIO_CALL(b.Out().AddColSumMat(2, b.a)),
+      DOPPIO_CALL(b.Out().AddDiagMat2(2, b.a)),
+      DOPPIO_CALL(b.Out().AddDiagMatMat(2, b.a, kNoTrans, o.dense, kNoTrans)),
+      DOPPIO_CALL(b.Out().CopyColFromMat(b.a, 5)),
+      DOPPIO_CALL(b.Out().CopyDiagFromMat(b.a)),
+      DOPPIO_CALL(b.Out().CopyElements(b.a, kNoTrans, o.ix)),
   };
-#undef DOPPIO_CALL
 }
 
 TEST_EACH_PRECISION(Aliasing, InputsCountAsTheyWereBeforeTheCall) {
   const CuMatrix<Real> before(Random(kSide + 4, 2 * kSide + 4));
+  const Others<Real> others;
   // Where the input starts, if the destination does at (2, 2). The last only interleaves with it.
   const std::pair<int32, int32> corners[] = {{2, 2}, {1, 2}, {3, 2},        {2, 1},
                                              {2, 3}, {0, 6}, {2, kSide + 2}};
@@ -92,7 +115,7 @@ TEST_EACH_PRECISION(Aliasing, InputsCountAsTheyWereBeforeTheCall) {
       CuMatrix<Real> expected(before), found(before), replayed(before);
       const auto run = [&, row = row, col = col, &call = call](CuMatrix<Real>& to, auto& from) {
         Blocks<Real> blocks{to.Range(2, kSide, 2, kSide), from.Range(row, kSide, col, kSide)};
-        call(blocks);
+        call(blocks, others);
       };
       run(expected, before);
       run(found, found);
@@ -105,8 +128,8 @@ TEST_EACH_PRECISION(Aliasing, InputsCountAsTheyWereBeforeTheCall) {
 
 TEST_P(Aliasing, ABatchReadsItsFactorsFirst) {
   auto whole = Parse<CuMatrix<float>>("[ 2 3 5 7 ]");
-  std::vector<CuSubMatrix<float>> x;
-  for (int32 c = 0; c < 4; ++c) x.push_back(whole.ColRange(c, 1));
+  std::array x = {whole.ColRange(0, 1), whole.ColRange(1, 1), whole.ColRange(2, 1),
+                  whole.ColRange(3, 1)};
   AddMatMatBatched<float>(1, {&x[1], &x[2], &x[2]}, {&x[0], &x[1], &x[1]}, kNoTrans,
                           {&x[3], &x[3], &x[0]}, kNoTrans, 1);
   EXPECT_THAT(Elements(whole), testing::ElementsAre(2, 3 + 14, 5 + 21 + 6, 7));

@@ -188,10 +188,12 @@ TEST_F(Command, TrainsAndScoresUnderALimitOfAddressSpace) {
   GTEST_SKIP() << "the sanitizer needs all of the address space";
 #endif
   for (const char* arguments : {"train --epochs=1 data exp", "eval exp data"}) {
-    const Outcome outcome =
-        Run(arguments + std::string(" --use-gpu=no --threads=2"), "ulimit -v 400000 && timeout 60");
+    const Outcome outcome = Run(arguments + std::string(" --use-gpu=no"),
+                                "ulimit -v 400000 && timeout 60 env -u OMP_NUM_THREADS");
     EXPECT_EQ(outcome.status, 0) << outcome.err;
   }
+  EXPECT_THAT(Run("info", "ulimit -v 280000 && env -u OMP_NUM_THREADS").out,
+              HasSubstr("CPU threads: 1\n"));
 }
 
 TEST_F(Command, LinksLoseNothing) {

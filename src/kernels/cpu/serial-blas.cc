@@ -132,7 +132,7 @@ SerialBlas::SerialBlas() : openmp_threads_(omp_get_max_threads()) {
   omp_set_num_threads(1);  // What an OpenMP build of it goes by.
 }
 
-SerialBlas::~SerialBlas() {
+SerialBlas::~SerialBlas() {  // NOLINT(bugprone-exception-escape): the gate exists by now.
   omp_set_num_threads(openmp_threads_);
   Gate::Get().Leave();
 }
