@@ -28,6 +28,9 @@ TEST_F(Blas, LeavesTheHostProgramItsThreads) {
 }
 
 TEST_F(Blas, TakesMoreCallersThanItsBuildHasBuffersFor) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "LLVM's OpenMP leaks its table of threads when that grows";
+#endif
   const Matrix<double> a = PositiveDefinite(150), inverse = InverseOf(a);
   std::promise<void> start;
   const std::shared_future<void> started = start.get_future();

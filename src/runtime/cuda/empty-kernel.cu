@@ -9,6 +9,7 @@ __global__ void EmptyKernel() {}
 }  // namespace
 
 void LaunchEmptyKernel() {
+  const DeviceScope scope;
   cudaLaunchConfig_t config{};
   config.gridDim = config.blockDim = 1;
   config.stream = Stream();

@@ -38,7 +38,6 @@ struct ThreadBounds {
 std::unique_lock<std::shared_mutex> BetweenCaptures() { return std::unique_lock(capture_mutex); }
 
 cudaStream_t Stream() {
-  CurrentDevice();
   if (captured_stream != nullptr && Recording::Current() != nullptr) return captured_stream;
   if (callers_stream) return *callers_stream;
   // The legacy stream is ordered with every thread's own, so the switch needs no wait.
@@ -118,7 +117,6 @@ void WaitFor(const Event& event) {
 
 CaptureScope::CaptureScope() {
   constexpr const char* kAction = "starting to record";
-  CurrentDevice();
   cudaStream_t stream = nullptr;
   // Other threads, and this one's allocations, go on using the default stream meanwhile.
   Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), kAction);

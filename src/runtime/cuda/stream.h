@@ -8,6 +8,7 @@
 
 namespace doppio::detail::gpu {
 
+/// The calling thread's. It is for use within a DeviceScope.
 cudaStream_t Stream();
 
 /// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
