@@ -7,7 +7,6 @@
 #include "commands.h"
 #include "doppio/base/log.h"
 #include "doppio/io/output-guard.h"
-#include "doppio/io/specifiers.h"
 #include "doppio/nnet/experiment-dir.h"
 #include "output-checks.h"
 

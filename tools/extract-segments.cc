@@ -58,8 +58,10 @@ int ExtractSegments(KaldiProgram& program) {
                    lines.Place(), audio.samples.NumRows());
     }
     Matrix<float> samples(audio.samples.Range(channel, 1, range.first, range.count));
-    for (float& x : std::span(samples.Data(), to_16_bits ? range.count : 0)) {
-      x = std::clamp(std::rint(x), -32768.0F, 32767.0F);
+    if (to_16_bits) {
+      for (float& x : std::span(samples.Data(), range.count)) {
+        x = std::clamp(std::rint(x), -32768.0F, 32767.0F);
+      }
     }
     out.Write(std::string(fields[0]), {audio.sample_rate, std::move(samples)});
     program.CountDone();

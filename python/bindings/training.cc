@@ -1,5 +1,6 @@
 #include "arrays.h"
 #include "call.h"
+#include "doppio/feat/cmvn.h"
 #include "doppio/io/files.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/scores.h"
@@ -91,6 +92,15 @@ Classifier LoadModel(const fs::path& path) {
   return ForScoring(std::move(model));
 }
 
+void Normalize(const Classifier& model, const Array& features, Stream stream) {
+  const Call call(stream);
+  const auto apply = [&](auto frames) {
+    ApplyCmvn(model.cmvn_stats, {.norm_vars = true}, &frames);
+  };
+  IsOnGpu(features) ? apply(MatrixOf<float, true>(features))
+                    : apply(MatrixOf<float, false>(features));
+}
+
 void ComputeOutputs(const Classifier& model, const Array& features, const Array& out,
                     uintptr_t stream) {
   const Call call(stream);
@@ -113,6 +123,8 @@ void BindTraining(nb::module_& module) {
   nb::class_<Classifier>(module, "Model")
       .def_static("train", TrainModel)
       .def_static("load", LoadModel)
+      .def_ro("normalized_globally", &Classifier::normalized_globally)
+      .def("normalize", Normalize)
       .def("compute", ComputeOutputs)
       .def("evaluate",
            [](const Classifier& self, const DataSource& source, bool allow_pipes) {
@@ -127,7 +139,6 @@ void BindTraining(nb::module_& module) {
         fields["labels"] = labels;
         fields["priors"] = ToNumpy(self.priors);
         fields["sample_rate"] = self.sample_rate;
-        fields["_cmvn_stats"] = ToNumpy(self.cmvn_stats);
         fields["input_dim"] = self.nnet.InputDim();
         fields["left_context"] = self.nnet.LeftContext();
         fields["right_context"] = self.nnet.RightContext();

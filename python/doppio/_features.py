@@ -6,7 +6,7 @@ import functools
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
-from ._arrays import Array, Place, place_of, shared_place
+from ._arrays import Array, place_of, shared_place
 from ._audio import is_list_of_signals, take_samples
 from ._options import choose
 
@@ -64,25 +64,18 @@ def _whisper_extractor(padding: str, n_mels: int, appended_zeros: int) -> _core.
     )
 
 
-def _with_room(
-    extractor: _core.Extractor, place: Place, signal: Array, frames_last: bool
-) -> tuple[Array, Array]:
-    """The converted samples, and an array for their features."""
-    *batch, length = signal.shape
-    frames = extractor.num_frames(length)
-    if frames_last:
-        return signal, place.empty(signal, *batch, extractor.dim, frames)
-    return signal, place.empty(signal, *batch, frames, extractor.dim)
-
-
 def _extract(
     extractor: _core.Extractor, samples: Any, scale: str | None, seed: int, is_whisper: bool = False
 ) -> Array:
     unit = is_whisper if scale is None else choose("scale", scale, _IS_UNIT)
 
     def prepare(x: Any) -> tuple[Array, Array]:
+        """The converted samples, and an array for their features."""
         signal = take_samples(place, x, "samples", "float32", unit, scale is None)
-        return _with_room(extractor, place, signal, frames_last=is_whisper)
+        *batch, length = signal.shape
+        frames = extractor.num_frames(length)
+        shape = (extractor.dim, frames) if is_whisper else (frames, extractor.dim)
+        return signal, place.empty(signal, *batch, *shape)
 
     if is_list_of_signals(samples):
         place = shared_place(samples)

@@ -117,7 +117,6 @@ class Model:
     left_context: int
     right_context: int
     num_parameters: int
-    _cmvn_stats: NDArray[np.float64]
 
     def __init__(self, net: _core.Model) -> None:
         self._net = net
@@ -129,15 +128,13 @@ class Model:
         Args:
             samples: Mono audio at `sample_rate`: int16, or floats with a full scale of 1.
         """
-        if self._cmvn_stats.size == 0:
+        if not self._net.normalized_globally:
             raise ValueError("only a model that was trained on audio with cmvn='global' has this")
         place = place_of(samples)
         samples = take_samples(place, samples, "samples", "float32", True, True)
-        raw = mfcc(samples, scale="unit", sample_frequency=self.sample_rate)
-        mean, square = self._cmvn_stats[:, :-1] / self._cmvn_stats[0, -1]
-        deviation = np.sqrt(np.maximum(square - mean**2, 1e-20))
-        shift, scale = place.from_numpy(np.array([mean, 1 / deviation], np.float32))
-        return (raw - shift) * scale
+        frames = mfcc(samples, scale="unit", sample_frequency=self.sample_rate)
+        self._net.normalize(place.lend(frames), place.stream())
+        return frames
 
     def compute(self, features: Array) -> Array:
         """The classes' probabilities for an utterance of (frames, input_dim), a row for each frame.

@@ -78,18 +78,15 @@ std::string ScriptReader::Place(const ScriptLine& line) const {
 }
 
 AnyObject ObjectLoader::Load(std::string_view name) {
-  const size_t bracket = name.rfind('[');
-  if (codec_.cut == nullptr || !name.ends_with(']') || bracket == std::string_view::npos) {
-    return LoadWhole(ParseInputName(name, pipes_));
-  }
-  if (whole_ == nullptr || whole_name_ != name.substr(0, bracket)) {
+  const std::string_view whole = WithoutRange(name);
+  if (codec_.cut == nullptr || whole == name) return LoadWhole(ParseInputName(name, pipes_));
+  if (whole_ == nullptr || whole_name_ != whole) {
     whole_ = nullptr;
-    whole_name_ = name.substr(0, bracket);
+    whole_name_ = whole;
     whole_ = LoadWhole(ParseInputName(whole_name_, pipes_));
   }
-  return WithPlace(name, [&] {
-    return codec_.cut(whole_.get(), name.substr(bracket + 1, name.size() - bracket - 2));
-  });
+  const std::string_view range = name.substr(whole.size() + 1, name.size() - whole.size() - 2);
+  return WithPlace(name, [&] { return codec_.cut(whole_.get(), range); });
 }
 
 AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line, bool permissive) {

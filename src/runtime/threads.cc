@@ -54,7 +54,7 @@ bool OpenMpCameFirst() {
 // which is now the main one, would wait for it for ever. That team may be the host program's, from
 // before this library was loaded.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must look before any fork.
-const bool kLoadedAfterFork = OpenMpCameFirst() && IsForked();
+const bool kLoadedAfterFork = IsForked() && OpenMpCameFirst();
 [[maybe_unused]] const int kAtFork = pthread_atfork(nullptr, nullptr, detail::WorkAlone);
 
 /// Each thread reserves 72 MiB of addresses, for its stack and its arena in malloc. Under ulimit -v

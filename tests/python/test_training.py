@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +73,16 @@ def test_trains_on_audio(data, tmp_path):
     by_speaker = doppio.train(digits, tmp_path / "speaker", cmvn="speaker", **SMALL)
     with pytest.raises(ValueError, match="cmvn='global'"):
         by_speaker.features(samples)
+
+
+def test_features_are_normalised_by_the_stored_statistics(kind):
+    stored = Path(__file__).parents[1] / "stored"
+    samples, rate = doppio.read_audio(stored / "tones/0.wav")
+    stats = doppio.read_object(stored / "2/tones-finished/cmvn.mat")
+    mean, square = stats[:, :-1] / stats[0, -1]
+    raw = doppio.mfcc(samples, scale="unit", sample_frequency=rate)
+    found = doppio.load_model(stored / "2/tones-finished").features(kind(samples))
+    assert_allclose(kind.back(found), (raw - mean) / np.sqrt(square - mean**2), atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["pnorm.raw", "pnorm.mdl.txt"])

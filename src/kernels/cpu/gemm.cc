@@ -17,7 +17,6 @@ Tiling CutProduct(Shape whole, int32 inner) {
   constexpr int64 kMinMultiplies = int64{1} << 20;
   constexpr int32 kKernelWidth = 16;
   Tiling tiles{whole, whole};
-  if (whole.Size() < 2 * kMinMultiplies / inner) return tiles;
   const int32 threads = NumThreads();
   while (tiles.Count() % threads != 0) {
     int32& side = tiles.tile.rows > tiles.tile.cols ? tiles.tile.rows : tiles.tile.cols;

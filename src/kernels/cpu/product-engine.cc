@@ -8,6 +8,7 @@
 
 #include <cstring>
 
+#include "doppio/kernels/cpu/readers.h"
 #include "doppio/kernels/cpu/transpose.h"
 
 namespace doppio::detail::kernels::cpu {
@@ -18,7 +19,6 @@ constexpr int32 kPanelVectors = kVectorBytes == 64 ? 4 : 2;      // AVX-512 has 
 constexpr int32 kMaxDepth = 256;                                 // of a block, along the inner side
 constexpr int32 kBlockBytes = kVectorBytes == 64 ? 2048 : 1024;  // in a row of a block of op(B)
 constexpr int32 kBlockRows = 8 * kStripRows;                     // of op(A)
-constexpr int32 kCacheLine = 64;
 
 static_assert(size_t{kMaxDepth} * (kBlockBytes + kBlockRows * sizeof(double)) <=
               kProductScratchBytes);
