@@ -66,6 +66,13 @@ class NearlyFullGpu : public UnfitGpu {
     UnfitGpu::SetUp();
   }
 
+  /// The pool keeps freed memory from the commands of later tests, until an allocation fails.
+  void TearDown() override {
+    if (!OnGpu(detail::Device{})) return;
+    const size_t total = detail::gpu::GetMemoryUsage().total;
+    EXPECT_THROW(detail::Buffer(2 * total, detail::Device{}), OutOfMemoryError);
+  }
+
   /// A new process takes about 500 MiB of that for its context.
   static detail::Buffer AllBut(size_t mebibytes) {
     const detail::gpu::MemoryUsage usage = detail::gpu::GetMemoryUsage();
