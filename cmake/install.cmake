@@ -45,4 +45,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # dpkg-shlibdeps cannot see these: one is loaded at run time, and one is run by fetch-models.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "curl, ca-certificates")
+if(avformat_FOUND)
+  string(REGEX MATCH "^[0-9]+" avformat_major ${avformat_VERSION})
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libavformat${avformat_major}")
+endif()
 include(CPack)

@@ -71,13 +71,17 @@ add_library(doppio-objects OBJECT
   cudamatrix/pinned-matrix.cc
   io/appended-file.cc
   io/audio.cc
+  io/audio-bytes.cc
   io/audio-decoder.cc
   io/child.cc
-  io/csv.cc
+  io/containers.cc
   io/data-dir.cc
+  io/delimited.cc
   io/download.cc
+  io/file-format.cc
   io/files.cc
   io/foreign-features.cc
+  io/gunzip.cc
   io/input.cc
   io/keyed-file.cc
   io/mpeg-decoder.cc
@@ -92,13 +96,13 @@ add_library(doppio-objects OBJECT
   io/script.cc
   io/segments.cc
   io/sinc-resample.cc
+  io/sndfile-decoder.cc
   io/specifiers.cc
   io/table-codecs.cc
   io/table-index.cc
   io/table-sink.cc
   io/table-source.cc
   io/text-file.cc
-  io/text-input.cc
   io/tflite.cc
   io/wav-header.cc
   feat/cmvn.cc
@@ -250,8 +254,8 @@ target_precompile_headers(doppio-objects PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
 target_link_libraries(doppio-objects PRIVATE
   doppio-warnings Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::minizip PkgConfig::mpg123 PkgConfig::sndfile
-  PkgConfig::soxr PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::minizip PkgConfig::mpg123 PkgConfig::ogg
+  PkgConfig::sndfile PkgConfig::soxr PkgConfig::utf8proc PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(doppio-objects SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
 if(DOPPIO_SANITIZE STREQUAL address)
@@ -354,6 +358,15 @@ if(DOPPIO_HAVE_CUDA)
     COMPILE_DEFINITIONS DOPPIO_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(doppio-objects PRIVATE runtime/gpu-absent.cc)
+endif()
+
+# FFmpeg is not linked: the first file that needs it loads it.
+if(avformat_FOUND)
+  target_sources(doppio-objects PRIVATE io/ffmpeg-decoder.cc)
+  set_source_files_properties(io/ffmpeg-decoder.cc PROPERTIES
+    INCLUDE_DIRECTORIES "${avformat_INCLUDE_DIRS}")
+else()
+  target_sources(doppio-objects PRIVATE io/ffmpeg-absent.cc)
 endif()
 
 if(DOPPIO_HAVE_CUDA AND DOPPIO_NCCL_INCLUDE_DIR)

@@ -7,6 +7,7 @@
 #include "doppio/base/text.h"
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/kaldi-features.h"
+#include "doppio/io/audio-stream.h"
 #include "doppio/io/foreign-features.h"
 #include "doppio/io/resample.h"
 #include "doppio/io/segments.h"
@@ -115,7 +116,7 @@ int ComputeFeats(KaldiProgram& program, uint16 htk_kind) {
 
   std::optional<SpeakerTable<float>> warps;
   if (!flags.vtln_map.empty()) warps.emplace(program, flags.vtln_map, flags.utt2spk);
-  auto in = program.Reader<Audio>(1);
+  auto in = program.Reader<detail::KaldiAudio>(1);
   std::optional<TableWriter<Matrix<float>>> out;
   std::optional<TableWriter<HtkMatrix>> htk_out;
   if (flags.output_format == "htk") {

@@ -23,6 +23,8 @@ constexpr KaldiCommand kKaldiCommands[] = {
     {"extract-segments", "Cut utterances out of recordings",
      "WAV-RSPECIFIER SEGMENTS-FILE WAV-WSPECIFIER", "scp:wav.scp segments ark:-", 3, 3,
      ExtractSegments},
+    {"wav-to-duration", "Write the length of each recording in seconds",
+     "WAV-RSPECIFIER DURATION-WSPECIFIER", "scp:wav.scp ark,t:utt2dur", 2, 2, WavToDuration},
     {"copy-feats", "Copy features, to change their form or compress them",
      "(RSPECIFIER WSPECIFIER | IN-FILE OUT-FILE)", "scp:feats.scp ark,t:-", 2, 2, CopyFeats, 1},
     {"copy-matrix", "Copy matrices, optionally through a function",

@@ -14,6 +14,7 @@ int ApplyCmvnToFeats(KaldiProgram& program);
 int AddDeltas(KaldiProgram& program);
 int SpliceFeats(KaldiProgram& program);
 int ExtractSegments(KaldiProgram& program);
+int WavToDuration(KaldiProgram& program);
 int CopyFeats(KaldiProgram& program);
 int CopyMatrix(KaldiProgram& program);
 int CopyVector(KaldiProgram& program);

@@ -63,11 +63,8 @@ SequenceOptions OptionsFrom(const SeqdistFlags& flags) {
 SequenceFile ReadAndReport(const std::string& path, const SequenceFileOptions& options) {
   SequenceFile file = ReadSequences(path, options);
   const SequenceList& list = file.sequences;
-  int32 missing = 0, like_r = 0;
-  for (int32 i = 0; i < list.Size(); ++i) {
-    missing += list.IsMissing(i);
-    like_r += list[i] == "NA";
-  }
+  int32 missing = 0;
+  for (int32 i = 0; i < list.Size(); ++i) missing += list.IsMissing(i);
   detail::Log(fmt::format("{}: {} sequences{}", path, list.Size(),
                           file.column.empty() ? "" : " in the column " + file.column));
   if (list.Size() == 0) detail::Warn(fmt::format("{}: has no sequences", path));
@@ -75,10 +72,6 @@ SequenceFile ReadAndReport(const std::string& path, const SequenceFileOptions& o
     detail::Warn(
         fmt::format("{}: {} of {} values are missing or blank; each keeps its row, with no entries",
                     path, missing, list.Size()));
-  }
-  if (like_r > 0 && !options.verbatim) {
-    detail::Warn(fmt::format("{}: {} values are NA, which counts as a sequence of two letters",
-                             path, like_r));
   }
   return file;
 }

@@ -1,5 +1,6 @@
 #include "arrays.h"
 #include "call.h"
+#include "doppio/base/text.h"
 #include "doppio/similarity/raw-text.h"
 #include "doppio/similarity/sentence-similarity.h"
 
@@ -22,7 +23,7 @@ detail::RawText TextOf(const Lines& lines, bool verbatim) {
 std::vector<std::vector<int32>> LookUp(const Lines& lines, const Lines& vocab, bool verbatim) {
   const Call call(kOnHost);
   detail::KeptWords words;
-  for (size_t i = 0; i < vocab.size(); ++i) words.ids.emplace(vocab[i], i);
+  for (size_t i = 0; i < vocab.size(); ++i) words.ids.emplace(detail::Normalized(vocab[i]), i);
   std::vector<std::vector<int32>> ids = TextOf(lines, verbatim).Ids(words);
   for (std::vector<int32>& sentence : ids) std::erase(sentence, -1);
   return ids;

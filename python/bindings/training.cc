@@ -1,7 +1,7 @@
 #include "arrays.h"
 #include "call.h"
 #include "doppio/feat/cmvn.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/scores.h"
 #include "doppio/nnet/trainer.h"

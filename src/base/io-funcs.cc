@@ -138,7 +138,9 @@ namespace detail {
 void WriteBinaryMarker(std::ostream& out) { out.put('\0').put('B'); }
 
 bool ReadBinaryMarker(std::istream& in) {
-  if (in.peek() == 0xFF) Fail("it is neither Kaldi's binary nor UTF-8 text; it may be UTF-16");
+  if (in.peek() == 0xFF && in.get() == 0xFF) {
+    Fail("it is {}", in.peek() == 0xFE ? "UTF-16 text; save it as UTF-8" : "not a Kaldi file");
+  }
   if (in.peek() != '\0') return false;
   in.get();
   if (in.get() != 'B') Fail("not a Kaldi file: it starts with NUL, but no B follows");

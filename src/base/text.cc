@@ -1,15 +1,37 @@
 #include "doppio/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 #include <type_traits>
 
 #include "doppio/base/check.h"
 #include "doppio/base/types.h"
 
 namespace doppio::detail {
+namespace {
+
+bool IsAscii(std::string_view text) {
+  uint8 bits = 0;
+  for (const uint8 c : text) bits |= c;
+  return bits < 128;
+}
+
+const uint8* BytesOf(std::string_view text) { return reinterpret_cast<const uint8*>(text.data()); }
+
+std::string Composed(std::string_view text, utf8proc_custom_func change) {
+  uint8* bytes = nullptr;
+  const auto size = utf8proc_map_custom(BytesOf(text), std::ssize(text), &bytes, UTF8PROC_COMPOSE,
+                                        change, nullptr);
+  const std::unique_ptr<uint8, decltype(&std::free)> owner(bytes, std::free);
+  if (size == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
+  return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
+}
+
+}  // namespace
 
 std::string_view Trim(std::string_view text) {
   const size_t first = text.find_first_not_of(kWhitespace);
@@ -17,15 +39,31 @@ std::string_view Trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kWhitespace) + 1 - first);
 }
 
-std::string_view Unquoted(std::string_view text) {
-  const bool is_quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
-  return is_quoted ? text.substr(1, text.size() - 2) : text;
-}
-
 std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
+}
+
+std::string BareName(std::string_view text) {
+  std::string name = LowerCase(text);
+  std::erase_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+  return name;
+}
+
+bool IsUtf8(std::string_view text) {
+  if (IsAscii(text)) return true;
+  while (static_cast<uint8>(text.back()) < 128) text.remove_suffix(1);  // Such as a word's vector.
+  return utf8proc_decompose(BytesOf(text), std::ssize(text), nullptr, 0, {}) >= 0;
+}
+
+std::string Normalized(std::string_view text) {
+  return IsAscii(text) ? std::string(text) : Composed(text, nullptr);
+}
+
+std::string NormalizedLowerCase(std::string_view text) {
+  if (IsAscii(text)) return LowerCase(text);
+  return Composed(text, [](int32 letter, void*) { return utf8proc_tolower(letter); });
 }
 
 std::string OptionName(std::string_view text) {
@@ -71,12 +109,15 @@ DOPPIO_INSTANTIATE(double)
 
 std::string Quote(std::string_view text) {
   constexpr size_t kMaxShown = 120;
+  size_t shown = std::min(text.size(), kMaxShown);
+  for (int i = 0; i < 3 && shown < text.size() && (text[shown] & 0xC0) == 0x80; ++i) --shown;
+  const bool is_text = IsUtf8(text.substr(0, shown));
   std::string quoted = "'";
-  for (const char c : text.substr(0, kMaxShown)) {
-    const auto byte = static_cast<unsigned char>(c);
-    quoted += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  for (const uint8 byte : text.substr(0, shown)) {
+    const bool is_plain = byte >= ' ' && byte != 0x7f && (byte < 128 || is_text);
+    quoted += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
   }
-  return quoted + (text.size() > kMaxShown ? "...'" : "'");
+  return quoted + (shown < text.size() ? "...'" : "'");
 }
 
 }  // namespace doppio::detail

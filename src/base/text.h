@@ -12,11 +12,18 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view Trim(std::string_view text);
 
-/// What is within the double quotes, if it has them at both ends.
-std::string_view Unquoted(std::string_view text);
-
 /// Of the ASCII letters.
 std::string LowerCase(std::string_view text);
+
+/// Only the ASCII letters and digits, in lower case, so that CDR3.aa and cdr3_aa are one name.
+std::string BareName(std::string_view text);
+
+bool IsUtf8(std::string_view text);
+
+/// These two take UTF-8 in any script, and give Unicode's composed normal form, NFC. Other bytes
+/// come back as they are.
+std::string Normalized(std::string_view text);
+std::string NormalizedLowerCase(std::string_view text);
 
 /// How Kaldi compares the names of options: in lower case, with _ taken as -.
 std::string OptionName(std::string_view text);
@@ -33,7 +40,7 @@ std::optional<Number> ParseNumber(std::string_view text);
 template <class Number>
 Number ToNumber(std::string_view text);
 
-/// `text` in quotes for a message: shortened, and with control characters spelled out.
+/// `text` in quotes for a message: shortened, and with bytes that are not text spelled out.
 std::string Quote(std::string_view text);
 
 }  // namespace doppio::detail

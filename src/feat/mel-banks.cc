@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 
 namespace doppio::detail {
 namespace {
@@ -42,12 +43,7 @@ std::vector<MelFilter> KaldiFilters(const MelOptions& options, float sample_freq
     Fail("the mel band, {} to {} Hz, does not lie within 0 to {} Hz", low, high, nyquist);
   }
   const int32 count = options.num_mel_bins;
-  const auto too_many = [&] {
-    Fail("{} mel bins are too many at {} Hz: some cover none of the FFT's {}", count,
-         sample_frequency, bins);
-  };
   if (count < 3) Fail("{} mel bins are too few; 3 is the least", count);
-  if (count > 2 * bins) too_many();
   if (count > kMaxFilters) Fail("{} mel bins are over the limit of {}", count, kMaxFilters);
 
   std::vector<double> points(count + 2);
@@ -56,6 +52,7 @@ std::vector<MelFilter> KaldiFilters(const MelOptions& options, float sample_freq
   }
   if (options.vtln_warp != 1) Warp(options, high, nyquist, &points);
   std::vector<MelFilter> filters(count);
+  int32 empty = 0;
   for (int32 j = 0; j < count; ++j) {
     const double left = points[j], centre = points[j + 1], right = points[j + 2];
     for (int32 k = j == 0 ? 0 : filters[j - 1].first_bin; k < bins; ++k) {
@@ -66,7 +63,15 @@ std::vector<MelFilter> KaldiFilters(const MelOptions& options, float sample_freq
       filters[j].weights.push_back(static_cast<float>(
           std::min((mel - left) / (centre - left), (right - mel) / (right - centre))));
     }
-    if (filters[j].weights.empty()) too_many();
+    if (!filters[j].weights.empty()) continue;
+    filters[j] = {j == 0 ? 0 : filters[j - 1].first_bin, {0}};
+    ++empty;
+  }
+  if (empty > 0) {
+    Warn(fmt::format(
+        "{} of the {} mel bins cover none of the FFT's {} at {} Hz, and so always have the floor's "
+        "value, as in Kaldi",
+        empty, count, bins, sample_frequency));
   }
   return filters;
 }

@@ -2,20 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
-#include <mutex>
-#include <numeric>
-#include <shared_mutex>
 
-#include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/containers.h"
 
 namespace doppio::detail {
 namespace {
 
-constexpr int64 kEndless = int64{1} << 62;
-constexpr int64 kMaxBytesInMemory = int64{1} << 31;
+constexpr int64 kEndless = AudioBytes::kEndless;
 
 template <class Real>
 void CheckFinite(std::span<const Real> samples, int64 first_frame, int32 channels) {
@@ -29,188 +24,119 @@ void CheckFinite(std::span<const Real> samples, int64 first_frame, int32 channel
 
 }  // namespace
 
-AudioDecoder::AudioDecoder(Input* input, bool alone) : input_(input) {
-  std::string lead(WavHeader::kLeadBytes, '\0');
-  lead.resize(input->sgetn(lead.data(), std::ssize(lead)));
+AudioDecoder::AudioDecoder(Input* input, bool alone) : input_(input), alone_(alone) {
+  if (!alone && input->Skip("AUDIO")) {  // Then come the width of a length, the length, and a file.
+    const std::string digits = Take(std::clamp(input->sbumpc(), 0, 7));
+    const auto size = static_cast<int64>(HeaderField(digits, 0, digits.size()));
+    input_ = &entry_.emplace(input->Name(), Take(size));
+    if (input_->BytesLeft() != size) Fail("the data end too early");
+    alone_ = true;
+  }
+  if (alone_) SkipLeadingTags(input_);
+  const std::string_view lead = input_->Ahead(WavHeader::kLeadBytes);
   if (WavHeader::Starts(lead)) {
-    wav_ = WavHeader::Read(lead, input->Stream());
-    data_start_ = input->Offset();
-    if (wav_->raw_format != 0) {
-      OpenSamples();
-      return;
-    }
-    TakeIntoMemory(wav_->data_bytes.value_or(kEndless));
-    memory_.insert(0, wav_.value().Bytes(static_cast<uint32>(memory_.size())));
-  } else if (!alone) {
-    Fail("expected a WAV file but found {}", Quote(lead));
+    OpenWav();
+  } else if (!alone_) {
+    const FileFormat* format = FileFormat::Of(lead);
+    Fail("expected a WAV file but found {}", format != nullptr ? format->name : Quote(lead));
   } else if (lead.empty()) {
     Fail("cannot be read as audio: it is empty");
-  } else if (!input->BytesLeft()) {
-    memory_ = lead;
-    TakeIntoMemory(kEndless);
-  }
-  OpenWhole();
-}
-
-void AudioDecoder::OpenSamples() {
-  const WavHeader& wav = wav_.value();
-  length_ = std::min(wav.data_bytes.value_or(kEndless), input_->BytesLeft().value_or(kEndless));
-  expected_ = length_ == kEndless ? 0 : length_ / wav.frame_bytes;
-  info_ = {0, wav.sample_rate, wav.channels, wav.raw_format, 0, 0};
-  if (!TryOpen()) Fail("cannot be read as audio of {} channels", wav.channels);
-}
-
-void AudioDecoder::OpenWhole() {
-  length_ = memory_.empty() ? input_->Offset() + input_->BytesLeft().value_or(0) : memory_.size();
-  const auto open = [&] {
-    info_ = {};
-    Seek(0, SEEK_SET);
-    return TryOpen();
-  };
-  // The reason for a failed open is a global of libsndfile, so that open is done again, alone.
-  static std::shared_mutex mutex;
-  if (std::shared_lock shared(mutex); !open()) {
-    shared.unlock();
-    const std::unique_lock only(mutex);
-    if (!open()) Fail("cannot be read as audio: {}", sf_strerror(nullptr));
-  }
-  expected_ = info_.frames == SF_COUNT_MAX ? 0 : info_.frames;
-  const int coding = info_.format & SF_FORMAT_SUBMASK;
-  if (coding < SF_FORMAT_MPEG_LAYER_I || coding > SF_FORMAT_MPEG_LAYER_III) return;
-  Seek(0, SEEK_SET);
-  mpeg_.emplace(SampleRate(), Channels(),
-                [this](char* to, int64 count) { return Fetch(to, count); });
-}
-
-void AudioDecoder::TakeIntoMemory(int64 count) {
-  char block[1 << 16];
-  while (const int64 got = input_->sgetn(block, std::min<int64>(count, sizeof(block)))) {
-    if (std::ssize(memory_) + got > kMaxBytesInMemory) {
-      Fail("has over 2 GiB, the limit for compressed audio that is not in a file of its own");
-    }
-    memory_.append(block, got);
-    count -= got;
-  }
-}
-
-bool AudioDecoder::TryOpen() {
-  static constexpr auto kSelf = [](void* self) { return static_cast<AudioDecoder*>(self); };
-  SF_VIRTUAL_IO calls{
-      [](void* self) -> sf_count_t { return kSelf(self)->length_; },
-      [](sf_count_t offset, int whence, void* self) { return kSelf(self)->Seek(offset, whence); },
-      [](void* to, sf_count_t count, void* self) {
-        return kSelf(self)->Fetch(static_cast<char*>(to), count);
-      },
-      nullptr, [](void* self) -> sf_count_t { return kSelf(self)->position_; }};
-  file_.reset(sf_open_virtual(&calls, SFM_READ, &info_, this));
-  if (failure_) std::rethrow_exception(failure_);
-  return file_ != nullptr;
-}
-
-sf_count_t AudioDecoder::Seek(sf_count_t offset, int whence) {
-  const int64 from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? position_ : length_;
-  if (offset < -from || offset > kEndless - from) return -1;
-  return position_ = from + offset;
-}
-
-sf_count_t AudioDecoder::Fetch(char* to, sf_count_t count) try {
-  count = std::min(count, length_ - position_);
-  if (count <= 0) return 0;
-  if (memory_.empty()) {
-    if (input_->Offset() != data_start_ + position_) input_->Seek(data_start_ + position_);
-    count = input_->sgetn(to, count);
   } else {
-    memory_.copy(to, count, position_);
+    OpenFile(input_->BytesLeft() ? input_ : &copy_.emplace(input->Name(), Take(kEndless)));
   }
-  position_ += count;
-  return count;
-} catch (...) {
-  failure_ = std::current_exception();
-  return 0;
 }
 
-int64 AudioDecoder::Decode(std::span<float> block) {
-  if (mpeg_) return static_cast<int64>(mpeg_->Read(block)) / Channels();
-  return sf_readf_float(file_.get(), block.data(), std::ssize(block) / Channels());
+void AudioDecoder::OpenWav() {
+  const WavHeader& wav = wav_.emplace(WavHeader::Read(input_->Stream()));
+  data_start_ = input_->Offset();
+  const int64 stated = wav.data_bytes.value_or(kEndless),
+              left = input_->BytesLeft().value_or(kEndless);
+  if (wav.raw_format == 0) {
+    const std::string data = Take(stated);
+    const std::string header = wav.is_mpeg ? "" : wav.Bytes(static_cast<uint32>(data.size()));
+    return OpenFile(&copy_.emplace(input_->Name(), header + data));
+  }
+  AudioBytes& bytes = bytes_.emplace(input_, std::min(stated, left));
+  if (left < stated && alone_) DropTrailingTags(&bytes);
+  decoder_ = OpenSamples(&bytes, wav);
 }
 
-int64 AudioDecoder::Decode(std::span<double> block) {
-  if (!mpeg_) return sf_readf_double(file_.get(), block.data(), std::ssize(block) / Channels());
-  std::vector<float> narrow(block.size());
-  const int64 frames = Decode(narrow);
-  std::ranges::copy(narrow, block.begin());
-  return frames;
+void AudioDecoder::OpenFile(Input* file) {
+  AudioBytes& bytes = bytes_.emplace(file, file->BytesLeft().value_or(0));
+  DropTrailingTags(&bytes);
+  const std::string head = bytes.At(0, FileFormat::kHeadBytes);
+  const FileFormat* format = FileFormat::Of(head);
+  shortfall_ = CheckContainer(&bytes);
+  std::string why_not = "it has no run of whole MP3 frames";
+  if (!StartsMpegFrame(head) && (decoder_ = OpenWithSndfile(&bytes, &why_not))) return;
+  if (format == nullptr) {
+    decoder_ = OpenMpeg(&bytes);
+  } else if (format->demuxer != nullptr) {
+    try {
+      decoder_ = OpenWithFfmpeg(&bytes, *format);
+      if (HoldsSecondFile(&bytes)) shortfall_ = kPastItsLength;
+    } catch (const Error& error) {
+      Fail("{}", shortfall_.empty() ? error.what() : shortfall_);
+    }
+  } else if (!head.starts_with("fLaC")) {
+    why_not = fmt::format("it is {}", format->name);
+  }
+  if (!decoder_) Fail("cannot be read as audio: {}", why_not);
 }
 
 template <class Real>
 std::span<const Real> AudioDecoder::Read(std::vector<Real>* block) {
-  block->resize(std::max((1 << 13) / Channels(), 1) * Channels());
-  const int64 got = Decode(*block);
-  if (failure_) std::rethrow_exception(failure_);
-  if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
-    Fail("is damaged after sample {}: {}", frames_ + got, sf_strerror(file_.get()));
+  if constexpr (std::is_same_v<Real, float>) {
+    decoder_->Decode(block);
+  } else {
+    decoder_->DecodeWide(block);
   }
-  const std::span<const Real> samples(block->data(), got * Channels());
-  CheckFinite(samples, frames_, Channels());
-  frames_ += got;
-  if (got == 0) End();
-  return samples;
+  CheckFinite<Real>(*block, frames_, Channels());
+  frames_ += std::ssize(*block) / Channels();
+  if (block->empty()) End();
+  return *block;
+}
+
+int64 AudioDecoder::CountFrames() {
+  if (HasExpectedFrames()) {
+    frames_ = ExpectedFrames();
+    input_->Seek(data_start_ + bytes_.value().Size());
+    End();
+  } else {
+    for (std::vector<float> block; !Read(&block).empty();) {
+    }
+  }
+  return frames_;
 }
 
 void AudioDecoder::End() {
-  const int container = info_.format & SF_FORMAT_TYPEMASK;
-  if (container == SF_FORMAT_FLAC && frames_ < expected_) {
-    Fail("ends after {} of its {} samples", frames_, expected_);
+  const int64 stated = decoder_->stated_frames;
+  if (frames_ < stated) shortfall_ = DescribeCut(frames_, stated, "samples");
+  if (shortfall_.empty() && !decoder_->shortfall.empty()) {
+    // After the very length that was stated, stray bytes lose no audio.
+    if (frames_ != stated) shortfall_ = "is cut short: " + decoder_->shortfall;
+    if (HoldsSecondFile(&bytes_.value())) shortfall_ = kPastItsLength;
   }
-  if (frames_ == 0) Fail("has no samples");
-  constexpr int64 kMpegFrame = 1152;
-  if (mpeg_ && frames_ + 2 * kMpegFrame < mpeg_->TaggedFrames()) {
-    shortfall_ =
-        fmt::format("is cut short: it has {} of its {} samples", frames_, mpeg_->TaggedFrames());
-  }
-  if (container == SF_FORMAT_OGG) CheckOggPages();
-  if (container == SF_FORMAT_AIFF) CheckAiffLength();
+  if (frames_ == 0) Fail("{}", shortfall_.empty() ? "has no samples" : shortfall_);
   if (wav_ && wav_->data_bytes) EndWav();
-}
-
-/// libsndfile says nothing of a last page that is cut, and reads only the first of chained streams.
-void AudioDecoder::CheckOggPages() {
-  constexpr int64 kFixedBytes = 27;
-  constexpr uint8 kBeginsStream = 2;
-  bool begun = false;
-  for (int64 page = 0; page < length_;) {
-    uint8 header[kFixedBytes + 255] = {};
-    Seek(page, SEEK_SET);
-    Fetch(reinterpret_cast<char*>(header), sizeof(header));
-    if (std::memcmp(header, "OggS", 4) != 0) return;
-    const bool begins = (header[5] & kBeginsStream) != 0;
-    if (begins && begun) Fail("holds several Ogg streams, one after another; convert it to one");
-    begun = !begins;
-    const uint8 *sizes = header + kFixedBytes, count = header[kFixedBytes - 1];
-    page += std::accumulate(sizes, sizes + count, kFixedBytes + count);
-    if (page > length_) shortfall_ = "is cut short: its last page is not whole";
-  }
-}
-
-void AudioDecoder::CheckAiffLength() {
-  SF_CHUNK_INFO chunk{"SSND", 4, 0, nullptr};
-  SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file_.get(), &chunk);
-  if (found == nullptr || sf_get_chunk_size(found, &chunk) != SF_ERR_NO_ERROR) return;
-  if (chunk.datalen <= length_ || chunk.datalen >= 0x7F000000) return;  // Or is a placeholder.
-  shortfall_ = fmt::format("is cut short: it has {} bytes, but its header claims {} of samples",
-                           length_, chunk.datalen);
 }
 
 void AudioDecoder::EndWav() {
   const WavHeader& wav = wav_.value();
-  const int64 claimed = wav.data_bytes.value();
+  const int64 stated = wav.data_bytes.value();
   std::istream& in = input_->Stream();
-  in.ignore(data_start_ + claimed - input_->Offset());  // Part of a frame.
-  if (const int64 found = input_->Offset() - data_start_; found < claimed) {
-    shortfall_ = fmt::format("is cut short: it has {} bytes of samples, but its header claims {}",
-                             found, claimed);
+  in.ignore(data_start_ + stated - input_->Offset());  // Part of a frame.
+  if (const int64 found = input_->Offset() - data_start_;
+      found < stated && !IsPlaceholder(stated)) {
+    shortfall_ = DescribeCut(found, stated, "bytes of samples");
   }
-  in.ignore(wav.trailing_bytes);
+  const int64 riff_end = input_->Offset() + wav.trailing_bytes;
+  if (alone_ && stated % 2 == 1 && std::isalpha(input_->sgetc()) == 0) input_->sbumpc();
+  if (alone_ && !IsMetadata(input_->Ahead(kMetadataLookahead))) shortfall_ = kPastItsLength;
+  in.ignore(Larger<int64>(riff_end - input_->Offset(), 0));
+  // Another file may be joined to the last chunk.
+  if (alone_ && WavHeader::Starts(input_->Ahead(WavHeader::kLeadBytes)))
+    shortfall_ = kPastItsLength;
   in.clear();
 }
 

@@ -6,10 +6,21 @@
 
 namespace doppio::detail {
 
-/// Unless the audio is `alone` in the input, it must be a whole WAV file.
-Audio DecodeAudio(Input* input, bool alone);
+/// As Kaldi's programs read it from a table: a file that ends early costs only a warning.
+struct KaldiAudio : Audio {};
 
-/// As Kaldi does: 16 bits, cut toward zero and clipped, after the plain header of 44 bytes.
+/// The length of a KaldiAudio, which is found without keeping its samples.
+struct AudioLength {
+  int32 sample_rate = 0;
+  int64 frames = 0;
+};
+
+/// Unless the audio is `alone` in the input, it must be a whole WAV file.
+void DecodeAudio(Input* input, bool alone, Audio* audio);
+void DecodeAudio(Input* input, bool alone, KaldiAudio* audio);
+void DecodeAudio(Input* input, bool alone, AudioLength* length);
+
+/// In 16 bits, with Kaldi's header of 44 bytes, if those hold the samples; otherwise as floats.
 void WriteWav(std::ostream& out, const Audio& audio);
 
 }  // namespace doppio::detail

@@ -19,10 +19,6 @@ using detail::WithPlace;
 
 constexpr int64 kMaxSamples = std::numeric_limits<int32>::max();
 
-detail::StreamName FileNamed(const std::filesystem::path& path) {
-  return {detail::StreamName::kFile, path.string()};
-}
-
 void CheckFrames(int64 frames, int64 limit) {
   if (frames > limit) Fail("has over {} samples a channel", limit);
 }
@@ -66,10 +62,7 @@ void WriteInterleaved(std::ostream& out, const Matrix<float>& samples, float sca
   detail::WriteArray(out, interleaved.data(), std::ssize(interleaved));
 }
 
-}  // namespace
-
-Audio detail::DecodeAudio(Input* input, bool alone) {
-  AudioDecoder decoder(input, alone);
+Audio ReadSamples(AudioDecoder& decoder) {
   const int32 channels = decoder.Channels();
   if (decoder.HasExpectedFrames()) CheckFrames(decoder.ExpectedFrames(), kMaxSamples);
   Audio audio{decoder.SampleRate(), {}};
@@ -89,11 +82,33 @@ Audio detail::DecodeAudio(Input* input, bool alone) {
     done += static_cast<int32>(frames);
   }
   if (done < audio.samples.NumCols()) ResizeKeeping(channels, done, done, &audio.samples);
-  if (!decoder.Shortfall().empty()) {
-    if (!alone) Fail("the WAV file {}", decoder.Shortfall());
-    Warn(fmt::format("{}: {}; using what is there", input->Name(), decoder.Shortfall()));
-  }
   return audio;
+}
+
+void ReportShortfall(const AudioDecoder& decoder, const Input& input, bool may_warn) {
+  if (decoder.Shortfall().empty()) return;
+  if (!may_warn) Fail("{}", decoder.Shortfall());
+  detail::Warn(fmt::format("{}: {}; using what could be read", input.Name(), decoder.Shortfall()));
+}
+
+}  // namespace
+
+void detail::DecodeAudio(Input* input, bool alone, Audio* audio) {
+  AudioDecoder decoder(input, alone);
+  *audio = ReadSamples(decoder);
+  ReportShortfall(decoder, *input, /*may_warn=*/false);
+}
+
+void detail::DecodeAudio(Input* input, bool alone, KaldiAudio* audio) {
+  AudioDecoder decoder(input, alone);
+  *audio = {ReadSamples(decoder)};
+  ReportShortfall(decoder, *input, /*may_warn=*/alone);
+}
+
+void detail::DecodeAudio(Input* input, bool alone, AudioLength* length) {
+  AudioDecoder decoder(input, alone);
+  *length = {decoder.SampleRate(), decoder.CountFrames()};
+  ReportShortfall(decoder, *input, /*may_warn=*/alone);
 }
 
 void detail::WriteWav(std::ostream& out, const Audio& audio) {
@@ -110,12 +125,14 @@ void detail::WriteWav(std::ostream& out, const Audio& audio) {
 }
 
 Audio ReadAudio(const std::filesystem::path& path) {
-  Input input(FileNamed(path));
-  return WithPlace(input.Name(), [&] { return detail::DecodeAudio(&input, /*alone=*/true); });
+  Input input(path);
+  Audio audio;
+  WithPlace(input.Name(), [&] { detail::DecodeAudio(&input, /*alone=*/true, &audio); });
+  return audio;
 }
 
 struct MonoReader::Source {
-  explicit Source(const std::filesystem::path& path) : input(FileNamed(path)) {
+  explicit Source(const std::filesystem::path& path) : input(path) {
     WithPlace(input.Name(), [&] { decoder = std::make_unique<AudioDecoder>(&input, true); });
   }
 
@@ -149,9 +166,10 @@ std::vector<double> MonoReader::Read(int32 max_samples, bool fill_cut_wav) {
       for (int64 n = 0; n < frames; ++n) sums[n] /= channels;
     }
     if (decoder.Shortfall().empty()) return mono;
-    if (!fill_cut_wav || !decoder.ClaimedWavFrames()) Fail("{}", decoder.Shortfall());
-    CheckFrames(decoder.ClaimedWavFrames().value(), max_samples);
-    mono.resize(decoder.ClaimedWavFrames().value());
+    const int64 claimed = fill_cut_wav ? decoder.ClaimedWavFrames() : 0;
+    if (claimed < std::ssize(mono)) Fail("{}", decoder.Shortfall());
+    CheckFrames(claimed, max_samples);
+    mono.resize(claimed);
     return mono;
   });
 }

@@ -14,14 +14,11 @@ struct Audio {
   Matrix<float> samples;
 };
 
-/// Reads any format that libsndfile does, from a file or a named pipe. Throws if decoding fails or
-/// there are no samples. A FLAC file shorter than its header claims is refused; such a WAV, AIFF,
-/// Ogg or MP3 file gives what it holds, with a warning. ReadObject<Audio> of table.h also takes "-"
-/// and commands.
+/// Reads any usual format, from a file or a named pipe. Throws if the audio has a hole, ends early,
+/// or has no samples. ReadObject<Audio> of table.h also takes "-" and commands.
 Audio ReadAudio(const std::filesystem::path& path);
 
-/// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does, and
-/// any file that is cut short.
+/// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does.
 class MonoReader {
  public:
   /// Reads the header.

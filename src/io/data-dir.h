@@ -27,6 +27,10 @@ struct DataDir {
   std::optional<KeyedFile> labels{};  ///< utt2label, with a line for each utterance
 };
 
+/// The directory's file of that name, or else of that name with .gz; none if it has neither.
+std::optional<std::filesystem::path> FindList(const std::filesystem::path& dir,
+                                              const std::string& name);
+
 DataDir ReadDataDir(const std::filesystem::path& path, Pipes pipes = Pipes::kNone);
 
 }  // namespace doppio::detail

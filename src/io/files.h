@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -11,12 +10,6 @@
 #include "doppio/base/io-funcs.h"
 
 namespace doppio::detail {
-
-/// Opens in binary mode, or throws the path and the cause.
-std::ifstream OpenInput(const std::filesystem::path& path);
-
-/// Throws if it is longer than `max_bytes`.
-std::string ReadWholeFile(const std::filesystem::path& path, size_t max_bytes);
 
 /// Where a chain of links ends, even if nothing is there yet. /dev/stdout and its like end at a
 /// link in /proc, which stands for an open file and not for its name.
@@ -43,16 +36,7 @@ bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
 std::filesystem::path FindFile(const std::filesystem::path& path,
                                const std::filesystem::path& folder);
 
-/// Reads a file that holds one Kaldi object, binary or text.
-template <class Object>
-Object ReadKaldiObject(const std::filesystem::path& path) {
-  std::ifstream in = OpenInput(path);
-  Object object;
-  WithPlace(path.string(), [&] { object.Read(in, ReadBinaryMarker(in)); });
-  return object;
-}
-
-/// The contents of such a file, in binary.
+/// The contents of a file that holds one Kaldi object, in binary.
 template <class Object>
 std::string KaldiBytes(const Object& object, bool with_marker = true) {
   std::ostringstream out;

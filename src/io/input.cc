@@ -10,6 +10,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
+#include "doppio/io/gunzip.h"
 #include "doppio/io/output-guard.h"
 #include "doppio/runtime/interrupt.h"
 
@@ -34,13 +35,42 @@ Input::Input(const StreamName& name) : label_(name.text) {
   if (S_ISDIR(status.st_mode)) Fail("{}: is a directory, not a file", label_);
   is_regular_ =
       S_ISREG(status.st_mode) && (file_.Number() >= 0 || lseek(source_, 0, SEEK_CUR) == 0);
-  if (name.offset) WithPlace(label_, [&] { Seek(*name.offset); });
+  has_begun_ = name.offset.has_value();
+  WithPlace(label_, [&] {
+    if (name.offset) Seek(*name.offset);
+    if (is_regular_) Begin();  // A pipe's first bytes may be long in coming.
+  });
+}
+
+Input::Input(std::string name, std::string bytes)
+    : label_(std::move(name)), memory_(std::move(bytes)), has_begun_(true), is_regular_(true) {
+  stream_.exceptions(std::ios::badbit);
+}
+
+Input::Input(std::string name, std::istream* stream)
+    : label_(std::move(name)), user_stream_(stream) {
+  stream_.exceptions(std::ios::badbit);
+}
+
+Input::~Input() = default;
+
+void Input::Begin() {
+  if (std::exchange(has_begun_, true)) return;
+  if (Peek(0) == Gunzip::kMagic[0] && Ahead(Gunzip::kMagic.size()) == Gunzip::kMagic) {
+    gunzip_ = std::make_unique<Gunzip>(std::string_view(gptr(), egptr()),
+                                       std::bind_front(&Input::ReadSource, this));
+    end_offset_ = 0;
+    setg(nullptr, nullptr, nullptr);
+  }
+  SkipByteOrderMark();
+  format_ = FileFormat::Of({gptr(), egptr()});
 }
 
 std::optional<int64> Input::BytesLeft() const {
+  if (memory_) return Larger<int64>(std::ssize(*memory_) - Offset(), 0);
   struct stat status {};
   // Asked anew, since another program may still be adding to it.
-  if (!is_regular_ || fstat(source_, &status) != 0) return std::nullopt;
+  if (!is_regular_ || gunzip_ || fstat(source_, &status) != 0) return std::nullopt;
   return Larger<int64>(status.st_size - Offset(), 0);
 }
 
@@ -49,39 +79,78 @@ void Input::Seek(int64 offset) {
   if (offset <= end_offset_ && end_offset_ - offset <= egptr() - eback()) {
     return setg(eback(), egptr() - (end_offset_ - offset), egptr());
   }
-  if (lseek(source_, offset, SEEK_SET) < 0) {
+  if (!memory_ && lseek(source_, offset, SEEK_SET) < 0) {
     Fail("cannot go to the offset {}: {}", offset, std::strerror(errno));
   }
   end_offset_ = offset;
   setg(nullptr, nullptr, nullptr);
 }
 
-int Input::Peek(int64 ahead) {
+std::string_view Input::Ahead(int64 count) {
+  Begin();
   char* data = buffer_.data();
-  for (int64 held = egptr() - gptr(); held <= ahead; held = egptr() - gptr()) {
+  for (int64 held = egptr() - gptr(); held < count; held = egptr() - gptr()) {
     std::copy(gptr(), egptr(), data);
     setg(data, data, data + held);
     const int64 got = ReadSome(data + held, std::ssize(buffer_) - held);
-    if (got == 0) return EOF;
+    if (got == 0) break;
     setg(data, data, data + held + got);
   }
-  return traits_type::to_int_type(gptr()[ahead]);
+  return std::string_view(gptr(), egptr()).substr(0, count);
+}
+
+int Input::Peek(int64 ahead) {
+  const std::string_view next = Ahead(ahead + 1);
+  return std::ssize(next) > ahead ? traits_type::to_int_type(next.back()) : EOF;
+}
+
+bool Input::Skip(std::string_view bytes) {
+  if (sgetc() != traits_type::to_int_type(bytes[0]) || Ahead(std::ssize(bytes)) != bytes)
+    return false;
+  gbump(static_cast<int>(bytes.size()));
+  return true;
+}
+
+void Input::SkipByteOrderMark() { Skip(kByteOrderMark); }
+
+bool Input::ReadLine(size_t max_bytes, std::string* line) {
+  constexpr size_t kStretch = 4096;  // Lines that end in CR alone must not cost a buffer each.
+  for (line->clear(); sgetc() != EOF;) {
+    std::string_view held = std::string_view(gptr(), egptr()).substr(0, kStretch);
+    for (const char end : {'\n', '\r', '\0'}) held = held.substr(0, held.find(end));
+    line->append(held);
+    gbump(static_cast<int>(held.size()));
+    if (line->size() > max_bytes) Fail("the line is longer than {} bytes", max_bytes);
+    if (Skip("\n") || Skip("\r\n") || Skip("\r")) return true;
+    if (sgetc() == '\0') FailAsOtherFormat("has a NUL byte, so it is not UTF-8 text");
+  }
+  return false;
+}
+
+std::string Input::Take(int64 count, int64 limit) {
+  const int64 known = Smaller(count, BytesLeft().value_or(0));
+  std::string bytes;
+  char block[1 << 16];
+  while (const int64 got = sgetn(block, Smaller<int64>(count - std::ssize(bytes), sizeof(block)))) {
+    if (Larger(known, std::ssize(bytes) + got) > limit)
+      Fail("is longer than the limit of {} bytes", limit);
+    bytes.append(block, got);
+  }
+  return bytes;
+}
+
+void Input::FailAsOtherFormat(std::string_view cause) const {
+  format_ == nullptr ? Fail("{}", cause) : Fail("it is {}", format_->name);
 }
 
 void Input::Finish() {
-  while (child_ && underflow() != traits_type::eof()) {
-  }
+  while ((child_ || gunzip_) && sgetc() != EOF) setg(nullptr, nullptr, nullptr);
 }
 
-Input::int_type Input::underflow() {
-  char* data = buffer_.data();
-  setg(nullptr, nullptr, nullptr);
-  const int64 got = ReadSome(data, std::ssize(buffer_));
-  setg(data, data, data + got);
-  return got == 0 ? traits_type::eof() : traits_type::to_int_type(*data);
-}
+Input::int_type Input::underflow() { return Peek(0); }
 
 std::streamsize Input::xsgetn(char* to, std::streamsize count) {
+  Begin();
   int64 done = 0;
   while (done < count) {
     if (gptr() == egptr() && count - done >= std::ssize(buffer_)) {
@@ -102,6 +171,14 @@ std::streamsize Input::xsgetn(char* to, std::streamsize count) {
 }
 
 int64 Input::ReadSome(char* to, int64 count) {
+  const int64 got = gunzip_ ? gunzip_->Read(to, count) : ReadSource(to, count, end_offset_);
+  end_offset_ += got;
+  return got;
+}
+
+int64 Input::ReadSource(char* to, int64 count, int64 offset) {
+  if (memory_) return memory_->copy(to, count, Smaller(offset, std::ssize(*memory_)));
+  if (user_stream_ != nullptr) return user_stream_->rdbuf()->sgetn(to, count);
   if (source_ < 0) return 0;
   if (child_) maker_.Check();
   // A forked process shares the file's own position, so that goes unused.
@@ -109,16 +186,20 @@ int64 Input::ReadSome(char* to, int64 count) {
   int64 got = 0;
   do {
     CheckInterrupt(/*at_once=*/got < 0);
-    got = by_offset ? pread(source_, to, count, end_offset_) : read(source_, to, count);
+    got = by_offset ? pread(source_, to, count, offset) : read(source_, to, count);
   } while (got < 0 && errno == EINTR);
   if (got < 0) Fail("reading failed: {}", std::strerror(errno));
-  end_offset_ += got;
   if (got == 0 && child_) {
     source_ = -1;
     if (const std::string failure = child_->Wait(); !failure.empty())
       Fail("the command {}", failure);
   }
   return got;
+}
+
+std::string ReadWholeFile(const std::filesystem::path& path, int64 max_bytes) {
+  Input input(path);
+  return WithPlace(input.Name(), [&] { return input.Take(max_bytes + 1, max_bytes); });
 }
 
 }  // namespace doppio::detail

@@ -1,69 +1,99 @@
 #include "doppio/io/keyed-file.h"
 
-#include "doppio/base/check.h"
+#include <fmt/format.h>
+
+#include <set>
+
 #include "doppio/base/text.h"
 
 namespace doppio::detail {
 namespace {
 
-/// A comma may be part of a key. It separates only if every line's first word has one, and either
-/// some line has no second word or all first words end in it.
-bool IsSeparator(char separator, const std::vector<Line>& lines) {
-  bool some_single_word = false;
-  bool all_end_in_it = true;
-  for (const Line& line : lines) {
-    const std::string_view word =
-        std::string_view(line.text).substr(0, line.text.find_first_of(kWhitespace));
-    if (word.find(separator) == std::string_view::npos) return false;
-    some_single_word |= word.size() == line.text.size();
-    all_end_in_it &= word.back() == separator;
+/// Such as "utterance", "utt_id" or "File name".
+bool NamesAColumn(std::string_view field) {
+  static const std::set<std::string> kNames{
+      "",    "audio", "category",  "class",   "file", "key",    "label", "rec",       "reco",
+      "seg", "spk",   "recording", "speaker", "wav",  "target", "utt",   "utterance", "segment"};
+  std::string name = BareName(field);
+  if (name.empty()) return false;
+  for (const std::string_view ending : {"id", "name", "path"}) {
+    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
   }
-  return some_single_word || all_end_in_it;
+  return kNames.contains(name);
 }
 
 }  // namespace
 
-KeyedFile::KeyedFile(std::filesystem::path path)
-    : path_(std::move(path)), separators_(kWhitespace) {
-  const std::vector<Line> lines = ReadLines(path_);
-  for (const char separator : {';', ','}) {
-    if (!IsSeparator(separator, lines)) continue;
-    separators_ += separator;
-    break;
-  }
-  for (const auto& [number, text] : lines) {
-    const size_t last = text.find_last_not_of(separators_);
-    if (last == std::string::npos) continue;  // A spreadsheet's empty row.
-    const size_t key_end = text.find_first_of(separators_);
-    if (key_end == 0 || key_end > last) {
-      Fail("{}: expected a key and a value with a space between, but found {}",
-           PlaceOf(path_, number), Quote(text));
+KeyedFile::KeyedFile(std::filesystem::path path, bool has_one_value,
+                     const std::function<TableForm::Look(const Row&)>& look)
+    : path_(std::move(path)) {
+  TableForm form{";,| ", [&](const Row& row) {
+                   if (row.Width() < 2) return TableForm::kOther;
+                   const TableForm::Look own =
+                       Split(row.fields[0]).size() == 1 ? look(row) : TableForm::kOther;
+                   const bool has_names =
+                       NamesAColumn(row.fields[0]) && NamesAColumn(row.fields[1]);
+                   return has_names && own != TableForm::kData ? TableForm::kHeader : own;
+                 }};
+  if (has_one_value) form.most_words = 2;
+  Input input(path_);
+  LineReader lines(&input, LineReader::kUtf8);
+  DelimitedReader table(&lines, form);
+  for (Row row; table.Next(&row);) {
+    row.fields.resize(row.Width());
+    if (row.fields.size() < 2 || row.fields[0].empty()) {
+      Fail("{}: expected a key and a value, but found {}", table.Place(row),
+           Quote(row.fields.back()));
     }
-    const size_t first = text.find_first_not_of(separators_, key_end);
+    if (has_one_value && row.fields.size() > 2) Fail("{}", table.DescribeExtraField(row, 2));
     const auto [where, is_new] = entries_.emplace(
-        text.substr(0, key_end), Entry{text.substr(first, last + 1 - first), number});
+        Normalized(row.fields[0]),
+        Entry{row.fields[0], {row.fields.begin() + 1, row.fields.end()}, row.line});
     if (!is_new) {
-      Fail("{}: {} is on line {} too", PlaceOf(path_, number), Quote(where->first),
-           where->second.line);
+      Fail("{}: {} is on line {} too", table.Place(row), Quote(where->first), where->second.line);
     }
   }
+}
+
+KeyedFile KeyedFile::OfRecordings(const std::filesystem::path& path) {
+  return {path, /*has_one_value=*/true, [&](const Row& row) {
+            const std::string& name = row.fields[1];
+            std::error_code ignored;
+            if (name.ends_with('|') || std::filesystem::is_regular_file(name, ignored) ||
+                std::filesystem::is_regular_file(path.parent_path() / name, ignored))
+              return TableForm::kData;
+            return name.find_first_of("./") == name.npos ? TableForm::kOther
+                                                         : TableForm::kMayBeData;
+          }};
+}
+
+KeyedFile KeyedFile::OfSegments(const std::filesystem::path& path) {
+  return {path, /*has_one_value=*/false, [](const Row& row) {
+            const bool has_time =
+                row.Width() > 2 && row.fields[2].find_first_of("0123456789.-") == 0;
+            return has_time ? TableForm::kData : TableForm::kOther;
+          }};
+}
+
+KeyedFile KeyedFile::OfNames(const std::filesystem::path& path, const KeyedFile* utterances) {
+  KeyedFile file(path, /*has_one_value=*/true, [&](const Row& row) {
+    const bool is_known = utterances != nullptr && utterances->Find(row.fields[0]) != nullptr;
+    return is_known ? TableForm::kData : TableForm::kMayBeData;
+  });
+  for (auto& [key, entry] : file.entries_) {
+    std::string& name = entry.values[0];
+    if (const size_t tab = name.find('\t'); tab != name.npos) {
+      Fail("{}: has {} in column 3, but should have only 2 columns", file.Place(entry),
+           Quote(Trim(name.substr(tab))));
+    }
+    name = Normalized(fmt::to_string(fmt::join(Split(name), " ")));
+  }
+  return file;
 }
 
 const KeyedFile::Entry* KeyedFile::Find(const std::string& key) const {
-  const auto found = entries_.find(key);
+  const auto found = entries_.find(Normalized(key));
   return found == entries_.end() ? nullptr : &found->second;
-}
-
-std::vector<std::string_view> KeyedFile::Fields(const Entry& entry) const {
-  return Split(entry.value, separators_);
-}
-
-std::string KeyedFile::Words(const Entry& entry) const {
-  std::string words;
-  for (const std::string_view word : Fields(entry)) {
-    words.append(words.empty() ? "" : " ").append(word);
-  }
-  return words;
 }
 
 }  // namespace doppio::detail

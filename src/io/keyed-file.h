@@ -1,40 +1,41 @@
+/// The files of a data directory, whose rows are a unique key and its values.
 #pragma once
 
 #include <map>
 
-#include "doppio/io/text-file.h"
+#include "doppio/io/delimited.h"
 
 namespace doppio::detail {
 
-/// A file whose lines are a unique key and a value, such as wav.scp. Spaces or tabs separate them;
-/// so do commas or semicolons, in a file that can be read in no other way.
 class KeyedFile {
  public:
   struct Entry {
-    std::string value;
+    std::string key;
+    std::vector<std::string> values;
     int64 line;
   };
 
-  explicit KeyedFile(std::filesystem::path path);
+  /// wav.scp, whose one value is a file or a command.
+  static KeyedFile OfRecordings(const std::filesystem::path& path);
+  static KeyedFile OfSegments(const std::filesystem::path& path);
+  /// utt2spk or utt2label. The one value is in NFC, with one space between its words. The keys of
+  /// `utterances`, unless that is null, show which separator is meant.
+  static KeyedFile OfNames(const std::filesystem::path& path, const KeyedFile* utterances);
 
   const std::filesystem::path& Path() const { return path_; }
+  /// By their keys in NFC.
   const std::map<std::string, Entry>& Entries() const { return entries_; }
 
   /// Null if the key is absent.
   const Entry* Find(const std::string& key) const;
 
-  std::vector<std::string_view> Fields(const Entry& entry) const;
-  /// The value, with one space between its fields.
-  std::string Words(const Entry& entry) const;
   std::string Place(const Entry& entry) const { return PlaceOf(path_, entry.line); }
-  /// For the end of a message, in case its commas or semicolons were meant to separate.
-  std::string Advice() const {
-    return entries_.empty() ? "" : SeparatorAdvice(entries_.begin()->first);
-  }
 
  private:
+  KeyedFile(std::filesystem::path path, bool has_one_value,
+            const std::function<TableForm::Look(const Row&)>& look);
+
   std::filesystem::path path_;
-  std::string separators_;
   std::map<std::string, Entry> entries_;
 };
 

@@ -90,7 +90,7 @@ void ParseOptions::Set(std::string_view argument) {
 }
 
 void ParseOptions::ReadConfigFile(const std::string& path) {
-  for (const detail::Line& line : detail::ReadLines(path)) {
+  for (const detail::Line& line : detail::ReadEntries(path)) {
     const std::string_view text = std::string_view(line.text).substr(0, line.text.find('#'));
     detail::WithPlace(detail::PlaceOf(path, line.number), [&] { Set(detail::Trim(text)); });
   }

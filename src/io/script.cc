@@ -28,7 +28,7 @@ std::string ScriptLine::Path() const {
 ScriptReader::ScriptReader(const std::string& rxfilename, Pipes pipes, Role role)
     : pipes_(pipes),
       input_(ParseInputName(rxfilename, pipes)),
-      lines_(&input_.Stream(), input_.Name(), LineReader::kHashKeys),
+      lines_(&input_, LineReader::kBytes),
       is_guarded_(role == kInputs && OutputGuard::IsWatching()) {
   if (!is_guarded_ || !input_.BytesLeft()) return;
   // A file is gone through at once, before any work is done or any output is written.
@@ -42,17 +42,17 @@ ScriptReader::ScriptReader(const std::string& rxfilename, Pipes pipes, Role role
 }
 
 std::optional<ScriptLine> ScriptReader::Next() {
-  const std::optional<Line> line = lines_.Next();
+  const std::optional<Line> line = lines_.NextEntry(LineReader::kHashKeys);
   if (!line) return std::nullopt;
   const std::string_view text = line->text;
   const size_t key_end = text.find_first_of(kWhitespace);
   if (key_end == std::string_view::npos) {
-    Fail("{}: expected a key and a file with a space between, but found {}{}", lines_.Place(),
-         Quote(text), SeparatorAdvice(text));
+    Fail("{}: expected a key and a file with a space between, but found {}{}",
+         lines_.Place(line->number), Quote(text), LineAdvice(text));
   }
   ScriptLine result{std::string(text.substr(0, key_end)), std::string(Trim(text.substr(key_end))),
                     line->number};
-  WithPlace(lines_.Place(), [&] {
+  WithPlace(lines_.Place(line->number), [&] {
     CheckListedName(WithoutRange(result.target), pipes_);
     if (!is_guarded_) return;
     const std::string path = result.Path();
@@ -95,8 +95,8 @@ AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line,
   } catch (const OutOfMemoryError&) {
     throw;
   } catch (const Error& error) {
-    const std::string message =
-        fmt::format("{}: {}{}", script.Place(line), error.what(), SeparatorAdvice(line.key));
+    const std::string message = fmt::format("{}: {}{}", script.Place(line), error.what(),
+                                            LineAdvice(line.key + " " + line.target));
     if (!permissive) throw Error(message);
     Warn(message + "; leaving it out");
   }

@@ -13,7 +13,6 @@
 #include "doppio/io/frame-targets.h"
 #include "doppio/io/input.h"
 #include "doppio/io/table.h"
-#include "doppio/io/text-file.h"
 #include "doppio/matrix/general-matrix.h"
 
 namespace doppio::detail {
@@ -25,7 +24,7 @@ using Tokens = std::vector<std::string>;
 /// Text that ends with its line.
 std::string ReadLine(std::istream& in) {
   std::string line;
-  ReadRestOfLine(*in.rdbuf(), size_t{1} << 30, &line);
+  dynamic_cast<Input&>(*in.rdbuf()).ReadLine(size_t{1} << 30, &line);
   return line;
 }
 
@@ -223,17 +222,25 @@ void Write(std::ostream& out, bool binary, const AnyArray& array) {
   std::visit([&](const auto& each) { Write(out, binary, each); }, array);
 }
 
+void CheckIsNotOtherFormat(Input* input) {
+  if (input->sgetc() < 'A' || input->sgetc() == '[') return;  // As numbers start, in either form.
+  if (const FileFormat* format = FileFormat::Of(input->Ahead(32))) {
+    Fail("expected numbers, but it is {}", format->name);
+  }
+}
+
 template <class T>
 AnyObject ReadAny(Input* input, bool alone) {
-  if constexpr (std::is_same_v<T, Audio>) {
-    return std::make_shared<T>(DecodeAudio(input, alone));
+  const auto object = std::make_shared<T>();
+  if constexpr (kIsAmong<T, Audio, KaldiAudio, AudioLength>) {
+    DecodeAudio(input, alone, object.get());
   } else {
     if (input->sgetc() == EOF) Fail("the data end too early");
-    const auto object = std::make_shared<T>();
+    if constexpr (!kHasOneForm<T>) CheckIsNotOtherFormat(input);
     if constexpr (std::is_same_v<T, AnyArray>) *object = NextType(input);
     Read(input->Stream(), kHasOneForm<T> || ReadBinaryMarker(input->Stream()), object.get());
-    return object;
   }
+  return object;
 }
 
 template <class T>
@@ -303,7 +310,8 @@ AnyObject CutAny(const void* object, std::string_view range) {
 template <class T>
 const Codec& CodecOf() {
   static const Codec kCodec = [] {
-    Codec codec{ReadAny<T>, WriteAny<T>, nullptr};
+    Codec codec{ReadAny<T>, nullptr, nullptr};
+    if constexpr (!kIsAmong<T, KaldiAudio, AudioLength>) codec.write = WriteAny<T>;
     if constexpr (kIsAmong<T, Matrix<float>, Matrix<double>, CompressedMatrix, General,
                            Vector<float>, Vector<double>, AnyArray>) {
       codec.cut = CutAny<T>;
@@ -321,6 +329,8 @@ template const Codec& CodecOf<Vector<float>>();
 template const Codec& CodecOf<Vector<double>>();
 template const Codec& CodecOf<AnyArray>();
 template const Codec& CodecOf<Audio>();
+template const Codec& CodecOf<KaldiAudio>();
+template const Codec& CodecOf<AudioLength>();
 template const Codec& CodecOf<Posterior>();
 template const Codec& CodecOf<FrameTargets>();
 template const Codec& CodecOf<int32>();

@@ -45,32 +45,34 @@ class ArchiveSource : public TableSource {
  private:
   static bool IsSpace(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+  /// A text matrix starts with a bracket, which a key would not.
+  bool IsLoneObject() {
+    const int first = input_.sgetc();
+    return (first == '\0' && input_.Peek(1) == 'B') || (first == '[' && IsSpace(input_.Peek(1)));
+  }
+
   /// Empty at the end.
   std::string ReadKey() {
     constexpr size_t kMaxBytes = 4096;
+    for (input_.SkipByteOrderMark(); IsSpace(input_.sgetc()); input_.SkipByteOrderMark())
+      input_.sbumpc();
+    offset_ = input_.Offset();
     std::string key;
-    while (key.empty()) {
-      offset_ = input_.Offset();
-      if (input_.sgetc() == EOF) return key;
-      if (IsSpace(input_.sgetc())) {
-        input_.sbumpc();
-        continue;
-      }
-      for (int c = input_.sgetc(); !IsSpace(c); c = input_.snextc()) {
-        if (c == EOF && key.empty()) return key;
-        if (c == EOF) Fail("the data end within the key {}{}", Quote(key), SeparatorAdvice(key));
-        key += static_cast<char>(c);
-        if (c < ' ' || key.size() > kMaxBytes) {
-          Fail(
-              "expected a key but found {}; is this an archive, in binary or UTF-8 and not UTF-16?",
-              Quote(key));
-        }
-        if (key == kByteOrderMark) key.clear();
+    if (input_.sgetc() == EOF) return key;
+    if (key_.empty() && IsLoneObject()) {
+      Fail("it is one object with no key, not an archive; leave out ark: before its name");
+    }
+    for (int c = input_.sgetc(); !IsSpace(c); c = input_.snextc()) {
+      if (c == EOF) Fail("the data end within the key {}{}", Quote(key), LineAdvice(key));
+      key += static_cast<char>(c);
+      if (c < ' ' || key.size() > kMaxBytes) {
+        const std::string cause = fmt::format("expected a key but found {}", Quote(key));
+        key_.empty() ? input_.FailAsOtherFormat(cause) : Fail("{}", cause);
       }
     }
     if (input_.sgetc() == ' ' || input_.sgetc() == '\t') {
       input_.sbumpc();
-    } else if (const std::string advice = SeparatorAdvice(key); !advice.empty()) {
+    } else if (const std::string advice = LineAdvice(key); !advice.empty() && IsUtf8(key)) {
       Fail("the key {} is alone on its line{}", Quote(key),
            advice);  // It would pass for an empty entry.
     }

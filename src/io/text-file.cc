@@ -1,31 +1,15 @@
 #include "doppio/io/text-file.h"
 
-#include "doppio/base/check.h"
 #include "doppio/base/text.h"
-#include "doppio/io/files.h"
 
 namespace doppio::detail {
-namespace {
-
-constexpr size_t kMaxLineBytes = size_t{1} << 20;
-
-/// Shows what a stream has in its buffer, so that a line is taken in one piece.
-struct Buffered : std::streambuf {
-  static std::string_view In(std::streambuf& source) {
-    return {(source.*&Buffered::gptr)(), (source.*&Buffered::egptr)()};
-  }
-  static void Drop(std::streambuf& source, size_t count) {
-    (source.*&Buffered::gbump)(static_cast<int>(count));
-  }
-};
-
-}  // namespace
 
 std::string PlaceOf(const std::filesystem::path& path, int64 line) {
   return fmt::format("{}:{}", path.string(), line);
 }
 
-std::string SeparatorAdvice(std::string_view line) {
+std::string LineAdvice(std::string_view line) {
+  if (!IsUtf8(line)) return "; the line is not UTF-8";
   const std::string_view word = line.substr(0, line.find_first_of(kWhitespace));
   const size_t mark = word.find_first_of(",;");
   if (mark == std::string_view::npos || word.size() == 1) return "";
@@ -33,48 +17,57 @@ std::string SeparatorAdvice(std::string_view line) {
                      word[mark] == ',' ? "commas" : "semicolons");
 }
 
-void ReadRestOfLine(std::streambuf& source, size_t max_bytes, std::string* line) {
-  constexpr size_t kStretch =
-      4096;  // Lines that end in CR alone must not cost a whole buffer each.
-  for (line->clear(); line->size() <= max_bytes;) {
-    std::string_view held = Buffered::In(source).substr(0, kStretch);
-    for (const char end : {'\n', '\r', '\0'}) held = held.substr(0, held.find(end));
-    line->append(held);
-    Buffered::Drop(source, held.size());
-    if (line->size() > max_bytes) break;
-    const int c = source.sbumpc();
-    if (c == '\r' && source.sgetc() == '\n') source.sbumpc();
-    if (c == '\r' || c == '\n' || c == EOF) return;
-    if (c == '\0') Fail<LineError>("{}", kNulAdvice);
-    *line += static_cast<char>(c);
+bool LineReader::Read(Line* line) try {
+  line->number = lines_read_ + 1;
+  input_->SkipByteOrderMark();
+  if (input_->sgetc() == EOF) return false;
+  ++lines_read_;
+  line->offset = input_->Offset();
+  line->ended = input_->ReadLine(kMaxLineBytes, &line->text);
+  if (encoding_ == kUtf8 && !IsUtf8(line->text)) {
+    input_->FailAsOtherFormat(
+        fmt::format("{} is not UTF-8; save the file as UTF-8", Quote(line->text)));
   }
-  Fail<LineError>("the line is longer than {} bytes", max_bytes);
+  return true;
+} catch (const Error& error) {
+  Fail("{}: {}", Place(line->number), error.what());
 }
 
-std::optional<Line> LineReader::Next() {
-  try {
-    for (std::string line; ++number_, in_->peek() != EOF;) {
-      ReadRestOfLine(*in_->rdbuf(), kMaxLineBytes, &line);
-      std::string_view text = line;
-      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-      text = Trim(text);
-      const size_t start = comments_ == kAnyHash ? 1 : text.find_first_of(kWhitespace);
-      if (!text.empty() && text.substr(0, start) != "#") return Line{number_, std::string(text)};
-    }
-    if (in_->bad()) Fail("reading failed");
-  } catch (const std::runtime_error& error) {
-    Fail("{}: {}", Place(), error.what());
+bool LineReader::NextLine(Line* line) {
+  if (ahead_.empty()) return Read(line);
+  *line = std::move(ahead_.front());
+  ahead_.pop_front();
+  return true;
+}
+
+std::optional<Line> LineReader::NextEntry(Comments comments) {
+  for (Line line; NextLine(&line);) {
+    line.text = Trim(line.text);
+    const size_t start = comments == kAnyHash ? 1 : line.text.find_first_of(kWhitespace);
+    if (!line.text.empty() && line.text.compare(0, start, "#") != 0) return line;
   }
   return std::nullopt;
 }
 
-std::string LineReader::Place() const { return PlaceOf(name_, number_); }
+const std::deque<Line>& LineReader::Sample() {
+  constexpr int64 kLines = 100, kBytes = 1 << 20;
+  // Comments do not count, since some programs write a long block of them.
+  int64 lines = std::ranges::count_if(ahead_, [](auto& line) { return line.text[0] != '#'; });
+  for (Line line; lines < kLines &&
+                  (ahead_.empty() || input_->Offset() - ahead_[0].offset < kBytes) &&
+                  Read(&line);) {
+    lines += ahead_.emplace_back(line).text[0] != '#';
+  }
+  return ahead_;
+}
 
-std::vector<Line> ReadLines(const std::filesystem::path& path) {
-  std::ifstream in = OpenInput(path);
-  LineReader reader(&in, path.string());
+std::string LineReader::Place(int64 line) const { return PlaceOf(Name(), line); }
+
+std::vector<Line> ReadEntries(const std::filesystem::path& path) {
+  Input input(path);
+  LineReader reader(&input, LineReader::kBytes);
   std::vector<Line> lines;
-  while (std::optional<Line> line = reader.Next()) lines.push_back(std::move(*line));
+  while (std::optional<Line> line = reader.NextEntry()) lines.push_back(std::move(*line));
   return lines;
 }
 

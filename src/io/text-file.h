@@ -1,58 +1,60 @@
-/// Text files as people save them: with any line ends, a byte-order mark, and blank or # lines.
+/// Reads text line by line, and knows each line's place for messages.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "doppio/base/error.h"
-#include "doppio/base/types.h"
+#include "doppio/io/input.h"
 
 namespace doppio::detail {
 
 struct Line {
-  int64 number;  ///< from 1
-  std::string text;
+  int64 number = 0;  ///< from 1
+  std::string text{};
+  int64 offset = 0;
+  bool ended = false;  ///< by a line end, and not by the end of the file
 };
 
-/// Gives the lines that hold something, trimmed, one at a time.
+/// What it throws names the file and the line.
 class LineReader {
  public:
+  /// Kaldi's own files are kBytes, since their keys and paths only pass through.
+  enum Encoding { kUtf8, kBytes };
   /// With kHashKeys a line may start with a key such as #0, and a comment's # must stand alone.
   enum Comments { kAnyHash, kHashKeys };
 
-  LineReader(std::istream* in, std::string name, Comments comments = kAnyHash)
-      : in_(in), name_(std::move(name)), comments_(comments) {}
+  static constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
-  std::optional<Line> Next();
-  /// "name:number" of the last one.
-  std::string Place() const;
+  LineReader(Input* input, Encoding encoding) : input_(input), encoding_(encoding) {}
+
+  /// Every line as it is, blank ones too. False at the end.
+  bool NextLine(Line* line);
+  /// The next that is neither blank nor a comment, trimmed.
+  std::optional<Line> NextEntry(Comments comments = kAnyHash);
+  /// The next hundred lines or so, which stay unread.
+  const std::deque<Line>& Sample();
+
+  const std::string& Name() const { return input_->Name(); }
+  std::string Place(int64 line) const;
 
  private:
-  std::istream* in_;
-  std::string name_;
-  Comments comments_;
-  int64 number_ = 0;
+  bool Read(Line* line);
+
+  Input* input_;
+  Encoding encoding_;
+  std::deque<Line> ahead_;
+  int64 lines_read_ = 0;
 };
 
-inline constexpr std::string_view kNulAdvice =
-    "has a NUL byte, so it is binary or UTF-16; save it as UTF-8 text";
+/// All the entries of one of Kaldi's files.
+std::vector<Line> ReadEntries(const std::filesystem::path& path);
 
-/// A line is too long, or is not text. The message has no place.
-class LineError : public Error {
- public:
-  using Error::Error;
-};
-
-/// Its end, of any kind, is consumed.
-void ReadRestOfLine(std::streambuf& source, size_t max_bytes, std::string* line);
-
-/// All that LineReader gives.
-std::vector<Line> ReadLines(const std::filesystem::path& path);
-
-/// What a message about a line should add if its first word has commas or semicolons; else nothing.
-std::string SeparatorAdvice(std::string_view line);
+/// What a message about a line of one of Kaldi's files should add if it is not UTF-8, or its first
+/// word has commas or semicolons; else nothing.
+std::string LineAdvice(std::string_view line);
 
 /// "path:number", for messages.
 std::string PlaceOf(const std::filesystem::path& path, int64 line);

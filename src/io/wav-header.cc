@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cctype>
 
-#include "doppio/base/check.h"
+#include "doppio/io/audio-bytes.h"
 
 namespace doppio::detail {
 namespace {
 
-constexpr uint64 kPcm = 1, kFloat = 3, kALaw = 6, kMuLaw = 7, kExtensible = 0xFFFE;
+constexpr uint64 kPcm = 1, kFloat = 3, kALaw = 6, kMuLaw = 7, kMpeg = 0x50, kMp3 = 0x55,
+                 kExtensible = 0xFFFE;
 constexpr uint64 kAllOnes = 0xFFFFFFFF;
 
 std::string ReadBytes(std::istream& in, size_t count) {
@@ -19,21 +20,12 @@ std::string ReadBytes(std::istream& in, size_t count) {
   return bytes;
 }
 
-uint64 Field(std::string_view bytes, size_t at, size_t width, bool big_endian = false) {
-  if (at + width > bytes.size()) Fail("a chunk of the WAV header is too short");
-  uint64 value = 0;
-  for (size_t i = 0; i < width; ++i) {
-    value = value << 8 | static_cast<uint8>(bytes[at + (big_endian ? i : width - 1 - i)]);
-  }
-  return value;
-}
-
 std::string LittleEndian(uint64 value, size_t width) {
   return {reinterpret_cast<const char*>(&value), width};
 }
 
-/// What converters that cannot seek write: 0, or a length near 2^31 or 2^32.
-bool IsPlaceholder(uint64 bytes) {
+/// The usual placeholders, which more samples than that may follow: 0, or near 2^31 or 2^32.
+bool RunsToTheEnd(uint64 bytes) {
   return bytes == 0 || (bytes >= 0x7FFF0000 && bytes <= 0x80000000) || bytes >= 0xFFFF0000;
 }
 
@@ -51,7 +43,7 @@ int RawFormat(uint64 tag, uint64 width) {
 
 void ReadFormat(bool big_endian, WavHeader* header) {
   const auto field = [&](size_t at, size_t width) {
-    return Field(header->format_chunk, at, width, big_endian);
+    return HeaderField(header->format_chunk, at, width, big_endian);
   };
   const uint64 tag = field(0, 2) == kExtensible ? field(24, 4) & 0xFFFF : field(0, 2);
   const uint64 channels = field(2, 2), rate = field(4, 4), width = CeilDiv(field(14, 2), 8);
@@ -61,6 +53,7 @@ void ReadFormat(bool big_endian, WavHeader* header) {
   header->channels = static_cast<int32>(channels);
   header->sample_rate = static_cast<int32>(rate);
   header->frame_bytes = static_cast<int32>(field(12, 2));
+  header->is_mpeg = tag == kMpeg || tag == kMp3;
   const int format = RawFormat(tag, width);
   if (format == 0) return;
   if (field(12, 2) != channels * width) {
@@ -78,8 +71,9 @@ bool WavHeader::Starts(std::string_view lead) {
          (kind == "RIFF" || kind == "RIFX" || kind == "RF64" || kind == "BW64");
 }
 
-WavHeader WavHeader::Read(std::string_view lead, std::istream& in) {
+WavHeader WavHeader::Read(std::istream& in) {
   constexpr uint64 kMaxKeptBytes = 1 << 16;
+  const std::string lead = ReadBytes(in, kLeadBytes);
   const bool big_endian = lead.starts_with("RIFX");
   WavHeader header;
   std::string long_sizes;
@@ -87,7 +81,7 @@ WavHeader WavHeader::Read(std::string_view lead, std::istream& in) {
   uint64 position = 4;  // As the RIFF size counts.
   while (true) {
     const std::string chunk = ReadBytes(in, 8);
-    size = Field(chunk, 4, 4, big_endian);
+    size = HeaderField(chunk, 4, 4, big_endian);
     position += 8;
     if (chunk.starts_with("data")) break;
     const bool is_format = chunk.starts_with("fmt ");
@@ -104,12 +98,12 @@ WavHeader WavHeader::Read(std::string_view lead, std::istream& in) {
   if (header.format_chunk.empty()) Fail("the WAV header has no fmt chunk before its samples");
   ReadFormat(big_endian, &header);
 
-  uint64 riff_size = Field(lead, 4, 4, big_endian);
+  uint64 riff_size = HeaderField(lead, 4, 4, big_endian);
   if (!long_sizes.empty()) {
-    riff_size = Field(long_sizes, 0, 8);
-    if (size == kAllOnes) size = Field(long_sizes, 8, 8);
+    riff_size = HeaderField(long_sizes, 0, 8);
+    if (size == kAllOnes) size = HeaderField(long_sizes, 8, 8);
     if (size == 0 || size > INT64_MAX / 2) return header;
-  } else if (riff_size == 0 || riff_size == kAllOnes || IsPlaceholder(size)) {
+  } else if (riff_size == 0 || riff_size == kAllOnes || RunsToTheEnd(size)) {
     return header;
   }
   header.data_bytes = static_cast<int64>(size);

@@ -16,8 +16,8 @@ struct WavHeader {
   static constexpr size_t kLeadBytes = 12;
   static bool Starts(std::string_view lead);
 
-  /// Reads from the end of `lead` to the first sample.
-  static WavHeader Read(std::string_view lead, std::istream& in);
+  /// Reads up to the first sample.
+  static WavHeader Read(std::istream& in);
 
   /// Of a WAV file with this format and so many bytes of samples.
   std::string Bytes(uint32 sample_bytes) const;
@@ -28,6 +28,7 @@ struct WavHeader {
   int32 channels = 0;
   int32 frame_bytes = 0;
   int raw_format = 0;  ///< libsndfile's; 0 for a compressed one, such as ADPCM
+  bool is_mpeg = false;
   std::string format_chunk{};
   std::optional<int64> data_bytes{};  ///< none if they run to the end of the stream
   int64 trailing_bytes = 0;           ///< the padding and chunks after them

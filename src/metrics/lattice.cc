@@ -7,7 +7,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/io/tflite.h"
 #include "doppio/metrics/mappers.h"
 

@@ -5,7 +5,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/io/download.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/io/output.h"
 
 namespace doppio::detail {

@@ -1,32 +1,30 @@
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
-#include <sstream>
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/audio.h"
-#include "doppio/io/csv.h"
-#include "doppio/io/files.h"
-#include "doppio/io/text-file.h"
+#include "doppio/io/delimited.h"
 #include "doppio/metrics/visqol-files.h"
 
 namespace doppio {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::CsvReader;
-using detail::CsvRow;
 using detail::Fail;
+using detail::Row;
+using detail::TableForm;
 
-constexpr size_t kMaxListBytes = size_t{1} << 30;
+constexpr int64 kMaxListBytes = int64{1} << 30;
 
 bool HasAudioExtension(const fs::path& path) {
-  static const std::set<std::string> kUsual{".aac",  ".aif", ".aifc", ".aiff", ".au",  ".caf",
-                                            ".flac", ".m4a", ".mp3",  ".oga",  ".ogg", ".opus",
-                                            ".rf64", ".sph", ".w64",  ".wav"};
+  static const std::set<std::string> kUsual{".3gp", ".aac", ".aif",  ".aifc", ".aiff", ".amr",
+                                            ".au",  ".caf", ".flac", ".m4a",  ".mka",  ".mp3",
+                                            ".mp4", ".oga", ".ogg",  ".opus", ".rf64", ".sph",
+                                            ".w64", ".wav", ".weba", ".webm", ".wma",  ".wv"};
   return kUsual.contains(detail::LowerCase(path.extension().string()));
 }
 
@@ -36,32 +34,17 @@ bool NamesAFile(const std::string& field) {
          (fs::exists(field, ignored) && !fs::is_directory(field, ignored));
 }
 
-/// The one that splits the most of the first rows.
-char ChooseSeparator(const std::string& text, const std::string& name) {
-  char best = ',';
-  int most = 0;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    std::istringstream in(text.substr(0, 1 << 16));
-    CsvReader reader(&in, name, separator);
-    int split = 0;
-    for (CsvRow row; reader.Next(&row);) split += row.fields.size() > 1;
-    if (split > most) best = separator;
-    most = std::max(most, split);
-  }
-  return best;
-}
-
 struct PairColumns {
   size_t reference = 0;
   size_t degraded = 1;
 };
 
 /// If the row is a header that names both.
-std::optional<PairColumns> NamedColumns(const CsvRow& row) {
+std::optional<PairColumns> NamedColumns(const Row& row) {
   const auto find = [&](std::string_view word) -> size_t {
-    for (const std::string_view ending : {"", "_file", "_filepath", "_path"}) {
+    for (const std::string_view ending : {"", "file", "filepath", "path"}) {
       const auto found =
-          std::ranges::find(row.fields, std::string(word).append(ending), detail::LowerCase);
+          std::ranges::find(row.fields, std::string(word).append(ending), detail::BareName);
       if (found != row.fields.end()) return found - row.fields.begin();
     }
     return row.fields.size();
@@ -69,6 +52,12 @@ std::optional<PairColumns> NamedColumns(const CsvRow& row) {
   const PairColumns columns{find("reference"), find("degraded")};
   if (std::max(columns.reference, columns.degraded) == row.fields.size()) return std::nullopt;
   return columns;
+}
+
+TableForm::Look LookOfPair(const Row& row) {
+  if (NamedColumns(row)) return TableForm::kHeader;
+  if (std::ranges::none_of(row.fields, NamesAFile)) return TableForm::kOther;
+  return row.Width() > 1 ? TableForm::kData : TableForm::kMayBeData;
 }
 
 bool IsAudio(const fs::path& path) {
@@ -99,40 +88,36 @@ std::set<fs::path> AudioUnder(const fs::path& folder) try {
 }  // namespace
 
 std::vector<FilePair> ReadPairList(const fs::path& path) {
-  std::string text = detail::ReadWholeFile(path, kMaxListBytes);
-  const char separator = ChooseSeparator(text, path.string());
-  std::istringstream in(std::move(text));
-  CsvReader reader(&in, path.string(), separator);
+  detail::Input input(detail::FileOrStandard(path));
+  detail::LineReader lines(&input, detail::LineReader::kUtf8);
+  detail::DelimitedReader table(&lines, {",;\t|", LookOfPair, [](const Row& row) {
+                                           std::error_code ignored;
+                                           return fs::exists(row.fields[0], ignored);
+                                         }});
+  PairColumns columns = NamedColumns(table.Header()).value_or(PairColumns());
+  size_t width = table.Header().fields.size();
   std::vector<FilePair> pairs;
-  PairColumns columns;
-  bool past_header = false;
-  bool surely_pairs = false;
-  for (CsvRow row; reader.Next(&row);) {
-    const std::string place = detail::PlaceOf(path, row.line);
-    if (row.open_quote) Fail("{}: a quote is not closed", place);
-    std::error_code ignored;
-    if (row.fields[0].starts_with('#') && !fs::exists(row.fields[0], ignored)) continue;
-    if (const std::optional<PairColumns> named = NamedColumns(row)) {
-      if (!surely_pairs) pairs.clear();  // They were titles.
-      columns = *named;
-      past_header = surely_pairs = true;
+  for (Row row; table.Next(&row);) {
+    if (row.offset > kMaxListBytes) Fail("{}: is longer than the limit of 1 GiB", input.Name());
+    if (const std::optional<PairColumns> named = NamedColumns(row)) {  // Of a list joined to it.
+      columns = *named, width = row.fields.size();
       continue;
     }
-    surely_pairs = surely_pairs || std::ranges::any_of(row.fields, NamesAFile);
-    if (!surely_pairs &&
-        !past_header) {  // A title has one field, and a header in other words more.
-      past_header = std::ranges::count_if(row.fields, std::not_fn(&std::string::empty)) > 1;
-      continue;
+    if (width == 0 && (width = std::max<size_t>(row.Width(), 2)) > 2) {
+      detail::Warn(fmt::format("{}: has {} columns and no header; using the first two",
+                               table.Place(row), width));
     }
     row.fields.resize(std::max({row.fields.size(), columns.reference + 1, columns.degraded + 1}));
     FilePair& pair =
         pairs.emplace_back(FilePair{row.fields[columns.reference], row.fields[columns.degraded]});
+    if (row.Width() > width) pair.error = table.DescribeExtraField(row, width);
     if (pair.reference.empty() || pair.degraded.empty()) {
-      pair.error = fmt::format("{}: needs two paths, with {} between them", place,
+      const char separator = table.Separator();
+      pair.error = fmt::format("{}: needs two paths, with {} between them", table.Place(row),
                                separator == ',' ? "a comma" : detail::Quote({&separator, 1}));
     }
   }
-  if (pairs.empty()) Fail("{}: lists no pairs of audio files", path.string());
+  if (pairs.empty()) Fail("{}: lists no pairs of audio files", input.Name());
   return pairs;
 }
 

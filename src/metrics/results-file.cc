@@ -8,9 +8,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/text.h"
-#include "doppio/io/csv.h"
-#include "doppio/io/files.h"
-#include "doppio/io/text-file.h"
+#include "doppio/io/delimited.h"
 
 namespace doppio::detail {
 namespace {
@@ -31,7 +29,28 @@ std::string Harmless(const std::string& path) {
 using Key = std::pair<std::string, std::string>;
 
 Key KeyOf(const FilePair& pair) { return {Harmless(pair.reference), Harmless(pair.degraded)}; }
-Key KeyOf(const CsvRow& row) { return {Harmless(row.fields[0]), Harmless(row.fields[1])}; }
+Key KeyOf(const Row& row) { return {Harmless(row.fields[0]), Harmless(row.fields[1])}; }
+
+/// Reads the rows that hold something, even one that is cut short.
+class ResultRows {
+ public:
+  explicit ResultRows(const std::filesystem::path& path) : input_(path) {
+    if (!input_.BytesLeft()) Fail("{}: rows cannot be added to a gzipped file", path.string());
+  }
+
+  bool Next(Row* row) {
+    for (Line line; lines_.NextLine(&line);) {
+      SplitRow(line, ',', form_, &lines_, row);
+      if (row->Width() > 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  Input input_;
+  LineReader lines_{&input_, LineReader::kBytes};
+  TableForm form_;
+};
 
 }  // namespace
 
@@ -54,10 +73,8 @@ void ResultsFile::CheckOrWriteHeader(const std::vector<FilePair>& to_come) const
     file_.Append(lock, header);
     return;
   }
-  std::ifstream in = OpenInput(path_);
-  CsvReader reader(&in, path_.string());
-  CsvRow row;
-  if (!reader.Next(&row)) {
+  Row row;
+  if (!ResultRows(path_).Next(&row)) {
     file_.Append(lock, header);
     return;
   }
@@ -73,14 +90,13 @@ void ResultsFile::CheckOrWriteHeader(const std::vector<FilePair>& to_come) const
 
 void ResultsFile::RepairEnd(const AppendedFile::Lock& lock,
                             const std::vector<FilePair>& to_come) const {
-  std::ifstream in = OpenInput(path_);
-  if (in.seekg(-1, std::ios::end).get() == '\n') return;
-  CsvReader reader(&in.seekg(0), path_.string());
-  CsvRow header, last;
+  if (Input({StreamName::kFile, path_, file_.Size(lock) - 1}).sgetc() == '\n') return;
+  ResultRows reader(path_);
+  Row header, last;
   reader.Next(&header);
-  for (CsvRow row; reader.Next(&row);) last = std::move(row);
+  for (Row row; reader.Next(&row);) last = std::move(row);
   const auto is_last = [&](const FilePair& pair) { return KeyOf(pair) == KeyOf(last); };
-  if (last.fields.empty() || last.terminated ||
+  if (last.fields.empty() || (last.ended && last.fault == nullptr) ||
       (last.fields.size() >= columns_.size() && std::ranges::none_of(to_come, is_last))) {
     return file_.Append(lock, "\n");
   }
@@ -91,9 +107,8 @@ void ResultsFile::RepairEnd(const AppendedFile::Lock& lock,
 std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) {
   std::map<Key, std::vector<std::string>> rows;  // The scores of each pair, oldest first.
   if (const AppendedFile::Lock lock(file_); file_.Size(lock) > 0) {
-    std::ifstream in = OpenInput(path_);
-    CsvReader reader(&in, path_.string());
-    CsvRow row;
+    ResultRows reader(path_);
+    Row row;
     for (reader.Next(&row); reader.Next(&row);) {
       if (row.fields.size() != columns_.size()) {
         Warn(fmt::format("{}: has {} columns, not {}, and does not count", PlaceOf(path_, row.line),

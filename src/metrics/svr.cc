@@ -62,7 +62,7 @@ Mapper ReadSvr(const std::filesystem::path& path) {
   if (path.extension() == ".tflite") {
     Fail("{}: is a lattice, for speech mode; audio mode needs a LIBSVM model", path.string());
   }
-  const std::vector<Line> lines = ReadLines(path);
+  const std::vector<Line> lines = ReadEntries(path);
   auto line = lines.begin();
   std::map<std::string_view, std::string_view> header;
   for (; line != lines.end() && line->text != "SV"; ++line) {
@@ -73,8 +73,7 @@ Mapper ReadSvr(const std::filesystem::path& path) {
   Svr svr = WithPlace(path.string(), [&] {
     if (line == lines.end()) Fail("is not a LIBSVM model: it has no line \"SV\"");
     const auto value = [&](std::string_view key) {
-      if (!header.contains(key))
-        Fail("the header has no {}{}", key, SeparatorAdvice(lines[0].text));
+      if (!header.contains(key)) Fail("the header has no {}{}", key, LineAdvice(lines[0].text));
       return header[key];
     };
     if (!value("svm_type").ends_with("_svr") || value("kernel_type") != "rbf") {

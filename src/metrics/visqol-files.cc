@@ -158,7 +158,11 @@ class Pipeline {
       return std::max(1.0, 1.0 * slot->rate / reader.SampleRate());
     };
     double expected = 0;
-    for (const MonoReader& reader : readers) expected += reader.ExpectedSamples() * growth(reader);
+    for (const MonoReader& reader : readers) {
+      // A browser's recording states no length, and counts as a minute.
+      const int64 stated = reader.ExpectedSamples();
+      expected += (stated > 0 ? stated : int64{60} * reader.SampleRate()) * growth(reader);
+    }
     Reserve(index, std::min<double>(expected, room_), slot);
     for (int side = 0; side < 2; ++side) {
       MonoReader& reader = readers[side];

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "doppio/base/check.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/nnet/config-line.h"
 #include "doppio/nnet/fisher-estimate.h"
 

@@ -5,8 +5,8 @@
 #include "doppio/base/check.h"
 #include "doppio/base/text.h"
 #include "doppio/io/files.h"
-#include "doppio/io/keyed-file.h"
 #include "doppio/io/output.h"
+#include "doppio/io/text-file.h"
 #include "doppio/nnet/experiment-dir.h"
 #include "doppio/nnet/front-end.h"
 #include "doppio/nnet/json-integer.h"
@@ -22,9 +22,9 @@ using detail::Fail;
 constexpr int kFormatVersion = 2;
 
 void ReadSettings(const fs::path& path, Classifier* classifier) {
-  std::ifstream in = detail::OpenInput(path);
+  const std::string text = detail::ReadWholeFile(path, size_t{1} << 20);
   try {
-    const auto settings = nlohmann::json::parse(in);
+    const auto settings = nlohmann::json::parse(text);
     const auto integer = [&](const char* name) {
       return detail::WithPlace(path.string(),
                                [&] { return detail::JsonInteger<int32>(name, settings.at(name)); });
@@ -44,16 +44,19 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
   }
 }
 
+/// A label is the rest of its line, byte for byte as it was stored.
 std::vector<std::string> ReadLabels(const fs::path& path) {
-  const detail::KeyedFile file(path);
-  std::vector<std::string> labels(file.Entries().size());
-  for (const auto& [key, entry] : file.Entries()) {
-    const size_t output = detail::ParseNumber<uint32>(key).value_or(labels.size());
-    if (output >= labels.size() || key != std::to_string(output)) {
-      Fail("{}: expected an output from 0 to {} but found {}", file.Place(entry), labels.size() - 1,
-           detail::Quote(key));
+  const std::vector<detail::Line> lines = detail::ReadEntries(path);
+  std::vector<std::string> labels(lines.size());
+  for (const detail::Line& line : lines) {
+    const std::string_view text = line.text;
+    const size_t gap = text.find_first_of(" \t,;");
+    const size_t output = detail::ParseNumber<uint32>(text.substr(0, gap)).value_or(labels.size());
+    if (gap >= text.size() - 1 || output >= labels.size() || !labels[output].empty()) {
+      Fail("{}: expected a further output from 0 to {} and its label, but found {}",
+           detail::PlaceOf(path, line.number), labels.size() - 1, detail::Quote(text));
     }
-    labels[output] = entry.value;
+    labels[output] = detail::Trim(text.substr(gap + 1));
   }
   return labels;
 }

@@ -44,8 +44,7 @@ bool FieldReader::Accept(std::string_view token) {
 }
 
 void FieldReader::Expect(std::string_view token) {
-  if (!Accept(token))
-    Fail("expected {} but found {}{}", token, Quote(next_), SeparatorAdvice(next_));
+  if (!Accept(token)) Fail("expected {} but found {}{}", token, Quote(next_), LineAdvice(next_));
 }
 
 }  // namespace doppio::detail

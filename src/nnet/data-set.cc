@@ -189,8 +189,8 @@ DataLists::DataLists(DataSource from, Pipes allowed) : source(std::move(from)), 
   if (!source.targets.empty()) return;
   if (audio) {
     utt2label = std::exchange(audio->labels, std::nullopt);
-  } else if (!source.dir.empty() && exists(source.dir / "utt2label")) {
-    utt2label.emplace(source.dir / "utt2label");
+  } else if (const auto list = FindList(source.dir, "utt2label"); list && !source.dir.empty()) {
+    utt2label = KeyedFile::OfNames(*list, nullptr);
   }
 }
 
@@ -198,10 +198,9 @@ std::vector<std::string> DataLists::SortedLabels() const {
   const KeyedFile& file = utt2label.value();
   std::set<std::string> distinct;
   if (audio) {
-    for (const Utterance& each : audio->utterances)
-      distinct.insert(file.Words(*file.Find(each.id)));
+    for (const Utterance& each : audio->utterances) distinct.insert(file.Find(each.id)->values[0]);
   } else {
-    for (const auto& [utterance, entry] : file.Entries()) distinct.insert(file.Words(entry));
+    for (const auto& [utterance, entry] : file.Entries()) distinct.insert(entry.values[0]);
   }
   if (distinct.empty()) Fail("{}: lists no utterances", file.Path().string());
   if (distinct.size() < 2) {

@@ -12,7 +12,7 @@
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/timer.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/io/output.h"
 
 namespace doppio::detail {

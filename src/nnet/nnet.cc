@@ -49,7 +49,7 @@ Kind FindKind(const std::string& type) {
     if (strcasecmp(type.c_str(), std::string(kind.type).c_str()) == 0) return kind;
     known.append(known.empty() ? "" : ", ").append(kind.type);
   }
-  Fail("unknown component type {}{}; the types are {}", Quote(type), SeparatorAdvice(type), known);
+  Fail("unknown component type {}{}; the types are {}", Quote(type), LineAdvice(type), known);
 }
 
 std::unique_ptr<Component> ReadComponent(FieldReader* in) {
@@ -124,17 +124,17 @@ Nnet& Nnet::operator=(Nnet&& other) noexcept = default;
 Nnet::~Nnet() = default;
 
 Nnet Nnet::FromConfig(const std::filesystem::path& path) {
-  std::ifstream in = detail::OpenInput(path);
-  return FromConfig(in, path);
+  return FromConfig(detail::Input(path).Stream(), path);
 }
 
 Nnet Nnet::FromConfig(std::istream& in, const std::filesystem::path& path) {
   std::vector<detail::Line> lines;
   int64 weights = 0;
-  detail::LineReader reader(&in, path.string());
-  while (const std::optional<detail::Line> line = reader.Next()) {
+  detail::Input input(path, &in);
+  detail::LineReader reader(&input, detail::LineReader::kBytes);
+  while (const std::optional<detail::Line> line = reader.NextEntry()) {
     lines.push_back(*line);
-    detail::WithPlace(reader.Place(), [&] {
+    detail::WithPlace(reader.Place(line->number), [&] {
       detail::CheckNetSize(std::ssize(lines), weights += detail::WeightsToDraw(line->text));
     });
   }

@@ -25,7 +25,7 @@ std::string DescribeFile(const fs::path& path) {
 std::string DescribeConfig(const fs::path& path) {
   if (path.empty()) return "not given";
   Checksum checksum;
-  for (const Line& line : ReadLines(path)) {
+  for (const Line& line : ReadEntries(path)) {
     for (const std::string_view word :
          Split(std::string_view(line.text).substr(0, line.text.find('#')))) {
       const size_t equals = word.find('=');

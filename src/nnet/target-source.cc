@@ -12,16 +12,16 @@ namespace {
 class UtteranceLabels : public TargetSource {
  public:
   UtteranceLabels(const KeyedFile& file, const std::vector<std::string>& labels) : file_(file) {
-    for (const std::string& label : labels) class_of_.emplace(label, class_of_.size());
+    for (size_t i = 0; i < labels.size(); ++i) class_of_.emplace(Normalized(labels[i]), i);
   }
 
   std::optional<TargetList> Find(const std::string& utterance, int32 frames) const override {
     const KeyedFile::Entry* entry = file_.Find(utterance);
     if (entry == nullptr) return std::nullopt;
-    const auto found = class_of_.find(file_.Words(*entry));
+    const auto found = class_of_.find(entry->values[0]);
     if (found == class_of_.end()) {
       Fail("{}: the label {} is not among the {} of the training data", file_.Place(*entry),
-           Quote(file_.Words(*entry)), class_of_.size());
+           Quote(entry->values[0]), class_of_.size());
     }
     return TargetList{std::vector<int32>(frames, 1),
                       std::vector<Target>(frames, {found->second, 1})};

@@ -8,6 +8,7 @@
 #include "doppio/base/random.h"
 #include "doppio/base/timer.h"
 #include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/kernels/gemm.h"
 #include "doppio/nnet/experiment-dir.h"
 #include "doppio/nnet/learner.h"

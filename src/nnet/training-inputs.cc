@@ -4,7 +4,7 @@
 
 #include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "doppio/nnet/editing.h"
 #include "doppio/nnet/front-end.h"
 #include "doppio/nnet/net-parts.h"

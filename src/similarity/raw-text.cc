@@ -7,7 +7,8 @@
 
 namespace doppio::detail {
 
-void RawText::Add(std::string line) {
+void RawText::Add(std::string_view sentence) {
+  std::string line = Normalized(sentence);
   constexpr std::string_view kNoBreakSpace = "\u00A0";
   for (size_t at = 0; !verbatim_ && (at = line.find(kNoBreakSpace, at)) != line.npos;) {
     line.replace(at, kNoBreakSpace.size(), kNoBreakSpace.size(), ' ');
@@ -29,7 +30,7 @@ std::vector<int32> RawText::Resolve(const RawWord& word, Find find) const {
   if (verbatim_) return {find(word.text)};
   const auto in_any_case = [&](const std::string& text) {
     const int32 id = find(text);
-    return id >= 0 ? id : find(LowerCaseText(text));
+    return id >= 0 ? id : find(NormalizedLowerCase(text));
   };
   if (const int32 id = in_any_case(word.text); id >= 0) return {id};
   std::vector<int32> ids;

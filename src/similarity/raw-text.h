@@ -11,10 +11,10 @@ namespace doppio::detail {
 /// Sentences split at white space, before the vocabulary is known.
 class RawText {
  public:
-  /// `verbatim` looks each word up as it is, and in no other way.
+  /// `verbatim` looks each word up as it is in NFC, and in no other way.
   explicit RawText(bool verbatim) : verbatim_(verbatim) {}
 
-  void Add(std::string line);
+  void Add(std::string_view sentence);
   bool IsEmpty() const { return lines_.empty(); }
 
   /// All that Ids may look up.

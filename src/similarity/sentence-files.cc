@@ -1,7 +1,7 @@
 #include "doppio/similarity/sentence-files.h"
 
 #include "doppio/base/check.h"
-#include "doppio/io/text-input.h"
+#include "doppio/io/text-file.h"
 #include "doppio/similarity/raw-text.h"
 #include "doppio/similarity/word-files.h"
 
@@ -10,9 +10,10 @@ namespace detail {
 namespace {
 
 RawText ReadRawText(const SentenceFiles& files) {
-  TextInput in(files.sentences);
+  Input input(FileOrStandard(files.sentences));
+  LineReader in(&input, LineReader::kUtf8);
   RawText text(files.verbatim);
-  for (std::string line; in.NextLine(&line);) text.Add(line);
+  for (Line line; in.NextLine(&line);) text.Add(line.text);
   if (text.IsEmpty()) Fail("{}: has no sentences", in.Name());
   return text;
 }

@@ -10,7 +10,7 @@ namespace doppio {
 /// Paths, as `doppio sentsim` takes them. Text may be gzipped.
 struct SentenceFiles {
   std::string sentences{};  ///< one a line
-  std::string vectors{};    ///< word2vec or GloVe text; or else the next two
+  std::string vectors{};    ///< word2vec's, or GloVe's text; or else the next two
   std::string wordsim{};    ///< a square .npy array
   std::string vocab{};      ///< a word a line
   std::string weights{};    ///< a .npy vector, in the order of the words; or else

@@ -18,8 +18,8 @@ struct SequenceFile {
   std::string column;  ///< empty if the file is no table
 };
 
-/// Reads a table with a header (such as an AIRR TSV or a Cell Ranger CSV), FASTA, or a sequence a
-/// line; gzipped or not. "-" is standard input.
+/// Reads a table with a header (such as an AIRR TSV or a Cell Ranger CSV), FASTA, FASTQ, or a
+/// sequence a line; gzipped or not. "-" is standard input.
 SequenceFile ReadSequences(const std::string& path, const SequenceFileOptions& options = {});
 
 }  // namespace doppio

@@ -61,15 +61,29 @@ void SequenceList::AddMissing() {
   missing_.back() = true;
 }
 
+bool SequenceList::MeansMissing(std::string_view text) {
+  // As BareName gives them. A dash or a question mark leaves nothing.
+  constexpr std::string_view kWords[] = {
+      "",           "0",       "na",        "nan",           "none",
+      "null",       "nil",     "missing",   "unknown",       "undefined",
+      "unresolved", "partial", "noncoding", "nonproductive", "unproductive",
+      "false"};
+  if (text.starts_with('#')) return true;  // A spreadsheet's error.
+  if (BitsOf(text) > 127) return text == "–" || text == "—";
+  const std::string name = detail::BareName(text);
+  // Words such as out_of_frame, "no CDR3" and region_not_covered. No amino acid has the letter O.
+  if (text.find_first_of("_ ") != text.npos && name.find('o') != name.npos) return true;
+  return std::ranges::count(kWords, name) > 0;
+}
+
 void SequenceList::AddTidied(std::string_view text) {
-  constexpr std::string_view kMissingValues[] = {"", "NaN", "nan", "None", "N/A"};
-  constexpr uint8 kLowerCaseBit = 'a' - 'A';  // Each word for a missing value has it too.
-  if (!text.empty() && text.front() > ' ' && text.back() > ' ' &&
-      (BitsOf(text) & kLowerCaseBit) == 0) {
-    return Add(text);
-  }
+  constexpr uint8 kLowerCaseBit = 'a' - 'A';
+  // Receptors start with C, and nucleotides with these, but no word for a missing value does.
+  const bool starts_well =
+      !text.empty() && (text[0] == 'C' || text[0] == 'A' || text[0] == 'G' || text[0] == 'T');
+  if (starts_well && text.back() > ' ' && (BitsOf(text) & kLowerCaseBit) == 0) return Add(text);
   text = detail::Trim(text);
-  if (std::ranges::count(kMissingValues, text) > 0) return AddMissing();
+  if (MeansMissing(text)) return AddMissing();
   Add(text);
   for (char& c : std::span(letters_).last(text.size()))
     c = c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c;

@@ -24,8 +24,10 @@ class SequenceList {
   /// Throws if it is too long, or not ASCII.
   void Add(std::string_view letters);
   void AddMissing();
-  /// Trims it, and makes it upper case. If it is empty, NaN, nan, None or N/A, it is missing.
+  /// Trims it, and makes it upper case; or adds a missing one, if that is what it means.
   void AddTidied(std::string_view text);
+  /// Whether it is what programs write for no sequence, such as NA, #N/A, - or out_of_frame.
+  static bool MeansMissing(std::string_view text);
 
   int32 Size() const { return static_cast<int32>(missing_.size()); }
   bool IsMissing(int32 i) const { return missing_[i]; }

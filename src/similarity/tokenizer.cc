@@ -1,7 +1,6 @@
 #include "doppio/similarity/tokenizer.h"
 
-#include <cwchar>
-#include <locale>
+#include <utility>
 
 #include "doppio/base/text.h"
 
@@ -38,26 +37,6 @@ void AddStem(std::string_view stem, bool ends_sentence, std::vector<std::string>
 }
 
 }  // namespace
-
-std::string LowerCaseText(std::string_view text) {
-  if (std::ranges::all_of(text, [](uint8_t c) { return c < 128; })) return LowerCase(text);
-  static const std::locale kUnicode("C.UTF-8");
-  const auto& coder = std::use_facet<std::codecvt<wchar_t, char, std::mbstate_t>>(kUnicode);
-  std::wstring wide(text.size(), L'\0');
-  std::string lower(4 * text.size(), '\0');
-  std::mbstate_t state{};
-  const char* read = nullptr;
-  wchar_t* wide_end = nullptr;
-  const char *text_start = &text.front(), *text_end = text_start + text.size();
-  coder.in(state, text_start, text_end, read, wide.data(), wide.data() + wide.size(), wide_end);
-  if (read != text_end || std::mbsinit(&state) == 0) return LowerCase(text);  // It is not UTF-8.
-  const wchar_t* wide_read =
-      std::use_facet<std::ctype<wchar_t>>(kUnicode).tolower(wide.data(), wide_end);
-  char* end = nullptr;
-  coder.out(state, wide.data(), wide_end, wide_read, lower.data(), lower.data() + lower.size(),
-            end);
-  return {lower.data(), end};
-}
 
 std::vector<std::string> SplitPunctuation(std::string_view word, bool ends_sentence) {
   constexpr std::string_view kCurly = "’";

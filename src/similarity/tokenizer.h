@@ -5,9 +5,6 @@
 
 namespace doppio::detail {
 
-/// Of UTF-8 text, in any script.
-std::string LowerCaseText(std::string_view text);
-
 /// Parts punctuation and clitics from a word, much as the Penn Treebank does: "isn't," gives "is",
 /// "n't" and ",". A period is parted only from the last word of a sentence.
 std::vector<std::string> SplitPunctuation(std::string_view word, bool ends_sentence);

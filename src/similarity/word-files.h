@@ -15,10 +15,11 @@ using WordSet = std::unordered_set<std::string>;
 struct KeptWords {
   int64 total = 0;                             ///< in the file, kept or not
   std::vector<int64> places;                   ///< of those that are kept, rising
-  std::unordered_map<std::string, int32> ids;  ///< among those
+  std::unordered_map<std::string, int32> ids;  ///< among those, by the word in NFC
 };
 
-/// word2vec's text, with its header, or GloVe's, with none. A repeated word has its first vector.
+/// word2vec's text or binary form, with its header, or GloVe's text, with none. A repeated word has
+/// its first vector.
 Matrix<double> ReadWordVectors(const std::string& path, const WordSet& wanted, KeptWords* words);
 
 /// A square .npy array, and a file with a word for each of its rows. It goes in one of the two

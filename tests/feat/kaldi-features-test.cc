@@ -288,8 +288,7 @@ TEST_P(KaldiFeatures, ThreadsShareAnExtractor) {
 }
 
 TEST(KaldiOptions, BadOnesAreRefused) {
-  EXPECT_ERROR(Mfcc({.mel = {.num_mel_bins = 200}}), "200 mel bins are too many");
-  EXPECT_ERROR(Fbank({.mel = {.num_mel_bins = INT32_MAX}, .use_energy = true}), "too many");
+  EXPECT_ERROR(Fbank({.mel = {.num_mel_bins = INT32_MAX}, .use_energy = true}), "over the limit");
   EXPECT_ERROR(Fbank({.mel = {.high_freq = 9000}}), "does not lie within 0 to 8000 Hz");
   EXPECT_ERROR(Fbank({.mel = {.vtln_warp = 0.9F, .vtln_low = 10}}), "the warp's knees");
   EXPECT_ERROR(Fbank({.mel = {.vtln_warp = -1}}), "the warp -1");

@@ -144,8 +144,13 @@ void MatrixForms(std::string_view bytes) {
   }
 }
 
-/// As archives hold it. Other formats are libsndfile's to parse.
+/// As archives hold it.
 void Wav(std::string_view bytes) { WalkArchive<Audio>("key " + std::string(bytes)); }
+
+/// A file of any format. A few bytes can stand for hours of silence, so the length is capped.
+void AudioFile(std::string_view bytes) {
+  Insist(!MonoReader(MemoryFile(bytes).Path()).Read(1 << 20).empty(), "no samples is no error");
+}
 
 /// Sizes within the limits can take gigabytes, which is no fault.
 void RunIfSmall(const Nnet& nnet) {
@@ -221,12 +226,17 @@ void Delimited(std::string_view bytes) {
   if (choice == 'p') {
     ReadPairList(file.Path());
   } else if (choice == 'k') {
-    const detail::KeyedFile segments(file.Path());
+    const auto segments = detail::KeyedFile::OfSegments(file.Path());
     for (const auto& [key, entry] : segments.Entries()) {
-      const auto range = detail::Segment::Parse(segments.Fields(entry)).Locate(8000, 80000);
+      const std::vector<std::string_view> fields(entry.values.begin(), entry.values.end());
+      const auto range = detail::Segment::Parse(fields).Locate(8000, 80000);
       Insist(range.first >= 0 && range.count >= 0 && range.first + range.count <= 80000,
              "a segment lies outside its recording");
     }
+  } else if (choice == 'n') {
+    detail::KeyedFile::OfNames(file.Path(), nullptr);
+  } else if (choice == 'w') {
+    detail::KeyedFile::OfRecordings(file.Path());
   } else if (choice == 'r') {
     std::vector<FilePair> pairs = {{"a.wav", "b.wav"}};
     detail::ResultsFile(file.Path(), /*bands=*/1, pairs, "").RemoveFinished(&pairs);
@@ -254,7 +264,8 @@ void Words(std::string_view bytes) {
 constexpr FuzzTarget kTargets[] = {
     {"archive", Archive}, {"specifier", Specifier}, {"matrix", MatrixForms},    {"wav", Wav},
     {"net", Net},         {"config", Config},       {"checkpoint", Checkpoint}, {"npy", Npy},
-    {"svr", Svr},         {"lattice", Lattice},     {"delimited", Delimited},   {"words", Words}};
+    {"svr", Svr},         {"lattice", Lattice},     {"delimited", Delimited},   {"words", Words},
+    {"audio", AudioFile}};
 
 }  // namespace
 

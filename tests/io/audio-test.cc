@@ -95,13 +95,13 @@ TEST_F(AudioFile, PlaceholdersAndFillerChunksChangeNothing) {
   EXPECT_EQ(table.Value("b").samples.NumCols(), 3);
 }
 
-TEST_F(AudioFile, ACutWavIsUsedWithAWarning) {
+TEST_F(AudioFile, ACutWavIsRefusedOrFilledWithZeros) {
   const fs::path cut =
       WriteFile("cut.wav", ReadFile(WriteWav("a.wav", 8000, {1, 2, 3})).substr(0, 49));
-  testing::internal::CaptureStderr();
-  EXPECT_THAT(ReadBothWays(cut), testing::ElementsAre(1, 2));
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("cut.wav: is cut short"));
+  EXPECT_ERROR(ReadAudio(cut), "cut.wav: is cut short");
   EXPECT_ERROR(MonoReader(cut).Read(9), "it has 5 bytes of samples, but its header claims 6");
+  EXPECT_THAT(MonoReader(cut).Read(9, /*fill_cut_wav=*/true),
+              testing::ElementsAre(0x1p-15, 0x1p-14, 0));
 }
 
 TEST_F(AudioFile, NoCompressedAudioIsLostUnnoticed) {

@@ -27,7 +27,7 @@ TEST_F(DataDirectory, JoinsItsFiles) {
   EXPECT_EQ(dir.recordings[0].text, Dir() / "my audio/é.wav");
   ASSERT_EQ(dir.utterances.size(), 2);
   const detail::KeyedFile& labels = dir.labels.value();
-  EXPECT_EQ(labels.Words(*labels.Find(dir.utterances[0].id)), "turn left");
+  EXPECT_EQ(labels.Find(dir.utterances[0].id)->values[0], "turn left");
   EXPECT_EQ(dir.utterances[0].speaker, "a");
   EXPECT_EQ(dir.utterances[1].segment.channel, 1);
   EXPECT_EQ(ReadWith("utt2spk", "a x\nb x\n").utterances[0].speaker, "x");

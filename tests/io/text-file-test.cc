@@ -3,7 +3,7 @@
 #include "doppio/io/files.h"
 #include "doppio/io/keyed-file.h"
 #include "doppio/io/output.h"
-#include "support/testing.h"
+#include "support/encoded.h"
 
 namespace doppio::test {
 namespace {
@@ -14,20 +14,28 @@ using detail::KeyedFile;
 class TextFile : public Test {
  protected:
   std::string Pairs(std::string_view contents) const {
-    const KeyedFile file(WriteFile("list", contents));
+    const auto file = KeyedFile::OfNames(WriteFile("list", contents), &utterances_);
     std::string pairs;
-    for (const auto& [key, entry] : file.Entries()) pairs += key + "=" + entry.value + "|";
+    for (const auto& [key, entry] : file.Entries()) pairs += key + "=" + entry.values[0] + "|";
     return pairs;
   }
+
+  const KeyedFile utterances_ =
+      KeyedFile::OfNames(WriteFile("utterances", "a 1\nb 1\n\"a,b\" 1\n"), nullptr);
 };
 
 TEST_F(TextFile, ReadsAsPeopleSave) {
   for (const char* contents :
        {"a 1\nb x y\n", "a 1\r\nb x y\r\n", "a 1\rb x y", "\uFEFFa\t1\n\n  b \t x y  \n\n",
-        "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n"}) {
+        "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n",
+        "\"a\",\"1\"\n\"b\",\"x y\"\n", "utterance,label\nb,x y\na,1\n",
+        "My labels, of May\n\nFile name\tClass\na\t1\nb\tx y\n", "b|x y\na|1\n"}) {
     EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
   }
   EXPECT_EQ(Pairs("a,b 1\nc,d 2,3\n"), "a,b=1|c,d=2,3|");
+  EXPECT_EQ(Pairs(Gzipped(WriteFile("one", "a 1\n")) + Gzipped(WriteFile("two", "b 2\n"))),
+            "a=1|b=2|");
+  EXPECT_EQ(Pairs("a cafe\u0301\nb caf\u00E9\n"), "a=café|b=café|");
 }
 
 TEST_F(TextFile, ErrorsNameTheLine) {
@@ -35,22 +43,29 @@ TEST_F(TextFile, ErrorsNameTheLine) {
   EXPECT_ERROR(Pairs("a 1\na 2\n"), "list:2: 'a' is on line 1 too");
   EXPECT_ERROR(Pairs("\xFF\xFE"
                      "a\0"s),
-               "list:1: has a NUL byte, so it is binary or UTF-16");
-  EXPECT_ERROR(Pairs(std::string((1 << 20) + 1, 'a')), "list:1: the line is longer than");
-  EXPECT_ERROR(KeyedFile(Dir() / "absent"), "absent: No such file");
-  EXPECT_ERROR(KeyedFile{Dir()}, "is a directory");
+               "list:1: it is UTF-16 text");
+  EXPECT_ERROR(Pairs(std::string((16 << 20) + 1, 'a')), "list:1: the line is longer than");
+  EXPECT_ERROR(Pairs("a 1\nb caf\xE9\n"), R"(list:2: 'b caf\xe9' is not UTF-8)");
+  EXPECT_ERROR(Pairs("a,1,s\nb,2,s\n"), "list:1: has 's' in column 3");
+  EXPECT_ERROR(Pairs("a\t1\ts\nb\t2\ts\n"), "list:1: has 's' in column 3");
+  EXPECT_ERROR(Pairs("a,1\nb,2\"\n"), "list:2: has a stray quote");
+  EXPECT_ERROR(Pairs("a,\"1\nb,2\nc,3\"\n"), "list:1: a quote is not closed");
+  EXPECT_ERROR(Pairs(Gzipped(WriteFile("one", "a 1\n")).substr(0, 20)),
+               "the gzip data are cut short");
+  EXPECT_ERROR(KeyedFile::OfSegments(Dir() / "absent"), "absent: No such file");
+  EXPECT_ERROR(KeyedFile::OfSegments(Dir()), "is a directory");
 }
 
 TEST_F(TextFile, LinesMayCrossAnyBuffer) {
-  for (const size_t length : {0, 1, 4095, 4096, 4097, 8191, 20000}) {
+  for (const size_t length : {0, 1, 4095, 4096, 4097, 32767, 32768, 70000}) {
     const std::string text(length, 'x');
-    std::ifstream in(WriteFile("lines", fmt::format("{0}\r\n{0}\r{0}y\n{0}yz", text)));
+    detail::Input in(WriteFile("lines", fmt::format("{0}\r\n{0}\r{0}y\n{0}yz", text)));
     std::string line;
     for (const std::string& expected : {text, text, text + "y"}) {
-      detail::ReadRestOfLine(*in.rdbuf(), length + 1, &line);
+      in.ReadLine(length + 1, &line);
       EXPECT_EQ(line, expected);
     }
-    EXPECT_ERROR(detail::ReadRestOfLine(*in.rdbuf(), length + 1, &line), "the line is longer than");
+    EXPECT_ERROR(in.ReadLine(length + 1, &line), "the line is longer than");
   }
 }
 

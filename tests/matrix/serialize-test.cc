@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "doppio/io/files.h"
+#include "doppio/io/input.h"
 #include "support/testing.h"
 
 namespace doppio::test {

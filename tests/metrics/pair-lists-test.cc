@@ -48,8 +48,12 @@ TEST_F(PairLists, FaultsHaveTheirLine) {
                "list.csv:2: a quote is not closed");
   EXPECT_THAT(Read("Run 7,\nclean,coded\nlost,too\n"), ElementsAre("lost|too|"));
   EXPECT_ERROR(Read("reference,degraded\n"), "lists no pairs");
-  EXPECT_ERROR(Read(std::string("r\0e\0", 4)), "UTF-16");
-  EXPECT_ERROR(Read(std::string(2 << 20, 'x')), "list.csv:1: the row is longer");
+  EXPECT_THAT(Read("reference,degraded\na.wav,b,c.wav\n"),
+              ElementsAre(HasSubstr("list.csv:2: has 'c.wav' in column 3")));
+  EXPECT_ERROR(Read("reference;degraded\ncaf\xE9.wav;b.wav\n"),
+               R"(list.csv:2: 'caf\xe9.wav;b.wav' is not UTF-8)");
+  EXPECT_ERROR(Read(std::string("\xFF\xFEr\0e\0", 6)), "UTF-16");
+  EXPECT_ERROR(Read(std::string(17 << 20, 'x')), "list.csv:1: the line is longer");
 }
 
 TEST_F(PairLists, FoldersPairByRelativeName) {

@@ -1,11 +1,11 @@
-#include <zlib.h>
-
+#include "doppio/base/text.h"
 #include "doppio/io/output.h"
 #include "doppio/similarity/distance-files.h"
 #include "doppio/similarity/distance-formats.h"
 #include "doppio/similarity/sentence-files.h"
 #include "doppio/similarity/sequence-files.h"
 #include "doppio/similarity/tokenizer.h"
+#include "support/encoded.h"
 #include "support/npz.h"
 
 namespace doppio::test {
@@ -24,10 +24,7 @@ class SimilarityFilesTest : public Test {
   }
 
   std::string Gzipped(std::string_view text) const {
-    gzFile file = gzopen((Dir() / "gz").c_str(), "wb");
-    gzwrite(file, text.data(), text.size());
-    gzclose(file);
-    return ReadFile(Dir() / "gz");
+    return test::Gzipped(WriteFile("plain", text));
   }
 
   template <class T>
@@ -68,20 +65,50 @@ TEST_F(SimilarityFilesTest, SequencesAreReadAsPeopleSaveThem) {
   EXPECT_EQ(Sequences(Gzipped(many)).size(), 6 * 300000U);
 }
 
+TEST_F(SimilarityFilesTest, WhatIsNoSequenceIsMissingAndKeepsItsRow) {
+  for (const char* value : {"NA", "na", "<NA>", "#N/A", "#VALUE!", "NULL", "-", "out_of_frame",
+                            "partial", "region_not_covered", "No CDR3", "unresolved"}) {
+    for (const char* form : {"n\tcdr3\n1\tCASF\n2\t{}\n3\tCAY\n", "cdr3,n\nCASF,1\n{},2\nCAY,3\n",
+                             "CASF\n{}\nCAY\n", "cdr3\nCASF\n{}\nCAY\n"}) {
+      EXPECT_EQ(Sequences(fmt::format(fmt::runtime(form), value)), "CASF|?|CAY|") << form << value;
+    }
+  }
+  EXPECT_EQ(Sequences("NA\nCAS_SF\nCAS*F\nNAY\n"), "?|CAS_SF|CAS*F|NAY|");
+}
+
+TEST_F(SimilarityFilesTest, TheUsualProgramsTablesNeedNoColumn) {
+  for (const char* text :
+       {"nucleotide\taminoAcid\tcount (templates/reads)\nTG\tCASF\t2\nTG\tCAY\t1\n",  // Adaptive
+        "rearrangement\tamino_acid\nTG\tCASF\nTG\tCAY\n",
+        "cloneId\tnSeqCDR3\taaSeqCDR3\n0\tTG\tCASF\n1\tTG\tCAY\n",                 // MiXCR
+        "#count\tfrequency\tCDR3nt\tCDR3aa\n2\t0.6\tTG\tCASF\n1\t0.4\tTG\tCAY\n",  // TRUST4
+        "count\tfreq\tcdr3nt\tcdr3aa\n2\t0.6\tTG\tCASF\n1\t0.4\tTG\tCAY\n",        // VDJtools
+        "v_call\tjunction_aa\tc_call\n1\tTRBV5\tCASF\t\n2\tTRBV5\tCAY\t\n",        // R
+        "\"v\" \"junction_aa\"\n\"1\" \"V5\" \"CASF\"\n\"2\" \"V5\" \"CAY\"\n",
+        "# made on Monday, by hand\n# id, name\nid,cdr3\n1,CASF\n# checked\n2,CAY\n",
+        "My_CDR3\nCASF\nCAY\n", "\"x\"\n\"CASF\"\n\"CAY\"\n",
+        "@one\nCASF\n+\n@III\n@two\nCA\nY\n+two\n+I\nI\n"}) {
+    EXPECT_EQ(Sequences(text), "CASF|CAY|") << text;
+  }
+}
+
 TEST_F(SimilarityFilesTest, BadSequenceFilesAreExplained) {
-  EXPECT_ERROR(Sequences("id,aa\n1,CASF\n"), "in:1: name the column");
+  EXPECT_ERROR(Sequences("# a, b\nid,aa\n1,CASF\n"),
+               "in:2: name the column of sequences with --column");
+  EXPECT_ERROR(Sequences("id,aa\n1,CASF\n"), "the columns are id, aa");
+  EXPECT_ERROR(Sequences("@a\nCASF\n+\nIIII\n@b\nCASF\n+\nII"),
+               "in:5: the read has 4 letters but 2");
   EXPECT_ERROR(Sequences("id,cdr3\n1,CASF\n", {"aa"}), "in:1: there is no column 'aa'");
   EXPECT_ERROR(Sequences("cdr3,CDR3\nA,B\n"), "in:1: two columns are named");
-  EXPECT_ERROR(Sequences("title\nid,cdr3\n1,A\n1,2,CASF\n"),
-               "in:4: the row has 3 fields, but the header has 2");
+  EXPECT_ERROR(Sequences("title\nid,cdr3\n1,A\n1,2,CASF\n"), "in:4: has 'CASF' in column 3");
   EXPECT_ERROR(Sequences("id,cdr3,v\n1,CAS"), "in:2: the row has 2 fields");
   EXPECT_ERROR(Sequences("id,cdr3\n1,\"A\n2,B\n"), "in:2: a quote is not closed");
   EXPECT_ERROR(Sequences("My clones\nCASF\n"), "in:1: expected one sequence");
   EXPECT_ERROR(Sequences("CASF\nCÄ\n"), "in:2: 'CÄ' has a character that is not ASCII");
   EXPECT_ERROR(Sequences(std::string_view("C\0A\0", 4)), "in:1: has a NUL byte");
   EXPECT_ERROR(Sequences(">a\n" + std::string(70000, 'A')), "in:2: the sequence is longer");
-  EXPECT_ERROR(Sequences(Gzipped("CASF\nCAY\n").substr(0, 20)), "in: the gzip data are cut short");
-  EXPECT_ERROR(ReadSequences(Dir()), "Is a directory");
+  EXPECT_ERROR(Sequences(Gzipped("CASF\nCAY\n").substr(0, 20)), "the gzip data are cut short");
+  EXPECT_ERROR(ReadSequences(Dir()), "is a directory");
   EXPECT_ERROR(ReadSequences(Dir() / "absent"), "absent: No such file");
 }
 
@@ -111,8 +138,7 @@ TEST_F(SimilarityFilesTest, WordsArePartedFromPunctuation) {
   EXPECT_THAT(SplitPunctuation("dog's.\"", true), ElementsAre("dog", "'s", ".", "\""));
   EXPECT_THAT(SplitPunctuation("$1,000...", true), ElementsAre("$", "1,000", "..."));
   EXPECT_THAT(SplitPunctuation("t-shirt.", false), ElementsAre("t-shirt."));
-  EXPECT_EQ(detail::LowerCaseText("ÉCOLE Дом"), "école дом");
-  EXPECT_EQ(detail::LowerCaseText("A\xFF"), "a\xFF");
+  EXPECT_EQ(detail::NormalizedLowerCase("E\u0301COLE Дом"), "école дом");
 }
 
 TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
@@ -151,6 +177,28 @@ TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
   }
 }
 
+TEST_F(SimilarityFilesTest, VectorsMayBeBinaryOrHaveOddWords) {
+  const auto floats = [](const std::vector<float>& values) {
+    return std::string(reinterpret_cast<const char*>(values.data()), 4 * values.size());
+  };
+  const std::string text = WriteFile("text", "the caf\u00E9\nthe cafe\u0301\nthe\n");
+  const std::string the = "the " + floats({1, 0}), cafe = "cafe\u0301 " + floats({0, 2});
+  const std::string binary = "2 2\n" + the + "\n" + cafe + "\n";
+  for (const std::string& vectors : std::vector<std::string>{
+           binary, Gzipped(binary), "2 2\n" + the + cafe, "the 1 0\ncaf\u00E9 0 2\n",
+           "4 2\nthe 1 0\n  5 5\nNew York 7 7\ncaf\u00E9 0 2\n"}) {
+    EXPECT_THAT(Similarities({text, WriteFile("v", vectors)}),
+                ElementsAre(1.25, 1.25, 0.5, 1.25, 1.25, 0.5, 0.5, 0.5, 1));
+  }
+  EXPECT_ERROR(Similarities({text, WriteFile("v", binary.substr(0, binary.size() - 3))}),
+               "v: word 2: the data end too early");
+  EXPECT_ERROR(Similarities({text, WriteFile("v", std::string("PK\3\4\0", 5))}),
+               "it is a zip archive");
+  EXPECT_ERROR(Similarities({text, WriteFile("v", "\xFD\x37zXZ")}), "it is packed with xz");
+  EXPECT_ERROR(Similarities({WriteFile("text", "the\ncaf\xE9\n"), WriteFile("v", binary)}),
+               R"(text:2: 'caf\xe9' is not UTF-8)");
+}
+
 TEST_F(SimilarityFilesTest, BadWordFilesAreExplained) {
   const std::string text = WriteFile("text", "cat\n"), vocab = WriteFile("vocab", "dog\ncat\n");
   const auto vectors = [&](std::string_view lines) {
@@ -172,11 +220,15 @@ TEST_F(SimilarityFilesTest, BadWordFilesAreExplained) {
                       Npy<float>("w", {1}, {1})};
   EXPECT_ERROR(ReadSentences(files), "w: its shape is (1,), but there are 2 words");
   files.weights.clear();
-  for (const char* counts : {"dog 1\ncat many\n", "word,n\ncat,n/a\ndog,1", "dog,1\ncat,1,200",
-                             "dog;1\ncat;1.200", "word,n\ncat,\"1,200\"\ndog,1"}) {
+  for (const char* counts :
+       {"dog 1\ncat many\n", "word,n\ncat,n/a\ndog,1", "word,n\ncat,\"1,200\"\ndog,1"}) {
     files.counts = WriteFile("c", counts);
     EXPECT_ERROR(ReadSentences(files), "c:2: expected a word and then its count");
   }
+  WriteFile("c", "dog,1\ncat,1,200");
+  EXPECT_ERROR(ReadSentences(files), "c:2: has '200' in column 3");
+  WriteFile("c", "dog\t1\ncat\t1.200");
+  EXPECT_ERROR(ReadSentences(files), "c:2: the count '1.200' is ambiguous");
   WriteFile("c", "CAT 1\n");
   EXPECT_ERROR(ReadSentences(files), "c: counts none of the words");
   WriteFile("vocab", "cat\ncat\n");

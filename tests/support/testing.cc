@@ -10,7 +10,6 @@
 
 #include "doppio/base/io-funcs.h"
 #include "doppio/base/random.h"
-#include "doppio/io/files.h"
 #include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
 
@@ -102,14 +101,20 @@ bool PassesInFork(const std::function<void()>& body) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
+static std::ifstream Open(const fs::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  if (!in) throw Error("cannot open " + path.string());
+  return in;
+}
+
 std::string ReadFile(const fs::path& path) {
   std::ostringstream contents;
-  contents << detail::OpenInput(path).rdbuf();
+  contents << Open(path).rdbuf();
   return contents.str();
 }
 
 Archive ReadArchive(const fs::path& path) {
-  std::ifstream in = detail::OpenInput(path);
+  std::ifstream in = Open(path);
   Archive archive;
   for (std::string key; in >> key;) {
     in.get();
@@ -120,7 +125,7 @@ Archive ReadArchive(const fs::path& path) {
 }
 
 std::vector<std::vector<double>> ReadNumberLines(const fs::path& path) {
-  std::ifstream in = detail::OpenInput(path);
+  std::ifstream in = Open(path);
   std::vector<std::vector<double>> lines;
   for (std::string key, rest; in >> key && std::getline(in, rest);) {
     std::erase_if(rest, [](char c) { return c == '[' || c == ']'; });

@@ -138,7 +138,7 @@ TEST_P(Fixtures, WhisperMelWritesNpyAndTables) {
 
 TEST_F(Programs, LinksRunInAPipeline) {
   WriteAudio();
-  Expect("make-links bin", 0, "made 14 links");
+  Expect("make-links bin", 0, "made 15 links");
   // Recipes give the programs for nets components that doppio lacks.
   fs::copy_symlink(Dir() / "bin/copy-feats", Dir() / "bin/nnet-init");
   Expect("make-links bin", 0);
