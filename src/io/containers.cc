@@ -12,6 +12,8 @@
 namespace doppio::detail {
 namespace {
 
+constexpr int64 kId3Bytes = 128, kApeFooterBytes = 32;
+
 /// Where a header puts the samples.
 struct SampleBytes {
   int64 first = 0;
@@ -30,11 +32,9 @@ struct ChunkLayout {
   int64 alignment;
 };
 
-constexpr std::string_view kWma = "\x30\x26\xB2\x75";
-constexpr ChunkLayout kChunkLayouts[] = {{"FORM", "SSND", 12, 4, 4, true, false, 2},   // AIFF
-                                         {"caff", "data", 8, 4, 8, true, false, 1},    // CAF
-                                         {"riff", "data", 40, 16, 8, false, true, 8},  // W64
-                                         {kWma, "\x36\x26\xB2\x75", 0, 16, 8, false, true, 1}};
+constexpr ChunkLayout kChunkLayouts[] = {{"FORM", "SSND", 12, 4, 4, true, false, 2},    // AIFF
+                                         {"caff", "data", 8, 4, 8, true, false, 1},     // CAF
+                                         {"riff", "data", 40, 16, 8, false, true, 8}};  // W64
 
 SampleBytes FindSamplesChunk(AudioBytes* bytes, const ChunkLayout& layout) {
   const auto header_bytes = static_cast<int64>(layout.name_bytes + layout.size_bytes);
@@ -144,7 +144,6 @@ void SkipLeadingTags(Input* input) {
 }
 
 void DropTrailingTags(AudioBytes* bytes) {
-  constexpr int64 kId3Bytes = 128, kApeFooterBytes = 32;
   if (bytes->At(bytes->Size() - kId3Bytes, 3) == "TAG") bytes->Truncate(bytes->Size() - kId3Bytes);
   const std::string footer = bytes->At(bytes->Size() - kApeFooterBytes, kApeFooterBytes);
   if (!footer.starts_with("APETAGEX")) return;
@@ -155,6 +154,11 @@ void DropTrailingTags(AudioBytes* bytes) {
 }
 
 bool IsMetadata(std::string_view next) {
+  // An APE tag may have only a footer, which holds the tag's size.
+  if (const size_t at = next.find("APETAGEX");
+      at != next.npos && at + kApeFooterBytes <= next.size()) {
+    if (HeaderField(next, at + 12, 4) == at + kApeFooterBytes) return true;
+  }
   const size_t padding = next.find_first_not_of('\0');
   if (padding == next.npos) return std::ssize(next) < kMetadataLookahead;
   next.remove_prefix(padding);
@@ -185,7 +189,7 @@ bool HoldsSecondFile(AudioBytes* bytes) {
   constexpr int64 kHeadBytes = 8, kBlock = 1 << 16;
   const std::string head = bytes->At(0, kHeadBytes);
   const std::string magic = head.substr(0, 4);
-  if (magic != "fLaC" && magic != "NIST" && magic != "caff" && magic != kWma) return false;
+  if (magic != "fLaC" && magic != "NIST" && magic != "caff") return false;
   for (int64 at = 1; at < bytes->Size(); at += kBlock) {
     if (bytes->At(at, kBlock + kHeadBytes).find(head) != head.npos) return true;
   }
@@ -200,7 +204,6 @@ std::string CheckContainer(AudioBytes* bytes) {
   if (count == 0 || IsPlaceholder(count)) return "";
   const int64 found = Larger<int64>(bytes->Size() - first, 0), stated = static_cast<int64>(count);
   if (found < stated) return DescribeCut(found, stated, "bytes of samples");
-  if (head.starts_with(kWma)) return "";  // Its indices follow.
   if (!IsMetadata(bytes->At(first + stated, kMetadataLookahead))) return kPastItsLength;
   // In these two, libsndfile would take whatever follows for samples.
   if (head.starts_with("NIST") || head.starts_with("riff")) bytes->Truncate(first + stated);

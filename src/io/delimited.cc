@@ -127,7 +127,7 @@ std::pair<size_t, int64> DelimitedReader::Judge(const std::vector<Row>& rows) co
     fit += look + (header_width > 1 && width >= header_width);
     split += width > 1 && separator_ != ' ';
   }
-  return {start, fit * std::ssize(lines_->Sample()) + split};
+  return {start, fit * (std::ssize(lines_->Sample()) + 1) + split};
 }
 
 /// Above data that have no known header, the first row of their width is one in other words.

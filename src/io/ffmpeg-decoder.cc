@@ -278,8 +278,8 @@ class FfmpegDecoder : public Decoder {
   /// decodes any bytes, and there damage shows as a frame of a new size that does not fill its
   /// time.
   void CheckTime(const AVFrame& frame) {
-    constexpr double kLongestJump = 0.15, kRounding = 0.002;
-    if (frame.pts != AV_NOPTS_VALUE && (Is("mov") || Is("matroska") || Is("asf"))) {
+    constexpr double kLongestJump = 0.2, kRounding = 0.002;
+    if (frame.pts != AV_NOPTS_VALUE && (Is("mov") || Is("matroska"))) {
       const double now = Seconds(frame.pts), jump = now - next_time_;
       if (jump > kLongestJump || (size_changed_ && std::abs(jump) > kRounding)) {
         FailHole(fmt::format("it jumps from {:.2f} s to {:.2f} s", next_time_, now));

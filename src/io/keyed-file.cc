@@ -32,7 +32,8 @@ KeyedFile::KeyedFile(std::filesystem::path path, bool has_one_value,
                    const TableForm::Look own =
                        Split(row.fields[0]).size() == 1 ? look(row) : TableForm::kOther;
                    const bool has_names =
-                       NamesAColumn(row.fields[0]) && NamesAColumn(row.fields[1]);
+                       NamesAColumn(row.fields[0]) &&
+                       NamesAColumn(row.fields[1].substr(row.fields[1].rfind('\t') + 1));
                    return has_names && own != TableForm::kData ? TableForm::kHeader : own;
                  }};
   if (has_one_value) form.most_words = 2;

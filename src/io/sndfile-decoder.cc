@@ -30,7 +30,10 @@ class SndfileDecoder : public Decoder {
     bytes->ThrowIfFailed();
     sample_rate = info.samplerate;
     channels = info.channels;
+    block_frames_ = Larger((1 << 13) / Larger(channels, 1), 1);
     if (is_flac && IsOpen()) {
+      // One of its own frames at a time, so that a damaged one takes no other with it.
+      block_frames_ = Larger<int64>(HeaderField(bytes->At(kFlacBlockSize, 2), 0, 2, true), 16);
       stated_frames =
           HeaderField(bytes->At(kFlacLength, 5), 0, 5, /*big_endian=*/true) & 0xFFFFFFFFF;
     }
@@ -46,12 +49,19 @@ class SndfileDecoder : public Decoder {
  private:
   /// Where the 36 bits of a FLAC file's length start, in the middle of a byte.
   static constexpr int64 kFlacLength = 21;
+  static constexpr int64 kFlacBlockSize = 10;
 
-  /// libsndfile would drop what lies past a FLAC file's stated length, so it is shown none.
   sf_count_t Read(uint8* to, int64 count) {
-    const int64 first = bytes_->Position(), got = bytes_->Read(to, count);
-    for (int64 at = Larger(first, kFlacLength);
-         is_flac_ && at < Smaller(first + got, kFlacLength + 5); ++at)
+    constexpr int64 kSmallRead = 64;
+    const int64 first = bytes_->Position();
+    if (!is_flac_) return bytes_->Read(to, count);
+    // libFLAC reads ahead. It gets the last bytes only if it needs them, so that a hole is told
+    // from an early end.
+    const int64 got =
+        bytes_->Read(to, Smaller(count, Larger((bytes_->Size() - first) / 2, kSmallRead)));
+    has_read_all_ |= first + got == bytes_->Size();
+    // libsndfile would drop what lies past the stated length, so it is shown none.
+    for (int64 at = Larger(first, kFlacLength); at < Smaller(first + got, kFlacLength + 5); ++at)
       to[at - first] &= at == kFlacLength ? 0xF0 : 0;
     return got;
   }
@@ -59,23 +69,31 @@ class SndfileDecoder : public Decoder {
   template <class Real>
   void DecodeWith(sf_count_t (*read)(SNDFILE*, Real*, sf_count_t), std::vector<Real>* block) {
     // A block ends at the stated length, so that a tag after it is not taken for damage before it.
-    int64 wanted = Larger((1 << 13) / channels, 1);
+    int64 wanted = block_frames_;
     if (frames_ < stated_frames) wanted = Smaller(wanted, stated_frames - frames_);
     block->resize(wanted * channels);
-    const int64 got = read(file_.get(), block->data(), wanted);
+    int64 got = read(file_.get(), block->data(), wanted);
     bytes_->ThrowIfFailed();
-    block->resize(got * channels);
-    const bool had_failed = !shortfall.empty();
-    if (sf_error(file_.get()) != SF_ERR_NO_ERROR && !had_failed) {
+    if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
       shortfall = fmt::format("after sample {}, {}", frames_, sf_strerror(file_.get()));
+      const bool is_whole = frames_ > 0 && frames_ == stated_frames;
+      if (is_flac_ && !is_whole && !has_read_all_) FailHole(shortfall);
+      got = 0;  // libFLAC puts silence in place of a damaged frame.
     }
-    if (!shortfall.empty() && (had_failed ? got > 0 : got == wanted)) FailHole(shortfall);
+    if (got == 0 && frames_ < stated_frames &&
+        sf_seek(file_.get(), stated_frames - 1, SEEK_SET) >= 0) {
+      FailHole(
+          fmt::format("its last sample is there, but only {} of its {}", frames_, stated_frames));
+    }
+    block->resize(got * channels);
     frames_ += got;
   }
 
   AudioBytes* bytes_;
   bool is_flac_;
+  bool has_read_all_ = false;
   std::unique_ptr<SNDFILE, decltype(&sf_close)> file_{nullptr, sf_close};
+  int64 block_frames_ = 0;
   int64 frames_ = 0;
 };
 

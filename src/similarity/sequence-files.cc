@@ -78,9 +78,24 @@ bool IsLetters(std::string_view text) {
          std::ranges::all_of(text, [](uint8 c) { return std::isalpha(c) || c == '*' || c == '_'; });
 }
 
+/// Whether it means a missing value even on the first line, where other phrases are titles.
+bool IsSurelyMissing(std::string_view text) {
+  const std::string lower = LowerCase(text);
+  const std::vector<std::string_view> words = Split(lower, "_ ");
+  const auto is_denial = [](auto word) {
+    return word == "no" || word == "not" || word == "non" || word == "out";
+  };
+  return SequenceList::MeansMissing(text) &&
+         (words.size() < 2 || std::ranges::any_of(words, is_denial));
+}
+
+size_t CountFilled(const Row& row) {
+  return row.fields.size() - std::ranges::count(row.fields, "", Trim);
+}
+
 /// Whether a word could name a column, and is unlike a sequence of amino acids or nucleotides.
 bool IsUnlikeSequence(std::string_view word) {
-  if (SequenceList::MeansMissing(word)) return false;
+  if (IsSurelyMissing(word)) return false;
   const std::string lower = LowerCase(word);
   for (const char* part : {"sequence", "peptide", "epitope", "junction", "amino", "barcode"}) {
     if (lower.find(part) != lower.npos) return true;
@@ -225,9 +240,8 @@ class SequenceReader {
 
   /// No row has the name of the column, so it must be the only one.
   void ReadUnnamed(const DelimitedReader& table, const std::vector<Row>& rows) {
-    const auto widest = std::ranges::max_element(rows, {}, &Row::Width);
-    if (!rows.empty() &&
-        (rows[0].Width() > 1 || (widest->Width() > 1 && rows.back().Width() > 1))) {
+    const auto widest = std::ranges::max_element(rows, {}, CountFilled);
+    if (!rows.empty() && (CountFilled(rows[0]) > 1 || CountFilled(rows.back()) > 1)) {
       Fail("{}: {}; the columns are {}", table.Place(*widest),
            options_.column.empty()
                ? "name the column of sequences with --column, since none has a usual name"
@@ -260,7 +274,9 @@ class SequenceReader {
       for (; blanks > 0; --blanks) file_.sequences.AddMissing();
       if (text.starts_with('"')) SplitRow(line, ',', form_, nullptr, &row);
       if (text.starts_with('"') && row.Width() <= 1) text = Trim(row.fields[0]);
-      if (text.find_first_of(" \t,;") != text.npos && !SequenceList::MeansMissing(text)) {
+      const bool may_be_title = header_line == 0 && file_.sequences.Size() == 0;
+      if (text.find_first_of(" \t,;>") != text.npos &&
+          !(may_be_title ? IsSurelyMissing(text) : SequenceList::MeansMissing(text))) {
         Fail("{}: expected one sequence, but found {}", lines_.Place(line.number), Quote(text));
       }
       Add(text, line.number);

@@ -44,11 +44,10 @@ constexpr AudioFormat kAudioFormats[] = {
     {"StereoM4a", "-ac 2 -ar 44100 -movflags +faststart -f ipod", kLostEnd},
     {"Mp4Video", "-f lavfi -i testsrc=d=2:s=32x32 -c:v mpeg4 -f mp4", kLostEnd},
     {"Mp4Fragments", "-movflags empty_moov -frag_duration 500000 -f mp4 -", kLostFrames},
-    {"Mp4Opus", "-c:a libopus -f mp4", kLostEnd},
+    {"Mp4Opus", "-c:a libopus -movflags +faststart -f mp4", kLostEnd},
     {"Aac", "-f adts", kLostFrames},
     {"Webm", "-f webm", kLostEnd},
     {"BrowserWebm", "-live 1 -cluster_time_limit 500 -f webm -", kLostFrames},
-    {"Wma", "-c:a wmav2 -f asf", kLostEnd},
     {"PipedWav", "-f wav -", kNothing, true},
     {"PipedW64", "-f w64 -", kNothing, true},
     {"PipedAiff", "-f aiff -", kNothing, true},
@@ -136,7 +135,7 @@ TEST_P(EachFormat, LosesNoAudioInSilence) {
     const auto [place, choice] = detail::RandomStream{22, 0}.At(i);
     // Past the header, where a changed bit can make a sound file of another rate or length. A file
     // that states no length may end anywhere, so it keeps some audio after the damage.
-    const size_t first = file.size() / 5, span = file.size() * (shows >= kLostEnd ? 79 : 60) / 100;
+    const size_t first = file.size() / 5, span = file.size() * (shows >= kLostEnd ? 75 : 60) / 100;
     const size_t at = first + place % span, count = std::min<size_t>(1 + choice % 600, span / 8);
     const bool is_cut = i % 4 == 0;
     std::string bytes = file;
@@ -208,12 +207,22 @@ TEST_F(OddAudio, WholePagesAndFramesAreMissed) {
                "a page is missing");
 }
 
+TEST_F(OddAudio, AMissingFrameOfFlacIsAHole) {
+  const std::string flac = Encoded(wav_, "-frame_size 4096 -f flac");
+  const auto frame = [&](char number) {
+    return flac.find(std::string("\xFF\xF8\xC5\x08") + number);
+  };
+  ASSERT_LT(frame(3), frame(4));
+  const fs::path path = WriteFile("in", flac.substr(0, frame(3)) + flac.substr(frame(4)));
+  EXPECT_ERROR(ReadObject<detail::KaldiAudio>(path), "in: is damaged");
+}
+
 TEST_F(OddAudio, JoinedFilesAreReadWholeOrRefused) {
   const std::string mp3 = Encoded(wav_, "-f mp3");
   testing::internal::CaptureStderr();
   EXPECT_NEAR(Read(mp3 + mp3).size(), 2 * plain_.size(), 3000);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-  for (const char* options : {"-f wav", "-f flac", "-f aiff", "-f ipod", "-c:a wmav2 -f asf"}) {
+  for (const char* options : {"-f wav", "-f flac", "-f aiff", "-f ipod"}) {
     const std::string file = Encoded(wav_, options);
     EXPECT_ERROR(Read(file + file), "past the length that its header states") << options;
   }

@@ -21,7 +21,7 @@ class DataDirectory : public Test {
 };
 
 TEST_F(DataDirectory, JoinsItsFiles) {
-  WriteFile("utt2label", "a turn \t left\nb 7\nelsewhere 8\n");
+  WriteFile("utt2label", "a\tturn   left\nb 7\nelsewhere 8\n");
   const detail::DataDir dir = Read();
   ASSERT_EQ(dir.recordings.size(), 1);
   EXPECT_EQ(dir.recordings[0].text, Dir() / "my audio/é.wav");

@@ -126,7 +126,7 @@ TEST_F(Tables, TextIsReadAsPeopleSaveIt) {
   WriteFile("s", "x my file\ny,other\n");
   EXPECT_ERROR(ReadAll<int32>("scp,p:s"), "s:2: expected a key and a file with a space between");
   WriteFile("a", "\xFF\xFEx\0 \0"s);
-  EXPECT_ERROR(ReadAll<int32>("ark:a"), "a, offset 0: expected a key");
+  EXPECT_ERROR(ReadAll<int32>("ark:a"), "a, offset 0: it is UTF-16 text");
 }
 
 TEST_F(Tables, RangesIncludeBothEnds) {

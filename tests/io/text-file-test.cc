@@ -21,7 +21,7 @@ class TextFile : public Test {
   }
 
   const KeyedFile utterances_ =
-      KeyedFile::OfNames(WriteFile("utterances", "a 1\nb 1\n\"a,b\" 1\n"), nullptr);
+      KeyedFile::OfNames(WriteFile("utterances", "a 1\nb 1\n\"c,d\" 1\n"), nullptr);
 };
 
 TEST_F(TextFile, ReadsAsPeopleSave) {
@@ -32,7 +32,7 @@ TEST_F(TextFile, ReadsAsPeopleSave) {
         "My labels, of May\n\nFile name\tClass\na\t1\nb\tx y\n", "b|x y\na|1\n"}) {
     EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
   }
-  EXPECT_EQ(Pairs("a,b 1\nc,d 2,3\n"), "a,b=1|c,d=2,3|");
+  EXPECT_EQ(Pairs("c,d 1\ne,f 2,3\n"), "c,d=1|e,f=2,3|");
   EXPECT_EQ(Pairs(Gzipped(WriteFile("one", "a 1\n")) + Gzipped(WriteFile("two", "b 2\n"))),
             "a=1|b=2|");
   EXPECT_EQ(Pairs("a cafe\u0301\nb caf\u00E9\n"), "a=café|b=café|");
@@ -82,7 +82,7 @@ TEST_F(TextFile, AnOutputAppearsOnlyWhenClosed) {
   detail::WriteWholeFile(Dir() / "link", "replaced", detail::Output::kDurable);
   EXPECT_EQ(ReadFile(path), "followed");
   EXPECT_EQ(ReadFile(Dir() / "link"), "replaced");
-  EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 2);
+  EXPECT_EQ(std::distance(fs::directory_iterator(Dir()), {}), 3);  // With utterances.
   EXPECT_ERROR(detail::WriteWholeFile("/dev/full", "x"), "cannot write /dev/full: No space left");
 }
 

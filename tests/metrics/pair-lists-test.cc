@@ -46,7 +46,7 @@ TEST_F(PairLists, FaultsHaveTheirLine) {
               ElementsAre(HasSubstr("list.csv:3: needs two paths"), "b.wav|c.wav|"));
   EXPECT_ERROR(Read("reference,degraded\na.wav,\"b.wav\nc.wav,d.wav\n"),
                "list.csv:2: a quote is not closed");
-  EXPECT_THAT(Read("Run 7,\nclean,coded\nlost,too\n"), ElementsAre("lost|too|"));
+  EXPECT_THAT(Read("Run 7,\nclean,coded\nlost.wav,too\n"), ElementsAre("lost.wav|too|"));
   EXPECT_ERROR(Read("reference,degraded\n"), "lists no pairs");
   EXPECT_THAT(Read("reference,degraded\na.wav,b,c.wav\n"),
               ElementsAre(HasSubstr("list.csv:2: has 'c.wav' in column 3")));

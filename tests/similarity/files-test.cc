@@ -86,7 +86,7 @@ TEST_F(SimilarityFilesTest, TheUsualProgramsTablesNeedNoColumn) {
         "v_call\tjunction_aa\tc_call\n1\tTRBV5\tCASF\t\n2\tTRBV5\tCAY\t\n",        // R
         "\"v\" \"junction_aa\"\n\"1\" \"V5\" \"CASF\"\n\"2\" \"V5\" \"CAY\"\n",
         "# made on Monday, by hand\n# id, name\nid,cdr3\n1,CASF\n# checked\n2,CAY\n",
-        "My_CDR3\nCASF\nCAY\n", "\"x\"\n\"CASF\"\n\"CAY\"\n",
+        "My_CDR3\nCASF\nCAY\n", "clone_aa\nCASF\nCAY\n", "\"x\"\n\"CASF\"\n\"CAY\"\n",
         "@one\nCASF\n+\n@III\n@two\nCA\nY\n+two\n+I\nI\n"}) {
     EXPECT_EQ(Sequences(text), "CASF|CAY|") << text;
   }
@@ -104,6 +104,7 @@ TEST_F(SimilarityFilesTest, BadSequenceFilesAreExplained) {
   EXPECT_ERROR(Sequences("id,cdr3,v\n1,CAS"), "in:2: the row has 2 fields");
   EXPECT_ERROR(Sequences("id,cdr3\n1,\"A\n2,B\n"), "in:2: a quote is not closed");
   EXPECT_ERROR(Sequences("My clones\nCASF\n"), "in:1: expected one sequence");
+  EXPECT_ERROR(Sequences("Clones\n>a\nCASF\n"), "in:2: expected one sequence");
   EXPECT_ERROR(Sequences("CASF\nCÄ\n"), "in:2: 'CÄ' has a character that is not ASCII");
   EXPECT_ERROR(Sequences(std::string_view("C\0A\0", 4)), "in:1: has a NUL byte");
   EXPECT_ERROR(Sequences(">a\n" + std::string(70000, 'A')), "in:2: the sequence is longer");

@@ -57,7 +57,7 @@ TEST_F(Limits, OfArchives) {
 
 TEST_F(Limits, OfAudio) {
   const std::string wav = detail::WavHeader::Plain(16000, 1, true).Bytes(0xFFF00000) + "1234";
-  ExpectRefusalOf("k " + wav, "compute-mfcc-feats ark:/dev/stdin ark:x", "WAV file");
+  ExpectRefusalOf("k " + wav, "compute-mfcc-feats ark:/dev/stdin ark:x", "is cut short");
   ExpectRefusalOf(detail::WavHeader::Plain(16000, 30000, true).Bytes(60000),
                   "whisper-mel /dev/stdin x", "channels");
   ExpectRefusalOf("RIFF1234WAVEfmt " + Bare(0x7FFFFFFF), "whisper-mel /dev/stdin x",
