@@ -80,6 +80,7 @@ add_library(doppio-objects OBJECT
   io/download.cc
   io/file-format.cc
   io/files.cc
+  io/flac-decoder.cc
   io/foreign-features.cc
   io/gunzip.cc
   io/input.cc
@@ -254,8 +255,9 @@ target_precompile_headers(doppio-objects PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/common-headers.h>)
 target_link_libraries(doppio-objects PRIVATE
   doppio-warnings Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-  OpenMP::OpenMP_CXX PkgConfig::md PkgConfig::minizip PkgConfig::mpg123 PkgConfig::ogg
-  PkgConfig::sndfile PkgConfig::soxr PkgConfig::utf8proc PNG::PNG Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  OpenMP::OpenMP_CXX PkgConfig::flac PkgConfig::md PkgConfig::minizip PkgConfig::mpg123
+  PkgConfig::ogg PkgConfig::sndfile PkgConfig::soxr PkgConfig::utf8proc PNG::PNG Threads::Threads
+  ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(doppio-objects SYSTEM PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:${openblas_INCLUDE_DIRS}>")
 if(DOPPIO_SANITIZE STREQUAL address)

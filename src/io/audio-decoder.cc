@@ -67,6 +67,10 @@ void AudioDecoder::OpenFile(Input* file) {
   const std::string head = bytes.At(0, FileFormat::kHeadBytes);
   const FileFormat* format = FileFormat::Of(head);
   shortfall_ = CheckContainer(&bytes);
+  if (format != nullptr && std::string_view(format->name).starts_with("FLAC")) {
+    decoder_ = OpenFlac(&bytes);
+    return;
+  }
   std::string why_not = "it has no run of whole MP3 frames";
   if (!StartsMpegFrame(head) && (decoder_ = OpenWithSndfile(&bytes, &why_not))) return;
   if (format == nullptr) {
@@ -78,7 +82,7 @@ void AudioDecoder::OpenFile(Input* file) {
     } catch (const Error& error) {
       Fail("{}", shortfall_.empty() ? error.what() : shortfall_);
     }
-  } else if (!head.starts_with("fLaC")) {
+  } else {
     why_not = fmt::format("it is {}", format->name);
   }
   if (!decoder_) Fail("cannot be read as audio: {}", why_not);

@@ -42,6 +42,9 @@ std::unique_ptr<Decoder> OpenSamples(AudioBytes* bytes, const WavHeader& header)
 /// Null if libsndfile cannot open it, with its reason in `why_not`.
 std::unique_ptr<Decoder> OpenWithSndfile(AudioBytes* bytes, std::string* why_not);
 
+/// Bare, or in Ogg.
+std::unique_ptr<Decoder> OpenFlac(AudioBytes* bytes);
+
 /// Whether the bytes could be the header of a frame of MP3.
 bool StartsMpegFrame(std::string_view bytes);
 /// Null if there are no frames of MP3, MP2 or MP1 in the first MiB.

@@ -16,7 +16,7 @@ constexpr FileFormat kFileFormats[] = {
     {"SPHERE audio with shorten", "nistsphere", "NIST_1A", 1024, "ajkg"},
     {"SPHERE audio", "nistsphere", "NIST_1A"},
     {"FLAC audio", nullptr, "fLaC"},
-    {"FLAC audio in Ogg", "ogg", "OggS", 29, "FLAC"},
+    {"FLAC audio in Ogg", nullptr, "OggS", 29, "FLAC"},
     {"Ogg audio", "ogg", "OggS"},
     {"MP4 or M4A audio", "mov", "", 4, "ftyp"},
     {"WebM or Matroska audio", "matroska", "\x1A\x45\xDF\xA3"},
