@@ -92,8 +92,8 @@ void AddSentsim(CLI::App* app) {
   command->add_option("SENTENCES", files.sentences, "One a line; a blank line is an empty sentence")
       ->required();
   command->add_option("OUT", flags->out, "A .npy file: n by n, or with --top-k n by k")->required();
-  CLI::Option* vectors =
-      command->add_option("--vectors", files.vectors, "Word vectors, as word2vec or GloVe text");
+  CLI::Option* vectors = command->add_option(
+      "--vectors", files.vectors, "Word vectors, from word2vec (text or binary) or GloVe");
   command->add_flag("--normalize", files.normalize, "Scale them to length 1, for cosines")
       ->needs(vectors);
   CLI::Option* wordsim =

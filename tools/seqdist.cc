@@ -178,7 +178,7 @@ void AddSeqdist(CLI::App* app) {
       app->add_subcommand("seqdist", "Find all pairs of sequences within a distance");
   command
       ->add_option("IN", flags->in,
-                   "AIRR TSV, Cell Ranger CSV, FASTA or a sequence a line; may be gzipped")
+                   "A table with a header, FASTA, FASTQ or a sequence a line; may be gzipped")
       ->required();
   command->add_option("OUT", flags->out, "A .npz matrix of distance + 1, or a .tsv list of edges")
       ->required();

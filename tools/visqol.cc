@@ -192,7 +192,7 @@ void AddVisqol(CLI::App* app) {
     command->add_option(name, value, help);
   };
   text("--reference_file", flags->reference_file,
-       "The clean recording, in any format of libsndfile");
+       "The clean recording, as WAV, FLAC, MP3, M4A or another usual format");
   text("--degraded_file", flags->degraded_file, "The recording to score");
   text("--batch_input_csv", flags->batch_input_csv,
        "A list of pairs, under a header, in their place");

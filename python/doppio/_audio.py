@@ -20,7 +20,8 @@ def read_audio(path: Path, sample_rate: int | None = None) -> tuple[NDArray[np.f
     """Reads the mean of a file's channels, with a full scale of 1. Returns that and its rate.
 
     Args:
-        path: WAV, FLAC, Ogg, Opus, MP3, or any other format that libsndfile reads.
+        path: WAV, FLAC, Ogg, MP3 and others; with FFmpeg installed, M4A and WebM too.
+            Audio that is damaged or cut short is an error.
         sample_rate: If given, the samples are converted to this rate.
     """
     samples, rate = _core.read_audio(path)

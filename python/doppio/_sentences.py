@@ -101,7 +101,7 @@ def sif_weights(counts: _Weights, alpha: float = 0.001, total_count: float = 0) 
 def read_word_vectors(
     path: Path, sentences: Iterable[str], *, verbatim: bool = False
 ) -> tuple[list[str], NDArray[np.float64]]:
-    """Reads the words that the sentences need, and their vectors, from word2vec or GloVe text."""
+    """Reads the words that the sentences need, and their vectors, from word2vec or GloVe files."""
     vocab, vectors = _core.read_word_vectors(path, _strings(sentences, "sentences"), verbatim)
     return vocab, vectors
 

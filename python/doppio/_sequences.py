@@ -62,7 +62,7 @@ def seqdist(
         metric: "hamming", "normalized_hamming", "levenshtein", "tcrdist" or "identity".
         cutoff: The largest distance: by default 20 for TCRdist, and otherwise 2.
         verbatim: Takes each string as it is. Otherwise it is trimmed and made upper case, and
-            "", "NaN", "nan", "None" and "N/A" are missing too.
+            "", "NA", "None", "out_of_frame" and the like are missing too.
         tcrdist: The options of scirpy's TCRdist.
 
     Returns:

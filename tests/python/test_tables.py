@@ -1,7 +1,9 @@
+import io
 import os
 
 import numpy as np
 import pytest
+import scipy.io.wavfile
 from numpy.testing import assert_array_equal
 
 import doppio
@@ -79,3 +81,12 @@ def test_refusals(data):
     assert next(entries)[0] == "whole"
     with pytest.raises(doppio.Error, match="a.ark.*cut"):
         next(entries)
+
+
+def test_an_archive_of_audio_is_named_as_such():
+    with open("a.ark", "wb") as archive:
+        archive.write(b"u ")
+        scipy.io.wavfile.write(wav := io.BytesIO(), 16000, np.ones(800, np.int16))
+        archive.write(wav.getvalue())
+    with pytest.raises(doppio.Error, match="a.ark.*it is WAV audio"):
+        list(doppio.read_table("a.ark"))
