@@ -25,6 +25,7 @@ constexpr FileFormat kFileFormats[] = {
     {"AMR audio", "amr", "#!AMR"},
     {"WavPack audio", "wv", "wvpk"},
     {"WMA audio; convert it to FLAC", nullptr, "\x30\x26\xB2\x75"},
+    {"an MPEG transport stream; convert it to FLAC", nullptr, "G@", 188, "G"},
     {"audio as kaldiio stores it", nullptr, "AUDIO"},
     {"a NumPy array as kaldiio stores it", nullptr, "NPY"},
     {"a Python pickle as kaldiio stores it", nullptr, "PKL"},

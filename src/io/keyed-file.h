@@ -15,6 +15,9 @@ class KeyedFile {
     int64 line;
   };
 
+  /// For each value, the words with which its name in a header may start or end.
+  using ValueNames = std::vector<std::string_view>;
+
   /// wav.scp, whose one value is a file or a command.
   static KeyedFile OfRecordings(const std::filesystem::path& path);
   static KeyedFile OfSegments(const std::filesystem::path& path);
@@ -32,7 +35,7 @@ class KeyedFile {
   std::string Place(const Entry& entry) const { return PlaceOf(path_, entry.line); }
 
  private:
-  KeyedFile(std::filesystem::path path, bool has_one_value,
+  KeyedFile(std::filesystem::path path, const ValueNames& values,
             const std::function<TableForm::Look(const Row&)>& look);
 
   std::filesystem::path path_;

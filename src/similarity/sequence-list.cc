@@ -64,15 +64,16 @@ void SequenceList::AddMissing() {
 bool SequenceList::MeansMissing(std::string_view text) {
   // As BareName gives them. A dash or a question mark leaves nothing.
   constexpr std::string_view kWords[] = {
-      "",           "0",       "na",        "nan",           "none",
-      "null",       "nil",     "missing",   "unknown",       "undefined",
-      "unresolved", "partial", "noncoding", "nonproductive", "unproductive",
-      "false"};
+      "",           "0",           "na",        "nan",           "none",
+      "null",       "nil",         "missing",   "unknown",       "undefined",
+      "unresolved", "partial",     "noncoding", "nonproductive", "unproductive",
+      "false",      "frameshift",  "ambiguous", "invalid",       "empty",
+      "unassigned", "undetermined"};
   if (text.starts_with('#')) return true;  // A spreadsheet's error.
   if (BitsOf(text) > 127) return text == "–" || text == "—";
   const std::string name = detail::BareName(text);
   // Words such as out_of_frame, "no CDR3" and region_not_covered. No amino acid has the letter O.
-  if (text.find_first_of("_ ") != text.npos && name.find('o') != name.npos) return true;
+  if (text.find_first_of("_- ") != text.npos && name.find('o') != name.npos) return true;
   return std::ranges::count(kWords, name) > 0;
 }
 

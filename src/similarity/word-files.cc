@@ -1,6 +1,7 @@
 #include "doppio/similarity/word-files.h"
 
 #include "doppio/base/check.h"
+#include "doppio/base/log.h"
 #include "doppio/base/text.h"
 #include "doppio/io/delimited.h"
 #include "doppio/io/npy.h"
@@ -256,6 +257,7 @@ std::vector<double> ReadWordCounts(const std::string& path, const KeptWords& wor
   std::vector<double> counts(words.places.size());
   std::string ambiguous;
   bool has_fractions = false;
+  int64 rows = 0;
   *total = 0;
   for (Row row; table.Next(&row);) {
     if (row.Width() == 3 && columns.width == 2 && row.fields[0].empty() && row.fields[1].empty()) {
@@ -274,7 +276,12 @@ std::vector<double> ReadWordCounts(const std::string& path, const KeptWords& wor
     } else if (ambiguous.empty()) {
       ambiguous = fmt::format("{}: the count {}", table.Place(row), Quote(digits));
     }
-    *total += count;
+    if (count == *total && WordSet{"total", "grandtotal", "sum"}.contains(BareName(word)) &&
+        rows > 1) {
+      Log(fmt::format("{}: taking it for the total of the rows above", table.Place(row)));
+      continue;
+    }
+    *total += count, ++rows;
     const auto id = words.ids.find(Normalized(word));
     if (id != words.ids.end()) counts[id->second] += count;
   }

@@ -29,13 +29,26 @@ TEST_F(TextFile, ReadsAsPeopleSave) {
        {"a 1\nb x y\n", "a 1\r\nb x y\r\n", "a 1\rb x y", "\uFEFFa\t1\n\n  b \t x y  \n\n",
         "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n",
         "\"a\",\"1\"\n\"b\",\"x y\"\n", "utterance,label\nb,x y\na,1\n",
-        "My labels, of May\n\nFile name\tClass\na\t1\nb\tx y\n", "b|x y\na|1\n"}) {
+        "My labels, of May\n\nFile name\tClass\na\t1\nb\tx y\n", "b|x y\na|1\n",
+        "Label,utt_id\n1,a\nx y,b\n"}) {
     EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
   }
   EXPECT_EQ(Pairs("c,d 1\ne,f 2,3\n"), "c,d=1|e,f=2,3|");
   EXPECT_EQ(Pairs(Gzipped(WriteFile("one", "a 1\n")) + Gzipped(WriteFile("two", "b 2\n"))),
             "a=1|b=2|");
   EXPECT_EQ(Pairs("a cafe\u0301\nb caf\u00E9\n"), "a=café|b=café|");
+}
+
+TEST_F(TextFile, AHeaderOrdersTheColumnsOfSegments) {
+  const auto values = [&](const char* contents) {
+    return KeyedFile::OfSegments(WriteFile("segments", contents)).Entries().at("u").values;
+  };
+  for (const char* contents : {"u;r;0,5;1,250\n", "recording,utterance,start,end\nr,u,0.5,1.250\n",
+                               "segment_id start_time end_time recording_id\nu 0.5 1.250 r\n",
+                               "name,source,t0,t1\nu,r,0.5,1.250\n"}) {
+    EXPECT_THAT(values(contents), testing::ElementsAre("r", "0.5", "1.250")) << contents;
+  }
+  EXPECT_ERROR(values("utt rec start duration\nu r 0.5 2\n"), "segments:1: column 4 is a duration");
 }
 
 TEST_F(TextFile, ErrorsNameTheLine) {

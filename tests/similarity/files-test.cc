@@ -66,8 +66,9 @@ TEST_F(SimilarityFilesTest, SequencesAreReadAsPeopleSaveThem) {
 }
 
 TEST_F(SimilarityFilesTest, WhatIsNoSequenceIsMissingAndKeepsItsRow) {
-  for (const char* value : {"NA", "na", "<NA>", "#N/A", "#VALUE!", "NULL", "-", "out_of_frame",
-                            "partial", "region_not_covered", "No CDR3", "unresolved"}) {
+  for (const char* value :
+       {"NA", "na", "<NA>", "#N/A", "#VALUE!", "NULL", "-", "out_of_frame", "partial",
+        "region_not_covered", "No CDR3", "unresolved", "out-of-frame", "Frameshift"}) {
     for (const char* form : {"n\tcdr3\n1\tCASF\n2\t{}\n3\tCAY\n", "cdr3,n\nCASF,1\n{},2\nCAY,3\n",
                              "CASF\n{}\nCAY\n", "cdr3\nCASF\n{}\nCAY\n"}) {
       EXPECT_EQ(Sequences(fmt::format(fmt::runtime(form), value)), "CASF|?|CAY|") << form << value;
@@ -171,7 +172,8 @@ TEST_F(SimilarityFilesTest, EveryFormOfTheWordsGivesTheSame) {
   EXPECT_EQ(Similarities(files)[2], 6);
   files.weights.clear();
   const std::vector<double> sif = SifWeights({6, 1, 3});
-  for (const char* counts : {"dog 6\n, 1\ncat 3\n", "Corpus of 2020\nword;n\ncat;3\n;;\n,;1\ndog;6",
+  for (const char* counts : {"dog 6\n, 1\ncat 3\n", "dog 6\n, 1\ncat 3\nTotal 10\n",
+                             "Corpus of 2020\nword;n\ncat;3\n;;\n,;1\ndog;6",
                              "word,n\r\n\",\",1\r\ncat, 1\r\ncat,2\r\nemu,6\r\n"}) {
     files.counts = WriteFile("counts", counts);
     EXPECT_DOUBLE_EQ(Similarities(files)[2], 8 * sif[1] / (sif[1] + sif[2])) << counts;
