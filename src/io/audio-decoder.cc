@@ -95,7 +95,7 @@ std::span<const Real> AudioDecoder::Read(std::vector<Real>* block) {
   } else {
     decoder_->DecodeWide(block);
   }
-  CheckFinite<Real>(*block, frames_, Channels());
+  if (!decoder_->has_integers) CheckFinite<Real>(*block, frames_, Channels());
   frames_ += std::ssize(*block) / Channels();
   if (block->empty()) End();
   return *block;

@@ -24,6 +24,7 @@ class Decoder {
 
   int32 sample_rate = 0;
   int32 channels = 0;
+  bool has_integers = false;  ///< so that every sample is finite
   int64 expected_frames = 0;  ///< a good guess; 0 if there is none
   int64 stated_frames = 0;    ///< that the file promises; 0 if it does not
   std::string shortfall;

@@ -23,6 +23,7 @@ class FlacDecoder : public Decoder {
                          FLAC__stream_decoder_process_until_end_of_metadata(flac_.get()) != 0;
     bytes->ThrowIfFailed();
     if (!is_open || sample_rate == 0) Fail("it is FLAC audio, but its header is damaged or cut");
+    has_integers = true;
     samples_.reserve(size_t{FLAC__MAX_BLOCK_SIZE} * channels);  // A callback must not throw.
   }
 

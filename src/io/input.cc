@@ -105,8 +105,8 @@ int Input::Peek(int64 ahead) {
 }
 
 bool Input::Skip(std::string_view bytes) {
-  if (sgetc() != traits_type::to_int_type(bytes[0]) || Ahead(std::ssize(bytes)) != bytes)
-    return false;
+  if (sgetc() != traits_type::to_int_type(bytes[0])) return false;
+  if (bytes.size() > 1 && Ahead(std::ssize(bytes)) != bytes) return false;
   gbump(static_cast<int>(bytes.size()));
   return true;
 }
@@ -114,12 +114,11 @@ bool Input::Skip(std::string_view bytes) {
 void Input::SkipByteOrderMark() { Skip(kByteOrderMark); }
 
 bool Input::ReadLine(size_t max_bytes, std::string* line) {
-  constexpr size_t kStretch = 4096;  // Lines that end in CR alone must not cost a buffer each.
   for (line->clear(); sgetc() != EOF;) {
-    std::string_view held = std::string_view(gptr(), egptr()).substr(0, kStretch);
-    for (const char end : {'\n', '\r', '\0'}) held = held.substr(0, held.find(end));
-    line->append(held);
-    gbump(static_cast<int>(held.size()));
+    *egptr() = '\0';  // There is room, since the buffer is a string.
+    const size_t length = std::strcspn(gptr(), "\r\n");
+    line->append(gptr(), length);
+    gbump(static_cast<int>(length));
     if (line->size() > max_bytes) Fail("the line is longer than {} bytes", max_bytes);
     if (Skip("\n") || Skip("\r\n") || Skip("\r")) return true;
     if (sgetc() == '\0') FailAsOtherFormat("has a NUL byte, so it is not UTF-8 text");

@@ -26,6 +26,7 @@ class SndfileDecoder : public Decoder {
     bytes->ThrowIfFailed();
     sample_rate = info.samplerate;
     channels = info.channels;
+    has_integers = (info.format & SF_FORMAT_SUBMASK) <= SF_FORMAT_PCM_U8;
     block_frames_ = Larger((1 << 13) / Larger(channels, 1), 1);
     const bool is_known = info.frames != SF_COUNT_MAX && bytes->Size() != AudioBytes::kEndless;
     expected_frames = is_known ? info.frames : 0;
