@@ -54,7 +54,7 @@ std::string BareName(std::string_view text) {
 bool IsUtf8(std::string_view text) {
   if (IsAscii(text)) return true;
   while (static_cast<uint8>(text.back()) < 128) text.remove_suffix(1);  // Such as a word's vector.
-  return utf8proc_decompose(BytesOf(text), std::ssize(text), nullptr, 0, {}) >= 0;
+  return utf8proc_decompose(BytesOf(text), std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 std::string Normalized(std::string_view text) {

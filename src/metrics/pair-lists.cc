@@ -103,10 +103,11 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
       columns = *named, width = row.fields.size();
       continue;
     }
-    if (width == 0 && (width = std::max<size_t>(row.Width(), 2)) > 2) {
+    if (width == 0 && row.Width() > 2) {
       detail::Warn(fmt::format("{}: has {} columns and no header; using the first two",
-                               table.Place(row), width));
+                               table.Place(row), row.Width()));
     }
+    if (width == 0) width = std::max<size_t>(row.Width(), 2);
     row.fields.resize(std::max({row.fields.size(), columns.reference + 1, columns.degraded + 1}));
     FilePair& pair =
         pairs.emplace_back(FilePair{row.fields[columns.reference], row.fields[columns.degraded]});

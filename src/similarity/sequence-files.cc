@@ -48,6 +48,7 @@ std::vector<size_t> FindColumns(const Row& row, const std::string& wanted) {
     return !found.empty();
   };
   std::vector<std::string> names;
+  names.reserve(row.fields.size());
   for (const std::string& field : row.fields) {
     names.push_back(wanted.empty() ? BareName(field) : NormalizedLowerCase(Trim(field)));
   }
@@ -229,8 +230,7 @@ class SequenceReader {
     if (lead == 0 && !has_last) {
       Fail(
           "{}: each row has a field more than this header, which may be R's row name or an empty "
-          "one "
-          "at the end; give that column a name",
+          "one at the end; give that column a name",
           table.Place(table.Header()));
     }
     Log(fmt::format("{}: the first column has no name here, so it is taken for R's row names",

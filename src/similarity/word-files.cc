@@ -66,7 +66,7 @@ struct VectorsHeader {
     const std::vector<std::string_view> fields = Split(line);
     if (fields.size() != 2) return std::nullopt;
     const auto words = ParseNumber<uint32>(fields[0]), dim = ParseNumber<uint32>(fields[1]);
-    if (!words || dim.value_or(0) == 0) return std::nullopt;
+    if (!words || !dim || *dim == 0) return std::nullopt;
     return VectorsHeader{*words, *dim};
   }
 

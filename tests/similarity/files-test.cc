@@ -186,10 +186,11 @@ TEST_F(SimilarityFilesTest, VectorsMayBeBinaryOrHaveOddWords) {
   };
   const std::string text = WriteFile("text", "the caf\u00E9\nthe cafe\u0301\nthe\n");
   const std::string the = "the " + floats({1, 0}), cafe = "cafe\u0301 " + floats({0, 2});
+  const std::string unended = "2 2\n" + the + cafe;
   const std::string binary = "2 2\n" + the + "\n" + cafe + "\n";
-  for (const std::string& vectors : std::vector<std::string>{
-           binary, Gzipped(binary), "2 2\n" + the + cafe, "the 1 0\ncaf\u00E9 0 2\n",
-           "4 2\nthe 1 0\n  5 5\nNew York 7 7\ncaf\u00E9 0 2\n"}) {
+  for (const std::string& vectors :
+       std::vector<std::string>{binary, Gzipped(binary), unended, "the 1 0\ncaf\u00E9 0 2\n",
+                                "4 2\nthe 1 0\n  5 5\nNew York 7 7\ncaf\u00E9 0 2\n"}) {
     EXPECT_THAT(Similarities({text, WriteFile("v", vectors)}),
                 ElementsAre(1.25, 1.25, 0.5, 1.25, 1.25, 0.5, 0.5, 0.5, 1));
   }
