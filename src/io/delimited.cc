@@ -143,6 +143,8 @@ void DelimitedReader::ReadUpTo(const std::vector<Row>& rows, size_t start) {
   for (int64 line = 1; line < rows[start].line + has_header; ++line) lines_->NextLine(&line_);
   if (has_header) SplitRow(line_, separator_, form_, lines_, &header_);
   width_ = header_.fields.size();
+  // A quote that closes on a later line may have swallowed the names.
+  if (has_header && form_.look(header_) < form_.look(rows[start])) header_.fault = kOpenQuote;
   if (header_.fault) Fail("{}: {}", Place(header_), header_.fault);
 }
 

@@ -12,6 +12,7 @@ extern "C" {
 #include <cmath>
 #include <cstdio>
 #include <limits>
+#include <mutex>
 #include <span>
 
 #include "doppio/base/text.h"
@@ -83,6 +84,25 @@ void Interleave(const AVFrame& frame, bool is_planar, std::vector<float>* block)
       (*block)[n * channels + c] = kScale * static_cast<float>(from[n * step]) - kZero;
   }
 }
+
+/// FFmpeg allocates what a header claims, up to a limit that holds for the whole process. It is
+/// lowered only while one of these lives.
+class AllocationLimit {
+ public:
+  AllocationLimit() { Count(1); }
+  AllocationLimit(const AllocationLimit&) = delete;
+  AllocationLimit& operator=(const AllocationLimit&) = delete;
+  ~AllocationLimit() { Count(-1); }
+
+ private:
+  static void Count(int change) {
+    static std::mutex mutex;
+    static int alive = 0;
+    const std::scoped_lock lock(mutex);
+    alive += change;
+    DOPPIO_AV(av_max_alloc)(alive > 0 ? 1 << 27 : INT_MAX);  // An index of 5 million packets.
+  }
+};
 
 /// FFmpeg's objects, which are freed even if opening fails half way.
 struct FfmpegObjects {
@@ -297,6 +317,7 @@ class FfmpegDecoder : public Decoder {
 
   AudioBytes* bytes_;
   const FileFormat& format_;
+  AllocationLimit limit_;
   FfmpegObjects av_;
   AVStream* stream_ = nullptr;
   int64 packet_end_ = 0;
