@@ -290,6 +290,8 @@ target_compile_features(doppio INTERFACE cxx_std_17)
 doppio_export_api(doppio ${DOPPIO_PUBLIC_HEADERS})
 set_target_properties(doppio-internal PROPERTIES OUTPUT_NAME doppio-internal-${PROJECT_VERSION})
 target_link_libraries(doppio-internal INTERFACE fmt::fmt)
+# It exports everything, so the loader would look up each of its own functions at every start.
+target_link_options(doppio-internal PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_definitions(doppio-internal INTERFACE ${features})
 
 # Kaldi's include paths and namespace.

@@ -28,6 +28,8 @@ TIMED = [
     "compute-mfcc-feats --dither=0 scp:wav.scp ark:out.ark",
     "compute-mfcc-feats --dither=0 --sample-frequency=8000 --allow-downsample scp:wav.scp ark:out.ark",
     "extract-segments scp:wav.scp many ark:out.ark",
+    "extract-segments scp:two.scp alternating ark:out.ark",
+    "wav-to-duration scp:wav.scp ark:out.ark",
     "compute-cmvn-stats ark:feats.ark ark:out.ark",
     "apply-cmvn cmvn.mat ark:feats.ark ark:out.ark",
     "add-deltas ark:feats.ark ark:out.ark",
@@ -55,6 +57,8 @@ def make_inputs(kaldi: str) -> None:
     Path("wav.scp").write_text("a a.wav\n")
     Path("segments").write_text("u a 0.5 1.5\nv a 599 -1\n")
     Path("many").write_text("".join(f"u{i} a {5 * i} {5 * i + 5}\n" for i in range(120)))
+    Path("two.scp").write_text("0 a.wav\n1 ./a.wav\n")
+    Path("alternating").write_text("".join(f"u{i} {i % 2} {i} {i + 5}\n" for i in range(20)))
     run(
         f"{kaldi}extract-segments scp:wav.scp many ark:- |"
         f"{kaldi}compute-mfcc-feats ark:- ark:feats.ark &&"
