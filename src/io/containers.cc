@@ -80,6 +80,7 @@ std::string CheckOggPages(AudioBytes* bytes) {
   const std::unique_ptr<ogg_sync_state, decltype(&ogg_sync_clear)> owner(&sync, ogg_sync_clear);
   std::map<int, int64> next_pages;  // of the streams that have not ended
   int64 fed = 0, at = 0, end = 0;
+  bool has_samples = false;
   for (ogg_page page; true;) {
     const int64 size = ogg_sync_pageseek(&sync, &page);
     if (size == 0) {
@@ -101,11 +102,13 @@ std::string CheckOggPages(AudioBytes* bytes) {
       FailHole(fmt::format("a page is missing or fails its checksum at byte {}", end));
     }
     if (ogg_page_eos(&page) != 0) next_pages.erase(serial);
+    has_samples |= ogg_page_granulepos(&page) > 0;
     end = at;
   }
   if (bytes->At(at + 1, kBlock).find("OggS") != std::string::npos && !next_pages.empty()) {
     FailHole(fmt::format("the page at byte {} runs into the next", at));
   }
+  if (!has_samples && !next_pages.empty()) Fail("is cut short before its first samples");
   bytes->Truncate(end);
   return next_pages.empty() ? "" : "is cut short: its last page is missing or damaged";
 }

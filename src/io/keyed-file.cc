@@ -46,8 +46,11 @@ std::vector<size_t> NamedOrder(const Row& header, const KeyedFile::ValueNames& v
 KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
                      const std::function<TableForm::Look(const Row&)>& look)
     : path_(std::move(path)) {
+  const bool has_one_value = values.size() == 1;
   TableForm form{";,| ", [&](const Row& row) {
                    if (row.Width() < 2) return TableForm::kOther;
+                   if (!has_one_value && !NamedOrder(row, values).empty())
+                     return TableForm::kHeader;
                    const TableForm::Look own =
                        Split(row.fields[0]).size() == 1 ? look(row) : TableForm::kOther;
                    const bool has_names =
@@ -55,7 +58,6 @@ KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
                        NamesAColumn(row.fields[1].substr(row.fields[1].rfind('\t') + 1));
                    return has_names && own != TableForm::kData ? TableForm::kHeader : own;
                  }};
-  const bool has_one_value = values.size() == 1;
   if (has_one_value) form.most_words = 2;
   Input input(path_);
   LineReader lines(&input, LineReader::kUtf8);

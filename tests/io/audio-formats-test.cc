@@ -202,6 +202,7 @@ TEST_F(OddAudio, AHoleIsAnErrorEverywhere) {
 TEST_F(OddAudio, WholePagesAndFramesAreMissed) {
   const std::string ogg = Encoded(wav_, "-page_duration 200000 -f opus");
   EXPECT_ERROR(Read(ogg.substr(0, ogg.rfind("OggS"))), "its last page is missing");
+  EXPECT_ERROR(Read(ogg.substr(0, 200)), "is cut short before its first samples");
   const size_t page = ogg.find("OggS", ogg.size() / 2);
   EXPECT_ERROR(Read(ogg.substr(0, page) + ogg.substr(ogg.find("OggS", page + 1))),
                "a page is missing");

@@ -43,9 +43,10 @@ TEST_F(TextFile, AHeaderOrdersTheColumnsOfSegments) {
   const auto values = [&](const char* contents) {
     return KeyedFile::OfSegments(WriteFile("segments", contents)).Entries().at("u").values;
   };
-  for (const char* contents : {"u;r;0,5;1,250\n", "recording,utterance,start,end\nr,u,0.5,1.250\n",
-                               "segment_id start_time end_time recording_id\nu 0.5 1.250 r\n",
-                               "name,source,t0,t1\nu,r,0.5,1.250\n"}) {
+  for (const char* contents :
+       {"u;r;0,5;1,250\n", "recording,utterance,start,end\nr,u,0.5,1.250\n",
+        "segment_id start_time end_time recording_id\nu 0.5 1.250 r\n",
+        "end,start,recording,utterance\n1.250,0.5,r,u\n", "name,source,t0,t1\nu,r,0.5,1.250\n"}) {
     EXPECT_THAT(values(contents), testing::ElementsAre("r", "0.5", "1.250")) << contents;
   }
   EXPECT_ERROR(values("utt rec start duration\nu r 0.5 2\n"), "segments:1: column 4 is a duration");
