@@ -120,7 +120,8 @@ void AudioDecoder::End() {
   if (shortfall_.empty() && !decoder_->shortfall.empty()) {
     // After the very length that was stated, stray bytes lose no audio.
     if (frames_ != stated) shortfall_ = "is cut short: " + decoder_->shortfall;
-    if (HoldsSecondFile(&bytes_.value())) shortfall_ = kPastItsLength;
+    if (decoder_->shortfall == kPastItsLength || HoldsSecondFile(&bytes_.value()))
+      shortfall_ = kPastItsLength;
   }
   if (frames_ == 0) Fail("{}", shortfall_.empty() ? "has no samples" : shortfall_);
   if (wav_ && wav_->data_bytes) EndWav();

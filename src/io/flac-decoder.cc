@@ -92,7 +92,7 @@ class FlacDecoder : public Decoder {
     if (is_damaged_ || first != next_sample_) {
       if (frames_ == 0 || frames_ != stated_frames)
         FailHole(fmt::format("a frame is missing or fails its checksum after sample {}", frames_));
-      shortfall = "another file follows";
+      shortfall = kPastItsLength;
       return false;
     }
     next_sample_ += header_.blocksize, frames_ += header_.blocksize;

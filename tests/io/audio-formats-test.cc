@@ -228,6 +228,8 @@ TEST_F(OddAudio, JoinedFilesAreReadWholeOrRefused) {
     EXPECT_ERROR(Read(file + file), "past the length that its header states") << options;
   }
   EXPECT_ERROR(Read(ReadFile(wav_) + ReadFile(wav_).substr(44)), "past the length");
+  const std::string flac = Encoded(wav_, "-f flac");
+  EXPECT_ERROR(Read(flac + flac.substr(flac.find("\xFF\xF8"))), "past the length");
 }
 
 TEST_F(OddAudio, Mp3MayStartWithOtherBytes) {
