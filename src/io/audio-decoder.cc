@@ -72,7 +72,8 @@ void AudioDecoder::OpenFile(Input* file) {
     return;
   }
   std::string why_not = "it has no run of whole MP3 frames";
-  if (!StartsMpegFrame(head)) decoder_ = OpenWithSndfile(&bytes, &why_not);
+  if (!StartsMpegFrame(head))
+    decoder_ = OpenWithSndfile(&bytes, format == nullptr ? &why_not : nullptr);
   if (decoder_) return;
   if (format == nullptr) {
     decoder_ = OpenMpeg(&bytes);

@@ -40,7 +40,7 @@ template <class Cause>
 
 /// Uncompressed samples, with libsndfile.
 std::unique_ptr<Decoder> OpenSamples(AudioBytes* bytes, const WavHeader& header);
-/// Null if libsndfile cannot open it, with its reason in `why_not`.
+/// Null if libsndfile cannot open it, with its reason in `why_not`, unless that is null.
 std::unique_ptr<Decoder> OpenWithSndfile(AudioBytes* bytes, std::string* why_not);
 
 /// Bare, or in Ogg.

@@ -69,6 +69,7 @@ std::unique_ptr<Decoder> OpenWithSndfile(AudioBytes* bytes, std::string* why_not
   // The reason for a failed open is a global of libsndfile, so that open is done again, alone.
   static std::shared_mutex mutex;
   if (const std::shared_lock shared(mutex); auto decoder = open()) return decoder;
+  if (why_not == nullptr) return nullptr;
   const std::unique_lock only(mutex);
   auto decoder = open();
   *why_not = sf_strerror(nullptr);

@@ -40,26 +40,25 @@ constexpr std::string_view kUsualColumns[] = {"junctionaa",
 
 /// The indices of the columns with the name that is `wanted`, or else with the best usual one.
 std::vector<size_t> FindColumns(const Row& row, const std::string& wanted) {
-  std::vector<size_t> found;
-  const auto find = [&](std::string_view name, const std::vector<std::string>& names) {
-    for (size_t i = 0; i < names.size(); ++i) {
-      if (names[i] == name) found.push_back(i);
-    }
-    return !found.empty();
+  const auto spell = [&](std::string_view name) {
+    return wanted.empty() ? BareName(name) : NormalizedLowerCase(Trim(name));
   };
-  std::vector<std::string> names;
-  names.reserve(row.fields.size());
-  for (const std::string& field : row.fields) {
-    names.push_back(wanted.empty() ? BareName(field) : NormalizedLowerCase(Trim(field)));
+  std::vector<std::string> names(row.fields.size());
+  std::ranges::transform(row.fields, names.begin(), spell);
+  std::string chosen = spell(wanted);
+  if (wanted.empty()) {
+    const auto* usual = std::ranges::find_first_of(kUsualColumns, names);
+    if (usual == std::end(kUsualColumns)) return {};
+    chosen = *usual;
   }
-  if (!wanted.empty()) return find(NormalizedLowerCase(Trim(wanted)), names), found;
-  for (const std::string_view name : kUsualColumns) {
-    if (find(name, names)) break;
+  std::vector<size_t> found;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == chosen) found.push_back(i);
   }
   return found;
 }
 
-/// A spreadsheet's errors, such as #N/A and #REF!, and numbers such as #12 start with # too.
+/// A spreadsheet's errors, such as #N/A and #REF!, start with # too.
 bool IsComment(std::string_view text) {
   const std::string_view word = text.substr(0, text.find_first_of("\t,;"));
   const bool is_error = word == "#N/A" || word == "#DIV/0!" ||
