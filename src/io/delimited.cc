@@ -149,22 +149,24 @@ void DelimitedReader::ReadUpTo(const std::vector<Row>& rows, size_t start) {
 }
 
 bool DelimitedReader::Next(Row* row) {
-  do {
-    if (!lines_->NextLine(&line_)) return false;
+  while (lines_->NextLine(&line_)) {
     SplitRow(line_, separator_, form_, nullptr, row);
-  } while (IsPassedOver(*row));
-  if (row->fault == kOpenQuote) {
-    SplitRow(line_, separator_, form_, lines_, row);
-    // Two stray quotes would make one field of all the rows between them.
-    for (const std::string& field : row->fields) {
-      const size_t within = std::ranges::count(field, separator_);
-      if (field.find('\n') != field.npos && within + 1 >= std::max(width_, row->fields.size()))
-        row->fault = kOpenQuote;
+    if (IsPassedOver(*row)) continue;
+    if (row->fault == kOpenQuote) {
+      SplitRow(line_, separator_, form_, lines_, row);
+      // Two stray quotes would make one field of all the rows between them.
+      for (const std::string& field : row->fields) {
+        const size_t within = std::ranges::count(field, separator_);
+        if (field.find('\n') != field.npos && within + 1 >= std::max(width_, row->fields.size()))
+          row->fault = kOpenQuote;
+      }
     }
+    if (row->fault) Fail("{}: {}", Place(*row), row->fault);
+    if (row->Width() == 0) continue;  // Its quotes held only line ends.
+    if (width_ == 0) width_ = row->fields.size();
+    return true;
   }
-  if (row->fault) Fail("{}: {}", Place(*row), row->fault);
-  if (width_ == 0) width_ = row->fields.size();
-  return true;
+  return false;
 }
 
 std::string DelimitedReader::DescribeExtraField(const Row& row, size_t width) const {

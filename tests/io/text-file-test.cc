@@ -30,7 +30,7 @@ TEST_F(TextFile, ReadsAsPeopleSave) {
         "# title\nb x y\na 1", "a,1\n,\nb,x y,\n", "a;1\nb;x y\n", "a, 1\nb, x y\n",
         "\"a\",\"1\"\n\"b\",\"x y\"\n", "utterance,label\nb,x y\na,1\n",
         "My labels, of May\n\nFile name\tClass\na\t1\nb\tx y\n", "b|x y\na|1\n",
-        "Label,utt_id\n1,a\nx y,b\n"}) {
+        "a,1\n\"\n\",\nb,x y\n", "Label,utt_id\n1,a\nx y,b\n"}) {
     EXPECT_EQ(Pairs(contents), "a=1|b=x y|") << contents;
   }
   EXPECT_EQ(Pairs("c,d 1\ne,f 2,3\n"), "c,d=1|e,f=2,3|");
