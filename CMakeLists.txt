@@ -8,6 +8,7 @@ option(DOPPIO_VECTOR_ENGINES "Build the CPU engines for AVX2 and AVX-512 too" ON
 option(DOPPIO_PYTHON "Build the Python package" OFF)
 option(DOPPIO_INSTALL "Build the command, and add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DOPPIO_TESTS "Build the tests and the speed tests" ${PROJECT_IS_TOP_LEVEL})
+option(DOPPIO_UNITY "Build faster, by joining sources and precompiling headers" ON)
 option(DOPPIO_WERROR "Make warnings in the library and the command errors" OFF)
 set(DOPPIO_SANITIZE "" CACHE STRING "address, which adds UBSan and the fuzzer, or thread")
 
@@ -21,8 +22,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_VISIBILITY_PRESET default)
-set(CMAKE_CUDA_VISIBILITY_PRESET default)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -31,8 +32,21 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
-include(cmake/exports.cmake)
 include(cmake/sanitizers.cmake)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(DOPPIO_IS_X86 ON)
+  set(DOPPIO_HAVE_AVX ${DOPPIO_VECTOR_ENGINES})
+endif()
+
+# Under DOPPIO_UNITY, compiles a target's sources as one unit, which reads their headers once.
+function(doppio_join_sources target)
+  if(DOPPIO_UNITY)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # GCC takes the sources for headers.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
 
 add_library(doppio-warnings INTERFACE)
 target_compile_options(doppio-warnings INTERFACE

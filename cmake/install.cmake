@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/doppio)
 install(TARGETS doppio doppio-kaldi EXPORT doppio)
-install(TARGETS doppio-command doppio-internal)
+install(TARGETS doppio-command)
 if(TARGET doppio-mpi)
   install(TARGETS doppio-mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
@@ -11,11 +11,7 @@ install(EXPORT doppio NAMESPACE doppio:: FILE doppio-config.cmake DESTINATION ${
 write_basic_package_version_file(doppio-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/doppio-config-version.cmake DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-foreach(header IN LISTS DOPPIO_PUBLIC_HEADERS)
-  cmake_path(GET header PARENT_PATH layer)
-  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio/${layer})
-endforeach()
-install(DIRECTORY src/compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/doppio)
+install(DIRECTORY include/doppio DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # The paths in these start from their own folder, so any prefix serves.
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

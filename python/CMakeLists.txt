@@ -13,12 +13,11 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/call.cc bindings/features.cc bindings/module.cc bindings/operations.cc
   bindings/sentences.cc bindings/sequences.cc bindings/tables.cc bindings/training.cc
   bindings/visqol.cc)
+doppio_join_sources(_core)
 set_target_properties(_core PROPERTIES
-  UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 0
   LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH "$ORIGIN/lib")
-target_link_libraries(_core PRIVATE doppio-internal doppio-warnings)
+target_link_libraries(_core PRIVATE doppio doppio-private doppio-warnings)
 nanobind_add_stub(doppio-stub MODULE _core PYTHON_PATH ${package} OUTPUT ${package}/_core.pyi
   DEPENDS _core)
 
@@ -37,10 +36,16 @@ endif()
 add_library(doppio-blas MODULE packaging/blas.cc)
 target_link_libraries(doppio-blas PRIVATE PkgConfig::openblas)
 
+# A wheel holds no links, so the library has one name there. The version in it keeps the bindings from
+# meeting another release's library.
+set_property(TARGET doppio PROPERTY VERSION)
+set_property(TARGET doppio PROPERTY SOVERSION)
+set_property(TARGET doppio PROPERTY OUTPUT_NAME doppio-${PROJECT_VERSION})
+
 install(TARGETS _core DESTINATION doppio)
 install(FILES ${package}/_core.pyi DESTINATION doppio)
 install(TARGETS doppio-command DESTINATION doppio/bin)
-install(TARGETS doppio-internal doppio-blas DESTINATION doppio/lib)
+install(TARGETS doppio doppio-blas DESTINATION doppio/lib)
 if(TARGET doppio-mpi)
   install(TARGETS doppio-mpi DESTINATION doppio/lib)
 endif()

@@ -3,26 +3,20 @@ target_link_libraries(doppio-speed PUBLIC doppio-table PRIVATE CLI11::CLI11)
 # The library does the work that is timed, so these need little optimising.
 target_compile_options(doppio-speed PUBLIC -O1)
 
-foreach(family device matrix metrics rand sp-matrix sparse-matrix vector)
-  set(name cu-${family}-speed-test)
+function(doppio_add_speed_test name library)
   add_executable(${name} ${name}.cc)
-  target_link_libraries(${name} PRIVATE doppio-speed)
+  target_link_libraries(${name} PRIVATE doppio-speed ${library})
+endfunction()
+
+foreach(family device matrix metrics rand sp-matrix sparse-matrix vector)
+  doppio_add_speed_test(cu-${family}-speed-test doppio)
 endforeach()
-
-add_executable(feat-speed-test feat-speed-test.cc)
-target_link_libraries(feat-speed-test PRIVATE doppio-speed)
-
-add_executable(nnet-speed-test nnet-speed-test.cc)
-target_link_libraries(nnet-speed-test PRIVATE doppio-speed)
-
-add_executable(python-baseline python-baseline.cc)
-target_link_libraries(python-baseline PRIVATE doppio-speed)
-
-add_executable(similarity-speed-test similarity-speed-test.cc)
-target_link_libraries(similarity-speed-test PRIVATE doppio-speed)
-
-add_executable(visqol-speed-test visqol-speed-test.cc)
-target_link_libraries(visqol-speed-test PRIVATE doppio-speed)
+doppio_add_speed_test(feat-speed-test doppio)
+doppio_add_speed_test(python-baseline doppio)
+doppio_add_speed_test(visqol-speed-test doppio)
+# These two time parts that the library does not export.
+doppio_add_speed_test(nnet-speed-test doppio-static)
+doppio_add_speed_test(similarity-speed-test doppio-static)
 
 add_executable(kaldi-api-speed-test peers/kaldi-api-speed-test.cc)
 target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
+#include "runtime/gpu.h"
 
 namespace doppio::test {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/cudamatrix/cu-matrix-lib.h"
 
 namespace doppio::test {

@@ -10,9 +10,9 @@
 #include "doppio/base/rand.h"
 #include "doppio/base/random.h"
 #include "doppio/io/parse-options.h"
-#include "doppio/nnet/stepper.h"
 #include "doppio/nnet/trainer.h"
 #include "measure.h"
+#include "nnet/train/stepper.h"
 
 namespace doppio::test {
 namespace {

@@ -5,14 +5,14 @@
 
 #include "doppio/base/timer.h"
 #include "doppio/io/parse-options.h"
-#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
 #include "doppio/similarity/packed-bits.h"
-#include "doppio/similarity/searcher.h"
 #include "doppio/similarity/sentence-similarity.h"
 #include "measure.h"
+#include "runtime/gpu.h"
 #include "similarity/generators.h"
 #include "similarity/plain.h"
+#include "similarity/sequences/searcher.h"
 
 namespace doppio::test {
 namespace {

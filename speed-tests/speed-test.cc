@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "doppio/base/text.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/isa.h"
+#include "base/text.h"
 #include "doppio/runtime/threads.h"
+#include "runtime/gpu.h"
+#include "runtime/isa.h"
 
 namespace doppio::test {
 namespace {

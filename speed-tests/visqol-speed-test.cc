@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/timer.h"
 #include "doppio/cudamatrix/cu-device.h"
 #include "doppio/io/audio.h"

@@ -2,31 +2,37 @@
 add_library(doppio-table STATIC
   table/matrix-cases.cc table/op-case.cc table/structured-cases.cc table/vector-cases.cc)
 target_include_directories(doppio-table PUBLIC .)
-target_link_libraries(doppio-table PUBLIC doppio-internal)
+target_link_libraries(doppio-table PUBLIC doppio-private)
 target_compile_options(doppio-table PRIVATE -O1)
 
 add_library(doppio-testing STATIC support/main.cc support/testing.cc)
 target_include_directories(doppio-testing PUBLIC .)
 target_compile_definitions(doppio-testing PUBLIC
   DOPPIO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(doppio-testing PUBLIC doppio-internal GTest::gmock PkgConfig::sndfile)
+target_link_libraries(doppio-testing PUBLIC doppio-private GTest::gmock PkgConfig::sndfile)
 # Tests take longer to optimise than to run.
 target_compile_options(doppio-testing PUBLIC -O1)
-target_precompile_headers(doppio-testing PRIVATE
-  ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
+if(DOPPIO_UNITY)
+  target_precompile_headers(doppio-testing PRIVATE
+    ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
+endif()
 
-# Builds LAYER-test from the files LAYER/NAME-test.cc, as one unit. With GPU, its tests with "Gpu" in
-# their names are a CTest entry of their own, so that skipping them shows. That entry runs alone,
-# because some tests fill the GPU's memory.
+# Builds LAYER-test from the files LAYER/NAME-test.cc.
+#   GPU     The tests with "Gpu" in their names are a CTest entry of their own, so that skipping them
+#           shows. That entry runs alone, because some tests fill the GPU's memory.
+#   SHARED  Links the library that users get, which shows that it exports the calls under test.
 function(doppio_add_tests layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU;SHARED" "" "")
   list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE ".+" "${layer}/\\0-test.cc" OUTPUT_VARIABLE sources)
   add_executable(${layer}-test ${sources})
-  set_target_properties(${layer}-test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_link_libraries(${layer}-test PRIVATE doppio-testing)
-  # As position-independent as the library whose precompiled header it uses.
-  target_compile_options(${layer}-test PRIVATE -fPIC)
-  target_precompile_headers(${layer}-test REUSE_FROM doppio-testing)
+  doppio_join_sources(${layer}-test)
+  target_link_libraries(${layer}-test PRIVATE
+    doppio-testing $<IF:$<BOOL:${arg_SHARED}>,doppio,doppio-static>)
+  if(DOPPIO_UNITY)
+    # As position-independent as the library whose precompiled header it uses.
+    target_compile_options(${layer}-test PRIVATE -fPIC)
+    target_precompile_headers(${layer}-test REUSE_FROM doppio-testing)
+  endif()
   add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
   set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
   if(arg_GPU)
@@ -35,14 +41,14 @@ function(doppio_add_tests layer)
   endif()
 endfunction()
 
-doppio_add_tests(base io-funcs log random)
+doppio_add_tests(base SHARED io-funcs log random)
 doppio_add_tests(runtime GPU control-groups memory threads)
 doppio_add_tests(kernels blas overlap plan product)
-doppio_add_tests(matrix GPU aliasing calls cholesky derivative exp extremes host long-rows owners
-  serialize table training)
+doppio_add_tests(matrix GPU SHARED aliasing calls cholesky derivative exp extremes host long-rows
+  owners serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
-doppio_add_tests(cudamatrix GPU compat containers cu-array cu-device cu-graph cu-scalar cu-stream
-  promises)
+doppio_add_tests(cudamatrix GPU SHARED compat containers cu-array cu-device cu-graph cu-scalar
+  cu-stream promises)
 if(DOPPIO_HAVE_CUDA)
   # For streams and a profiler of the tests' own.
   target_link_libraries(cudamatrix-test PRIVATE CUDA::cudart_static)
@@ -50,6 +56,7 @@ if(DOPPIO_HAVE_CUDA)
   target_include_directories(range-printer SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(cudamatrix-test PRIVATE DOPPIO_RANGE_PRINTER="$<TARGET_FILE_NAME:range-printer>")
   set_target_properties(range-printer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_compile_options(range-printer PRIVATE -fvisibility=default)
   add_dependencies(cudamatrix-test range-printer)
 endif()
 doppio_add_tests(io audio audio-formats data-dir parse-options processes table text-file)
@@ -63,7 +70,7 @@ doppio_add_tests(nnet GPU data nnet online-preconditioner recipe stepper trainer
 target_link_libraries(nnet-test PRIVATE ZLIB::ZLIB)
 add_library(doppio-fuzz-targets STATIC fuzz/targets.cc)
 target_include_directories(doppio-fuzz-targets PUBLIC .)
-target_link_libraries(doppio-fuzz-targets PUBLIC doppio-internal ZLIB::ZLIB)
+target_link_libraries(doppio-fuzz-targets PUBLIC doppio-private doppio-static ZLIB::ZLIB)
 target_compile_options(doppio-fuzz-targets PRIVATE -O1)
 doppio_add_tests(fuzz corpus)
 target_link_libraries(fuzz-test PRIVATE doppio-fuzz-targets)
@@ -81,7 +88,7 @@ endif()
 add_library(mishap MODULE tools/mishap.cc)
 set_target_properties(mishap PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # It is loaded into other programs too, which have no sanitizer.
-target_compile_options(mishap PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all)
+target_compile_options(mishap PRIVATE -U_FORTIFY_SOURCE -fno-sanitize=all -fvisibility=default)
 add_dependencies(tools-test doppio-command mishap)
 
 if(DOPPIO_PYTHON)

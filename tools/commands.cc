@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
+#include "base/text.h"
 #include "doppio/base/log.h"
-#include "doppio/base/text.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/isa.h"
-#include "doppio/runtime/room.h"
 #include "doppio/runtime/threads.h"
+#include "runtime/gpu.h"
+#include "runtime/isa.h"
+#include "runtime/memory/room.h"
 
 namespace doppio::tools {
 

@@ -6,8 +6,8 @@
 
 #include "commands.h"
 #include "doppio/base/log.h"
-#include "doppio/io/output-guard.h"
-#include "doppio/nnet/experiment-dir.h"
+#include "io/stream/output-guard.h"
+#include "nnet/train/experiment-dir.h"
 #include "output-checks.h"
 
 namespace doppio::tools {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "commands.h"
-#include "doppio/metrics/model-files.h"
+#include "metrics/mappers/model-files.h"
 
 namespace doppio::tools {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
+#include "base/check.h"
+#include "base/text.h"
 
 namespace doppio::tools {
 namespace {

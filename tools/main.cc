@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <new>
 
+#include "base/check.h"
 #include "commands.h"
-#include "doppio/base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/version.h"
 #include "flag-spellings.h"
-#include "kaldi-commands.h"
+#include "kaldi/kaldi-commands.h"
 
 namespace {
 

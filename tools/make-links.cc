@@ -6,7 +6,7 @@
 
 #include "commands.h"
 #include "doppio/base/log.h"
-#include "kaldi-commands.h"
+#include "kaldi/kaldi-commands.h"
 
 namespace doppio::tools {
 namespace {

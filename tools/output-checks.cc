@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
-#include "doppio/io/output.h"
+#include "base/check.h"
+#include "base/text.h"
+#include "io/stream/output.h"
 
 namespace doppio::tools {
 

@@ -2,15 +2,15 @@
 
 #include <memory>
 
+#include "base/check.h"
 #include "commands.h"
-#include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/io/npy.h"
-#include "doppio/io/output-guard.h"
-#include "doppio/io/output.h"
-#include "doppio/runtime/room.h"
 #include "doppio/similarity/sentence-files.h"
+#include "io/numpy/npy.h"
+#include "io/stream/output-guard.h"
+#include "io/stream/output.h"
 #include "output-checks.h"
+#include "runtime/memory/room.h"
 
 namespace doppio::tools {
 namespace {

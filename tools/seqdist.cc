@@ -2,16 +2,16 @@
 
 #include <memory>
 
+#include "base/check.h"
+#include "base/text.h"
 #include "commands.h"
-#include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/base/text.h"
-#include "doppio/io/npy.h"
-#include "doppio/io/output-guard.h"
-#include "doppio/io/output.h"
-#include "doppio/similarity/distance-formats.h"
 #include "doppio/similarity/sequence-files.h"
+#include "io/numpy/npy.h"
+#include "io/stream/output-guard.h"
+#include "io/stream/output.h"
 #include "output-checks.h"
+#include "similarity/sequences/distance-formats.h"
 
 namespace doppio::tools {
 namespace {

@@ -6,17 +6,17 @@
 #include <memory>
 #include <optional>
 
+#include "base/check.h"
+#include "base/text.h"
 #include "commands.h"
-#include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/base/text.h"
-#include "doppio/io/output-guard.h"
-#include "doppio/metrics/mappers.h"
-#include "doppio/metrics/results-file.h"
-#include "doppio/metrics/summary.h"
-#include "doppio/metrics/visqol-plot.h"
-#include "doppio/metrics/visqol-report.h"
 #include "doppio/runtime/threads.h"
+#include "io/stream/output-guard.h"
+#include "metrics/batch/results-file.h"
+#include "metrics/batch/summary.h"
+#include "metrics/batch/visqol-plot.h"
+#include "metrics/batch/visqol-report.h"
+#include "metrics/mappers/mappers.h"
 #include "output-checks.h"
 #include "progress-bar.h"
 

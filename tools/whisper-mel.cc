@@ -4,15 +4,15 @@
 
 #include <memory>
 
+#include "base/check.h"
+#include "base/text.h"
 #include "commands.h"
-#include "doppio/base/check.h"
 #include "doppio/base/log.h"
-#include "doppio/base/text.h"
-#include "doppio/io/npy.h"
-#include "doppio/io/output-guard.h"
-#include "doppio/io/output.h"
 #include "doppio/io/resample.h"
 #include "doppio/io/table.h"
+#include "io/numpy/npy.h"
+#include "io/stream/output-guard.h"
+#include "io/stream/output.h"
 #include "output-checks.h"
 
 namespace doppio::tools {

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/cudamatrix/cu-matrix.h"
 #include "module.h"
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "doppio/cudamatrix/cu-stream.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/interrupt.h"
 #include "module.h"
+#include "runtime/gpu.h"
+#include "runtime/interrupt.h"
 
 namespace doppio::python {
 

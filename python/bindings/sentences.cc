@@ -1,8 +1,8 @@
 #include "arrays.h"
+#include "base/text.h"
 #include "call.h"
-#include "doppio/base/text.h"
-#include "doppio/similarity/raw-text.h"
 #include "doppio/similarity/sentence-similarity.h"
+#include "similarity/sentences/raw-text.h"
 
 namespace doppio::python {
 namespace {

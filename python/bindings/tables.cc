@@ -1,7 +1,7 @@
 #include "arrays.h"
 #include "call.h"
-#include "doppio/io/any-array.h"
 #include "doppio/io/table.h"
+#include "io/table/any-array.h"
 
 namespace doppio::python {
 namespace {

@@ -1,12 +1,12 @@
 #include "arrays.h"
 #include "call.h"
 #include "doppio/feat/cmvn.h"
-#include "doppio/io/input.h"
-#include "doppio/nnet/editing.h"
-#include "doppio/nnet/scores.h"
 #include "doppio/nnet/trainer.h"
-#include "doppio/nnet/training-inputs.h"
+#include "io/stream/input.h"
 #include "keywords.h"
+#include "nnet/model/editing.h"
+#include "nnet/model/scores.h"
+#include "nnet/train/training-inputs.h"
 
 namespace doppio::python {
 namespace {

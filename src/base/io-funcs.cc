@@ -8,8 +8,8 @@
 #include <ostream>
 #include <type_traits>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
+#include "base/check.h"
+#include "base/text.h"
 
 namespace doppio {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 
 namespace doppio {
 namespace {

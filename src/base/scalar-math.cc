@@ -1,6 +1,6 @@
 #include "doppio/base/scalar-math.h"
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 
 namespace doppio {
 

@@ -1,4 +1,4 @@
-#include "doppio/base/text.h"
+#include "base/text.h"
 
 #include <fmt/core.h>
 #include <utf8proc.h>
@@ -8,7 +8,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/types.h"
 
 namespace doppio::detail {

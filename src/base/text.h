@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "doppio/base/export.h"
+
 namespace doppio::detail {
 
 inline constexpr std::string_view kWhitespace = " \t\r\n\f\v";
@@ -13,7 +15,7 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 std::string_view Trim(std::string_view text);
 
 /// Of the ASCII letters.
-std::string LowerCase(std::string_view text);
+DOPPIO_INTERNAL std::string LowerCase(std::string_view text);
 
 /// Only the ASCII letters and digits, in lower case, so that CDR3.aa and cdr3_aa are one name.
 std::string BareName(std::string_view text);
@@ -22,26 +24,26 @@ bool IsUtf8(std::string_view text);
 
 /// These two take UTF-8 in any script, and give Unicode's composed normal form, NFC. Other bytes
 /// come back as they are.
-std::string Normalized(std::string_view text);
+DOPPIO_INTERNAL std::string Normalized(std::string_view text);
 std::string NormalizedLowerCase(std::string_view text);
 
 /// How Kaldi compares the names of options: in lower case, with _ taken as -.
 std::string OptionName(std::string_view text);
 
 /// The non-empty pieces between any of the separators.
-std::vector<std::string_view> Split(std::string_view text,
-                                    std::string_view separators = kWhitespace);
+DOPPIO_INTERNAL std::vector<std::string_view> Split(std::string_view text,
+                                                    std::string_view separators = kWhitespace);
 
 /// The integer, float or double that the whole of `text` spells, in any locale.
 template <class Number>
-std::optional<Number> ParseNumber(std::string_view text);
+DOPPIO_INTERNAL std::optional<Number> ParseNumber(std::string_view text);
 
 /// The same, but it throws if there is none.
 template <class Number>
-Number ToNumber(std::string_view text);
+DOPPIO_INTERNAL Number ToNumber(std::string_view text);
 
 /// `text` in quotes for a message: shortened, and with bytes that are not text spelled out.
-std::string Quote(std::string_view text);
+DOPPIO_INTERNAL std::string Quote(std::string_view text);
 
 }  // namespace doppio::detail
 

@@ -1,9 +1,9 @@
 #include "doppio/cudamatrix/cu-array.h"
 
-#include "doppio/kernels/ops/elementwise.h"
-#include "doppio/kernels/ops/integers.h"
-#include "doppio/kernels/ops/reductions.h"
-#include "doppio/matrix/bodies.h"
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/integers.h"
+#include "kernels/ops/reductions.h"
+#include "matrix/bodies.h"
 
 namespace doppio::detail {
 

@@ -1,6 +1,6 @@
 #include "doppio/cudamatrix/cu-block-matrix.h"
 
-#include "doppio/matrix/bodies.h"
+#include "matrix/bodies.h"
 
 namespace doppio {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "doppio/kernels/ops/integers.h"
-#include "doppio/matrix/bodies.h"
+#include "kernels/ops/integers.h"
+#include "matrix/bodies.h"
 
 namespace doppio {
 

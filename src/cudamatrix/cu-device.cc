@@ -6,14 +6,14 @@
 #include <mutex>
 #include <thread>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
+#include "base/text.h"
 #include "doppio/base/log.h"
 #include "doppio/base/random.h"
-#include "doppio/base/text.h"
 #include "doppio/cudamatrix/cu-matrix.h"
-#include "doppio/kernels/gemm.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/recording.h"
+#include "kernels/gemm.h"
+#include "runtime/gpu.h"
+#include "runtime/recording.h"
 
 namespace doppio {
 namespace {

@@ -1,8 +1,8 @@
 #include "doppio/cudamatrix/cu-graph.h"
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/recording.h"
-#include "doppio/runtime/trace.h"
+#include "base/check.h"
+#include "runtime/recording.h"
+#include "runtime/trace.h"
 
 namespace doppio {
 

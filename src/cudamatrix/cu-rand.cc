@@ -1,7 +1,7 @@
 #include "doppio/cudamatrix/cu-rand.h"
 
-#include "doppio/kernels/ops/random.h"
-#include "doppio/matrix/bodies.h"
+#include "kernels/ops/random.h"
+#include "matrix/bodies.h"
 
 namespace doppio {
 

@@ -1,7 +1,7 @@
 #include "doppio/cudamatrix/cu-scalar.h"
 
-#include "doppio/kernels/ops/elementwise.h"
-#include "doppio/matrix/totals.h"
+#include "kernels/ops/elementwise.h"
+#include "matrix/totals.h"
 
 namespace doppio {
 namespace {

@@ -1,9 +1,9 @@
 #include "doppio/cudamatrix/cu-stream.h"
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/recording.h"
-#include "doppio/runtime/trace.h"
+#include "base/check.h"
+#include "runtime/gpu.h"
+#include "runtime/recording.h"
+#include "runtime/trace.h"
 
 namespace doppio {
 

@@ -1,7 +1,7 @@
 #include "doppio/cudamatrix/pinned-matrix.h"
 
-#include "doppio/matrix/bodies.h"
-#include "doppio/runtime/gpu.h"
+#include "matrix/bodies.h"
+#include "runtime/gpu.h"
 
 namespace doppio {
 

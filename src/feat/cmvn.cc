@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "doppio/matrix/bodies.h"
+#include "matrix/bodies.h"
 
 namespace doppio {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "doppio/cudamatrix/cu-array.h"
-#include "doppio/matrix/bodies.h"
+#include "matrix/bodies.h"
 
 namespace doppio {
 namespace {

@@ -1,17 +1,17 @@
-#include "doppio/feat/corpus.h"
+#include "feat/corpus.h"
 
 #include <map>
 
-#include "doppio/base/check.h"
-#include "doppio/base/checksum.h"
+#include "base/check.h"
+#include "base/checksum.h"
+#include "base/text.h"
 #include "doppio/base/log.h"
-#include "doppio/base/text.h"
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/kaldi-features.h"
 #include "doppio/io/audio.h"
-#include "doppio/io/scratch-file.h"
-#include "doppio/io/script.h"
 #include "doppio/runtime/threads.h"
+#include "io/stream/scratch-file.h"
+#include "io/table/script.h"
 
 namespace doppio::detail {
 namespace {

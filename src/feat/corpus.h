@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "doppio/io/data-dir.h"
 #include "doppio/matrix/matrix.h"
+#include "io/text/data-dir.h"
 
 namespace doppio::detail {
 

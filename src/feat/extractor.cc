@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/random.h"
-#include "doppio/feat/mel-program.h"
+#include "feat/mel-program.h"
 
 namespace doppio {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "doppio/base/check.h"
-#include "doppio/feat/mel-program.h"
+#include "base/check.h"
+#include "feat/mel-program.h"
 
 namespace doppio {
 

@@ -6,10 +6,10 @@
 #include <limits>
 #include <numbers>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
-#include "doppio/feat/mel-banks.h"
-#include "doppio/feat/mel-program.h"
+#include "base/check.h"
+#include "base/text.h"
+#include "feat/mel-banks.h"
+#include "feat/mel-program.h"
 
 namespace doppio {
 namespace {

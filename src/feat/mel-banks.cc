@@ -1,9 +1,9 @@
-#include "doppio/feat/mel-banks.h"
+#include "feat/mel-banks.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/log.h"
 
 namespace doppio::detail {

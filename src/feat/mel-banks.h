@@ -1,7 +1,7 @@
 #pragma once
 
 #include "doppio/feat/kaldi-options.h"
-#include "doppio/feat/mel-tables.h"
+#include "feat/mel-tables.h"
 
 namespace doppio::detail {
 

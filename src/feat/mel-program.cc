@@ -1,6 +1,6 @@
-#include "doppio/feat/mel-program.h"
+#include "feat/mel-program.h"
 
-#include "doppio/kernels/engines.h"
+#include "kernels/engines.h"
 
 namespace doppio::detail {
 

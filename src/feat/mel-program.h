@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "doppio/feat/extractor.h"
-#include "doppio/feat/mel-tables.h"
-#include "doppio/runtime/bulk-copier.h"
+#include "feat/mel-tables.h"
+#include "runtime/memory/bulk-copier.h"
 
 namespace doppio::detail {
 

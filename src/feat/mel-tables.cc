@@ -1,4 +1,4 @@
-#include "doppio/feat/mel-tables.h"
+#include "feat/mel-tables.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "doppio/kernels/mel/mel.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/mel/mel.h"
 
 namespace doppio::detail {
 

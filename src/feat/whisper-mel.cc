@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "doppio/base/check.h"
-#include "doppio/feat/mel-program.h"
+#include "base/check.h"
+#include "feat/mel-program.h"
 
 namespace doppio {
 namespace {

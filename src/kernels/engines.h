@@ -5,10 +5,10 @@
 /// those overlap the destination. Callers of the other engines see to that, with overlap.h.
 #pragma once
 
-#include "doppio/kernels/operands.h"
-#include "doppio/kernels/overlap.h"
-#include "doppio/runtime/hand-over.h"
-#include "doppio/runtime/isa.h"
+#include "kernels/operands.h"
+#include "kernels/overlap.h"
+#include "runtime/hand-over.h"
+#include "runtime/isa.h"
 
 namespace doppio::detail::kernels {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "doppio/kernels/view.h"
-#include "doppio/runtime/hand-over.h"
+#include "runtime/hand-over.h"
 
 namespace doppio::detail::kernels {
 

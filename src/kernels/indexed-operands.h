@@ -1,7 +1,7 @@
 /// The operands that gather and scatter. operands.h says what an operand is.
 #pragma once
 
-#include "doppio/kernels/operands.h"
+#include "kernels/operands.h"
 
 namespace doppio::detail {
 

@@ -15,7 +15,7 @@
 
 #include <cmath>
 
-#include "doppio/kernels/bisect.h"
+#include "kernels/bisect.h"
 
 namespace doppio::detail::kernels {
 

@@ -2,20 +2,20 @@
 /// missing line shows as an undefined `Run<...>` when the library is linked.
 #pragma once
 
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/indexed-operands.h"
-#include "doppio/kernels/ops/elementwise.h"
-#include "doppio/kernels/ops/integers.h"
-#include "doppio/kernels/ops/lstm.h"
-#include "doppio/kernels/ops/normalize.h"
-#include "doppio/kernels/ops/pnorm.h"
-#include "doppio/kernels/ops/random.h"
-#include "doppio/kernels/ops/reductions.h"
-#include "doppio/kernels/ops/scatter.h"
-#include "doppio/kernels/ops/softmax.h"
-#include "doppio/kernels/ops/sparse.h"
-#include "doppio/kernels/ops/training.h"
-#include "doppio/kernels/ops/triangles.h"
+#include "kernels/engines.h"
+#include "kernels/indexed-operands.h"
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/integers.h"
+#include "kernels/ops/lstm.h"
+#include "kernels/ops/normalize.h"
+#include "kernels/ops/pnorm.h"
+#include "kernels/ops/random.h"
+#include "kernels/ops/reductions.h"
+#include "kernels/ops/scatter.h"
+#include "kernels/ops/softmax.h"
+#include "kernels/ops/sparse.h"
+#include "kernels/ops/training.h"
+#include "kernels/ops/triangles.h"
 
 // T is the precision, and U the other one.
 // clang-format off

@@ -13,8 +13,8 @@
 
 #include <type_traits>
 
-#include "doppio/kernels/divider.h"
 #include "doppio/kernels/view.h"
+#include "kernels/divider.h"
 
 namespace doppio::detail {
 

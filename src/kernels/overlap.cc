@@ -1,8 +1,8 @@
-#include "doppio/kernels/overlap.h"
+#include "kernels/overlap.h"
 
 #include <algorithm>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 
 namespace doppio::detail {
 namespace {

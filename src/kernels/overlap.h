@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "doppio/kernels/operands.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/operands.h"
 
 namespace doppio::detail {
 

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "doppio/base/check.h"
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/jobs.h"
+#include "base/check.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/engines.h"
+#include "kernels/jobs.h"
 
 namespace doppio::detail {
 

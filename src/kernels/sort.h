@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doppio/base/types.h"
-#include "doppio/runtime/hand-over.h"
+#include "runtime/hand-over.h"
 
 namespace doppio::detail::kernels {
 

@@ -17,7 +17,7 @@
 /// Outside a step, every member runs the same code, and so must write nothing.
 #pragma once
 
-#include "doppio/kernels/engines.h"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels {
 

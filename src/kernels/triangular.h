@@ -3,7 +3,7 @@
 #pragma once
 
 #include "doppio/kernels/view.h"
-#include "doppio/runtime/hand-over.h"
+#include "runtime/hand-over.h"
 
 namespace doppio::detail::kernels {
 

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "doppio/base/check.h"
-#include "doppio/kernels/engines.h"
+#include "base/check.h"
 #include "doppio/matrix/functions.h"
+#include "kernels/engines.h"
 
 namespace doppio::detail {
 

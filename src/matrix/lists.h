@@ -3,9 +3,9 @@
 
 #include <bit>
 
-#include "doppio/kernels/ops/scatter.h"
-#include "doppio/kernels/sort.h"
-#include "doppio/matrix/bodies.h"
+#include "kernels/ops/scatter.h"
+#include "kernels/sort.h"
+#include "matrix/bodies.h"
 
 namespace doppio::detail {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <limits>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/random.h"
 
 namespace doppio::detail {

@@ -4,12 +4,12 @@
 
 #include <optional>
 
-#include "doppio/kernels/indexed-operands.h"
-#include "doppio/kernels/ops/pnorm.h"
-#include "doppio/kernels/ops/triangles.h"
 #include "doppio/kernels/sparse-view.h"
-#include "doppio/matrix/lists.h"
-#include "doppio/matrix/packed-views.h"
+#include "kernels/indexed-operands.h"
+#include "kernels/ops/pnorm.h"
+#include "kernels/ops/triangles.h"
+#include "matrix/lists.h"
+#include "matrix/packed/packed-views.h"
 
 namespace doppio::detail {
 

@@ -1,10 +1,10 @@
-#include "doppio/runtime/control-groups.h"
+#include "runtime/control-groups.h"
 
 #include <algorithm>
 #include <fstream>
 #include <string>
 
-#include "doppio/base/text.h"
+#include "base/text.h"
 
 namespace doppio::detail {
 namespace {

@@ -1,8 +1,8 @@
 // gpu.h and trace.h for a build without CUDA. Start throws, so the rest of gpu.h is never reached.
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/trace.h"
+#include "base/check.h"
+#include "runtime/gpu.h"
+#include "runtime/trace.h"
 
 namespace doppio::detail::gpu {
 namespace {

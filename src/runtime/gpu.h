@@ -22,23 +22,23 @@ class BusyError : public Error {
 
 /// Starts the GPU with the given number, or else the first that works, and throws the reason if
 /// it cannot. Does nothing once one is started.
-void Start(std::optional<int> id = std::nullopt);
+DOPPIO_INTERNAL void Start(std::optional<int> id = std::nullopt);
 
 /// The GPU that other code has given the calling thread, with cudaSetDevice or the like.
-std::optional<int> CallersDevice();
+DOPPIO_INTERNAL std::optional<int> CallersDevice();
 
 /// Start tries the caller's GPU first. With none it tries this one, modulo their number, so that a
 /// machine's ranks take one each.
-inline int first_choice = 0;
+DOPPIO_INTERNAL inline int first_choice = 0;
 
 /// Before Start: the folders named nvidia that NVIDIA's pip packages are in.
-void SetPipFolders(const std::vector<std::string>& folders);
+DOPPIO_INTERNAL void SetPipFolders(const std::vector<std::string>& folders);
 
 /// The number of the started GPU, made current for the calling thread.
-int CurrentDevice();
+DOPPIO_INTERNAL int CurrentDevice();
 
 /// While it lives the thread uses our GPU, and afterwards the one that other code had given it.
-class DeviceScope {
+class DOPPIO_INTERNAL DeviceScope {
  public:
   DeviceScope();
   DeviceScope(const DeviceScope&) = delete;
@@ -61,7 +61,7 @@ struct Properties {
 };
 
 /// Of the given GPU, or else the started one.
-Properties GetProperties(std::optional<int> id = std::nullopt);
+DOPPIO_INTERNAL Properties GetProperties(std::optional<int> id = std::nullopt);
 
 struct MemoryUsage {
   size_t used;      ///< by live allocations of this library
@@ -70,13 +70,13 @@ struct MemoryUsage {
   size_t total;
 };
 
-MemoryUsage GetMemoryUsage();
+DOPPIO_INTERNAL MemoryUsage GetMemoryUsage();
 
 /// The toolkit that the library was built with, such as "13.0"; empty in a CPU-only build.
-std::string CudaVersion();
+DOPPIO_INTERNAL std::string CudaVersion();
 
 /// Whether the pool keeps freed memory. It is read once, at the first allocation.
-inline bool keep_freed_memory = true;
+DOPPIO_INTERNAL inline bool keep_freed_memory = true;
 
 void* Allocate(size_t bytes);
 void Release(void* data) noexcept;
@@ -92,14 +92,14 @@ bool IsReadLater(const void* source);
 
 /// Until this is set, all threads queue their work on one stream, so none has to wait before it
 /// hands an object to another. After it, each has its own.
-inline std::atomic<bool> stream_per_thread{false};
+DOPPIO_INTERNAL inline std::atomic<bool> stream_per_thread{false};
 
 /// Where the calling thread queues its work.
 CUstream_st* CurrentStream();
 
 /// From now on that is the given stream, or with none the thread's usual one. Returns the old
 /// choice.
-std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
+DOPPIO_INTERNAL std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
 
 /// SetStream, to one that is the calling thread's alone.
 void UseOwnStream();
@@ -149,6 +149,6 @@ void Wait();
 void WaitForAll();
 
 /// Queues a kernel that does nothing, in the plain way: the yardstick for the cost of a call.
-void LaunchEmptyKernel();
+DOPPIO_INTERNAL void LaunchEmptyKernel();
 
 }  // namespace doppio::detail::gpu

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/recording.h"
-#include "doppio/runtime/trace.h"
+#include "runtime/gpu.h"
+#include "runtime/recording.h"
+#include "runtime/trace.h"
 
 namespace doppio::detail {
 

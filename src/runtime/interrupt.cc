@@ -1,4 +1,4 @@
-#include "doppio/runtime/interrupt.h"
+#include "runtime/interrupt.h"
 
 #include <optional>
 #include <utility>

@@ -3,15 +3,17 @@
 
 #include <chrono>
 
+#include "doppio/base/export.h"
+
 namespace doppio::detail {
 
 /// What a hook throws. It is no std::exception, so nothing takes it for a fault of the input.
-struct Interrupted {};
+struct DOPPIO_INTERNAL Interrupted {};
 
 inline constexpr std::chrono::milliseconds kInterruptPeriod{50};
 
 /// While it lives, the thread's long calls run `hook` between their steps, once in each period.
-class InterruptScope {
+class DOPPIO_INTERNAL InterruptScope {
  public:
   explicit InterruptScope(void (*hook)());
   InterruptScope(const InterruptScope&) = delete;

@@ -1,4 +1,4 @@
-#include "doppio/runtime/isa.h"
+#include "runtime/isa.h"
 
 #include <strings.h>
 
@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
+#include "base/check.h"
+#include "base/text.h"
 
 namespace doppio::detail {
 namespace {
@@ -44,7 +44,7 @@ std::string_view IsaName(Isa isa) { return kNames.at(static_cast<size_t>(isa)); 
 
 Isa BestIsa() {
 #if DOPPIO_HAVE_AVX
-  // These match the compiler flags in src/CMakeLists.txt.
+  // These match the compiler flags in src/kernels/CMakeLists.txt.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kBaseline;
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");

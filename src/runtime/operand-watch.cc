@@ -1,4 +1,4 @@
-#include "doppio/runtime/operand-watch.h"
+#include "runtime/operand-watch.h"
 
 #include <cstdint>
 #include <mutex>

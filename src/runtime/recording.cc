@@ -1,10 +1,10 @@
-#include "doppio/runtime/recording.h"
+#include "runtime/recording.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/gpu.h"
+#include "base/check.h"
+#include "runtime/gpu.h"
 
 namespace doppio::detail {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "doppio/base/random.h"
 #include "doppio/runtime/memory.h"
-#include "doppio/runtime/operand-watch.h"
+#include "runtime/operand-watch.h"
 
 namespace doppio::detail {
 namespace gpu {

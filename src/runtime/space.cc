@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/recording.h"
+#include "base/check.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail {
 namespace {

@@ -14,10 +14,10 @@
 #include <fstream>
 #include <mutex>
 
-#include "doppio/base/check.h"
-#include "doppio/base/text.h"
-#include "doppio/runtime/control-groups.h"
-#include "doppio/runtime/interrupt.h"
+#include "base/check.h"
+#include "base/text.h"
+#include "runtime/control-groups.h"
+#include "runtime/interrupt.h"
 
 namespace doppio {
 namespace {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "doppio/io/parse-options.h"
-#include "doppio/kernels/gemm.h"
-#include "doppio/runtime/gpu.h"
+#include "kernels/gemm.h"
+#include "runtime/gpu.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "doppio/feat/feature-stream.h"
-#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
 #include "feat/signals.h"
+#include "runtime/gpu.h"
 
 namespace doppio::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "doppio/feat/cmvn.h"
 #include "doppio/feat/context.h"
-#include "doppio/feat/corpus.h"
+#include "feat/corpus.h"
 #include "support/testing.h"
 
 namespace doppio::test {

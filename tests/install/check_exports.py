@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""check_exports.py LIBRARY INCLUDE_DIR: fails unless it exports just what the headers declare.
+"""check_exports.py LIBRARY INCLUDE_DIR: fails unless the library and its headers agree.
 
-The build picks the names with a pattern. This asks a compiler instead.
+Every class of the headers, and every function that they leave to the library, must have the export
+macro. The library may export nothing outside the namespace doppio.
 """
 
 import json
@@ -15,43 +16,36 @@ def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
 
 
-def symbols(library):
-    names = output("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
-    return {name.split("@")[0] for name in names if not name.startswith("DOPPIO_")}
-
-
-def owner(symbol):
-    """What a mangled name belongs to: the function or class that comes after the namespaces."""
-    match = re.match(r"_Z(?:T.)?NK?6doppio(?:6(detail))?(?:2(cu))?(\d*)(.*)", symbol)
-    name = match and (match[4][: int(match[3])] if match[3] else "operator")
-    return match and tuple(filter(None, ["doppio", match[1], match[2], name]))
-
-
-def declarations(node, scope=()):
-    """The functions, variables and classes with bodies that a node of the syntax tree has."""
-    name = re.sub(r"^operator\W+", "operator", node.get("name", ""))
-    if node["kind"] in ("FunctionDecl", "VarDecl") or node.get("completeDefinition"):
-        yield (*scope, name)
-    elif node["kind"].endswith(("NamespaceDecl", "TemplateDecl")):
-        inner = (*scope, name) if node["kind"] == "NamespaceDecl" else scope
-        for child in filter(None, node.get("inner", [])):
-            yield from declarations(child, inner)
-
-
-def declared(include):
-    source = "".join(f'#include "{path}"\n' for path in sorted(include.glob("doppio/*/*.h")))
-    flags = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=doppio"]
-    trees = output("clang++", "-std=c++17", "-xc++", "-", f"-I{include}", *flags, input=source)
-    return {
-        name for tree in re.split(r"\n(?=\{)", trees) for name in declarations(json.loads(tree))
-    }
+def unmarked(node):
+    """The classes and bodiless functions within a node of the syntax tree that lack the macro."""
+    children = list(filter(None, node.get("inner", [])))
+    kinds = {child["kind"] for child in children}
+    if node["kind"] == "NamespaceDecl":
+        for child in children:
+            yield from unmarked(child)
+    elif node["kind"] in ("ClassTemplateDecl", "FunctionTemplateDecl"):
+        pattern = next(c for c in children if c["kind"] in ("CXXRecordDecl", "FunctionDecl"))
+        yield from unmarked(pattern)
+    elif node.get("completeDefinition") or (
+        node["kind"] == "FunctionDecl" and "CompoundStmt" not in kinds
+    ):
+        if "VisibilityAttr" not in kinds:
+            yield node["name"]
 
 
 library, include = map(Path, sys.argv[1:])
-(internal,) = library.parent.glob("libdoppio-internal-*.so")
-public = declared(include)
-wanted = {symbol for symbol in symbols(internal) if owner(symbol) in public}
-for symbol in sorted(wanted ^ symbols(library)):
-    fault = "is public, but hidden" if symbol in wanted else "is exported, but not public"
-    print(output("c++filt", symbol).strip(), fault, file=sys.stderr)
-sys.exit(not wanted or wanted != symbols(library))
+source = "".join(f'#include "{path}"\n' for path in sorted(include.glob("doppio/*/*.h")))
+flags = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=doppio"]
+trees = output("clang++", "-std=c++17", "-xc++", "-", f"-I{include}", *flags, input=source)
+faults = [
+    f"{name} lacks DOPPIO_API"
+    for tree in re.split(r"\n(?=\{)", trees)
+    for name in unmarked(json.loads(tree))
+]
+symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
+faults += [
+    f"{symbol} is exported, but is not doppio's"
+    for symbol in symbols
+    if not re.match(r"DOPPIO_|_Z(T.)?NK?6doppio", symbol)
+]
+sys.exit("\n".join(faults) if faults else len(symbols) < 2)

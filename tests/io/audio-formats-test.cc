@@ -2,9 +2,9 @@
 
 #include <sndfile.h>
 
-#include "doppio/io/audio-stream.h"
 #include "doppio/io/table.h"
-#include "doppio/io/wav-header.h"
+#include "io/audio/audio-stream.h"
+#include "io/audio/wav-header.h"
 #include "support/encoded.h"
 
 namespace doppio::test {

@@ -1,4 +1,4 @@
-#include "doppio/io/data-dir.h"
+#include "io/text/data-dir.h"
 
 #include "support/testing.h"
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <random>
 
-#include "doppio/io/foreign-features.h"
+#include "io/table/foreign-features.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -1,8 +1,8 @@
-#include "doppio/io/text-file.h"
+#include "io/text/text-file.h"
 
-#include "doppio/io/files.h"
-#include "doppio/io/keyed-file.h"
-#include "doppio/io/output.h"
+#include "io/stream/files.h"
+#include "io/stream/output.h"
+#include "io/text/keyed-file.h"
 #include "support/encoded.h"
 
 namespace doppio::test {

@@ -4,8 +4,8 @@
 
 #include <future>
 
-#include "doppio/kernels/cpu/serial-blas.h"
-#include "doppio/runtime/control-groups.h"
+#include "kernels/cpu/serial-blas.h"
+#include "runtime/control-groups.h"
 #include "support/testing.h"
 
 namespace doppio::test {

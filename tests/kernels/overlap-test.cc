@@ -1,4 +1,4 @@
-#include "doppio/kernels/overlap.h"
+#include "kernels/overlap.h"
 
 #include <bitset>
 #include <random>

@@ -1,4 +1,4 @@
-#include "doppio/kernels/cuda/plan.h"
+#include "kernels/cuda/plan.h"
 
 #include "doppio/base/random.h"
 #include "support/testing.h"

@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
+#include "runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

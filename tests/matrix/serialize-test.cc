@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "doppio/io/input.h"
+#include "io/stream/input.h"
 #include "support/testing.h"
 
 namespace doppio::test {

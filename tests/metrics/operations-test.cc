@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "doppio/metrics/alignment.h"
 #include "doppio/metrics/nsim.h"
-#include "doppio/metrics/patches.h"
-#include "doppio/metrics/summary.h"
-#include "doppio/runtime/isa.h"
+#include "metrics/batch/summary.h"
 #include "metrics/plain.h"
+#include "metrics/visqol/alignment.h"
+#include "metrics/visqol/patches.h"
+#include "runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

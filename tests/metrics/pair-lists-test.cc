@@ -1,8 +1,8 @@
 // Lists of pairs, and the file of their results.
 
 #include <thread>
-#include "doppio/metrics/results-file.h"
 #include "doppio/metrics/visqol-files.h"
+#include "metrics/batch/results-file.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "doppio/nnet/data-set.h"
-#include "doppio/nnet/shuffler.h"
-#include "doppio/nnet/training-inputs.h"
+#include "nnet/data/data-set.h"
+#include "nnet/data/shuffler.h"
 #include "nnet/frames.h"
+#include "nnet/train/training-inputs.h"
 
 namespace doppio::test {
 namespace {

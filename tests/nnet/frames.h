@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "doppio/io/table.h"
-#include "doppio/nnet/spool.h"
-#include "doppio/nnet/stepper.h"
+#include "nnet/data/spool.h"
+#include "nnet/train/stepper.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -6,12 +6,12 @@
 
 #include <map>
 
-#include "doppio/io/files.h"
 #include "doppio/nnet/acoustic-model.h"
-#include "doppio/nnet/affine-components.h"
-#include "doppio/nnet/computation.h"
 #include "doppio/nnet/inference.h"
-#include "doppio/nnet/net-parts.h"
+#include "io/stream/files.h"
+#include "nnet/components/affine-components.h"
+#include "nnet/model/computation.h"
+#include "nnet/model/net-parts.h"
 #include "support/testing.h"
 
 namespace doppio::test {

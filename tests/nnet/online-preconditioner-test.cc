@@ -1,8 +1,8 @@
 #include "doppio/nnet/online-preconditioner.h"
 
-#include "doppio/kernels/teams.h"
-#include "doppio/kernels/training/refresh.h"
-#include "doppio/nnet/preconditioner.h"
+#include "kernels/teams.h"
+#include "kernels/training/refresh.h"
+#include "nnet/optim/preconditioner.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -1,14 +1,14 @@
 // The parts of Kaldi's recipe.
 
-#include "doppio/nnet/recipe.h"
+#include "nnet/train/recipe.h"
 
-#include "doppio/io/files.h"
-#include "doppio/nnet/editing.h"
-#include "doppio/nnet/input-transform.h"
-#include "doppio/nnet/net-parts.h"
-#include "doppio/nnet/schedule.h"
-#include "doppio/nnet/simple-components.h"
+#include "io/stream/files.h"
+#include "nnet/components/simple-components.h"
+#include "nnet/data/input-transform.h"
 #include "nnet/frames.h"
+#include "nnet/model/editing.h"
+#include "nnet/model/net-parts.h"
+#include "nnet/optim/schedule.h"
 
 namespace doppio::test {
 namespace {

@@ -1,16 +1,16 @@
 // Training steps.
 
-#include "doppio/nnet/stepper.h"
+#include "nnet/train/stepper.h"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "doppio/io/files.h"
-#include "doppio/nnet/editing.h"
-#include "doppio/nnet/net-parts.h"
-#include "doppio/nnet/scores.h"
+#include "io/stream/files.h"
 #include "nnet/frames.h"
+#include "nnet/model/editing.h"
+#include "nnet/model/net-parts.h"
+#include "nnet/model/scores.h"
 
 namespace doppio::test {
 namespace {

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "doppio/base/checksum.h"
+#include "base/checksum.h"
 #include "doppio/base/random.h"
-#include "doppio/io/child.h"
-#include "doppio/nnet/checkpoint.h"
-#include "doppio/nnet/editing.h"
-#include "doppio/runtime/nccl.h"
+#include "io/stream/child.h"
 #include "nnet/frames.h"
+#include "nnet/model/editing.h"
+#include "nnet/train/checkpoint.h"
+#include "runtime/comm/nccl.h"
 
 namespace doppio::test {
 namespace {

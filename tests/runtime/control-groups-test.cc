@@ -1,4 +1,4 @@
-#include "doppio/runtime/control-groups.h"
+#include "runtime/control-groups.h"
 
 #include "support/testing.h"
 

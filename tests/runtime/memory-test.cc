@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "doppio/runtime/gpu.h"
+#include "runtime/gpu.h"
 #include "support/testing.h"
 
 namespace doppio::test {

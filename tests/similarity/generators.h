@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "doppio/base/text.h"
+#include "base/text.h"
 #include "doppio/matrix/matrix.h"
 #include "doppio/similarity/sequence-distance.h"
 #include "support/split-mix.h"

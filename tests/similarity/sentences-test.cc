@@ -1,7 +1,7 @@
-#include "doppio/similarity/sentence-bands.h"
 #include "doppio/similarity/sentence-scores.h"
 #include "generators.h"
 #include "plain.h"
+#include "similarity/sentences/sentence-bands.h"
 #include "support/npz.h"
 
 namespace doppio::test {

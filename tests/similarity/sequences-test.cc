@@ -1,11 +1,11 @@
 #include <map>
 
-#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "doppio/similarity/packed-bits.h"
-#include "doppio/similarity/searcher.h"
 #include "generators.h"
 #include "plain.h"
+#include "runtime/isa.h"
+#include "similarity/sequences/searcher.h"
 #include "support/testing.h"
 
 namespace doppio::test {

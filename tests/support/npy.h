@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "doppio/io/input.h"
+#include "io/stream/input.h"
 #include "support/testing.h"
 
 namespace doppio::test {

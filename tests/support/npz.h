@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "doppio/io/npy.h"
+#include "io/numpy/npy.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -10,8 +10,8 @@
 
 #include "doppio/base/io-funcs.h"
 #include "doppio/base/random.h"
-#include "doppio/runtime/gpu.h"
 #include "doppio/runtime/threads.h"
+#include "runtime/gpu.h"
 
 namespace doppio::test {
 namespace {

@@ -1,7 +1,7 @@
 // Each command that computes, with a GPU that it cannot use.
 
-#include "doppio/io/npy.h"
-#include "doppio/runtime/gpu.h"
+#include "io/numpy/npy.h"
+#include "runtime/gpu.h"
 #include "tools/samples.h"
 
 namespace doppio::test {

@@ -1,7 +1,7 @@
 // Absurd sizes are refused within a second of processor time, and 4 GB of address space.
 
-#include "doppio/io/npy.h"
-#include "doppio/io/wav-header.h"
+#include "io/audio/wav-header.h"
+#include "io/numpy/npy.h"
 #include "tools/samples.h"
 
 namespace doppio::test {

@@ -1,7 +1,7 @@
 // The commands, on files as people have them.
 
 #include "doppio/io/table.h"
-#include "doppio/io/wav-header.h"
+#include "io/audio/wav-header.h"
 #include "support/encoded.h"
 #include "tools/samples.h"
 

@@ -2,8 +2,8 @@
 
 #include <regex>
 
-#include "doppio/base/text.h"
-#include "doppio/io/npy.h"
+#include "base/text.h"
+#include "io/numpy/npy.h"
 #include "tools/samples.h"
 
 namespace doppio::test {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "command-test.h"
-#include "doppio/base/text.h"
 #include "support/npz.h"
 
 namespace doppio::test {

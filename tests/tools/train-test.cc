@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "doppio/nnet/acoustic-model.h"
-#include "doppio/nnet/editing.h"
 #include "nnet/frames.h"
+#include "nnet/model/editing.h"
 #include "tools/command-test.h"
 
 namespace doppio::test {

@@ -6,9 +6,9 @@
 #include <future>
 #include <thread>
 
+#include "base/text.h"
 #include "doppio/base/rand.h"
-#include "doppio/base/text.h"
-#include "doppio/metrics/model-files.h"
+#include "metrics/mappers/model-files.h"
 #include "tools/command-test.h"
 
 namespace doppio::test {

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "doppio/io/child.h"
+#include "io/stream/child.h"
 #include "tools/samples.h"
 
 namespace doppio::test {

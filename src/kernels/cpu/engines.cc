@@ -1,11 +1,11 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
-#include "doppio/kernels/cpu/for-each.h"
-#include "doppio/kernels/cpu/map-rows.h"
-#include "doppio/kernels/cpu/map.h"
-#include "doppio/kernels/cpu/reduce-groups.h"
-#include "doppio/kernels/cpu/reduce.h"
-#include "doppio/kernels/kernel-list.h"
+#include "kernels/cpu/for-each.h"
+#include "kernels/cpu/map-rows.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/reduce-groups.h"
+#include "kernels/cpu/reduce.h"
+#include "kernels/kernel-list.h"
 
 namespace doppio::detail::kernels::cpu {
 

@@ -1,10 +1,10 @@
 // Products are cut into tiles for the threads.
 
-#include "doppio/kernels/gemm.h"
+#include "kernels/gemm.h"
 
-#include "doppio/kernels/cpu/product-engine.h"
 #include "doppio/runtime/memory.h"
 #include "doppio/runtime/threads.h"
+#include "kernels/cpu/product-engine.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doppio/kernels/jobs.h"
 #include "doppio/runtime/threads.h"
+#include "kernels/jobs.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

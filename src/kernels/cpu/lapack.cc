@@ -1,13 +1,13 @@
 // lapack.h and the CPU's half of triangular.h. LAPACK is column-major, so it sees each view's
 // transpose.
 
-#include "doppio/kernels/cpu/lapack.h"
+#include "kernels/cpu/lapack.h"
 
-#include "doppio/base/check.h"
-#include "doppio/kernels/cpu/serial-blas.h"
-#include "doppio/kernels/cpu/tiling.h"
-#include "doppio/kernels/triangular.h"
+#include "base/check.h"
 #include "doppio/runtime/threads.h"
+#include "kernels/cpu/serial-blas.h"
+#include "kernels/cpu/tiling.h"
+#include "kernels/triangular.h"
 
 // OpenBLAS has these Fortran routines, but no header for them. The last arguments are the lengths
 // of the strings.

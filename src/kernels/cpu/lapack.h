@@ -9,8 +9,8 @@
 namespace doppio::detail::kernels::cpu {
 
 /// The processor type that OpenBLAS chose its kernels for, and its version and build options.
-std::string BlasCore();
-std::string BlasConfig();
+DOPPIO_INTERNAL std::string BlasCore();
+DOPPIO_INTERNAL std::string BlasConfig();
 
 /// out = A v, for a symmetric A in packed storage.
 template <class T>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doppio/kernels/cpu/map.h"
-#include "doppio/kernels/cpu/reduce.h"
+#include "kernels/cpu/map.h"
+#include "kernels/cpu/reduce.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

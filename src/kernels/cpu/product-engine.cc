@@ -4,12 +4,12 @@
 // vectors wide, and stays in L2. A strip of six rows of op(A) stays in L1 while it passes over the
 // panels, and a strip times a panel is summed in registers.
 
-#include "doppio/kernels/cpu/product-engine.h"
+#include "kernels/cpu/product-engine.h"
 
 #include <cstring>
 
-#include "doppio/kernels/cpu/readers.h"
-#include "doppio/kernels/cpu/transpose.h"
+#include "kernels/cpu/readers.h"
+#include "kernels/cpu/transpose.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

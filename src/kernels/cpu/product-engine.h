@@ -1,9 +1,9 @@
 /// One thread's share of a matrix product, for each instruction set.
 #pragma once
 
-#include "doppio/kernels/cpu/tiling.h"
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/gemm.h"
+#include "kernels/cpu/tiling.h"
+#include "kernels/engines.h"
+#include "kernels/gemm.h"
 
 namespace doppio::detail::kernels::cpu {
 

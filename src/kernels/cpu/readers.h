@@ -5,9 +5,9 @@
 /// the linker from merging the copies.
 #pragma once
 
-#include "doppio/kernels/cpu/tiling.h"
-#include "doppio/kernels/cpu/transpose.h"
-#include "doppio/kernels/indexed-operands.h"
+#include "kernels/cpu/tiling.h"
+#include "kernels/cpu/transpose.h"
+#include "kernels/indexed-operands.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

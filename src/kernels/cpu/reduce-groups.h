@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doppio/kernels/cpu/reduce.h"
+#include "kernels/cpu/reduce.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

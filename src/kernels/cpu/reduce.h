@@ -1,11 +1,11 @@
 /// The CPU engines that reduce over rows, columns and everything.
 #pragma once
 
-#include "doppio/kernels/cpu/readers.h"
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/ops/reductions.h"
 #include "doppio/runtime/memory.h"
 #include "doppio/runtime/threads.h"
+#include "kernels/cpu/readers.h"
+#include "kernels/engines.h"
+#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "doppio/kernels/cpu/serial-blas.h"
+#include "kernels/cpu/serial-blas.h"
 
 #include <dlfcn.h>
 #include <omp.h>
@@ -11,7 +11,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::detail::kernels::cpu {

@@ -5,7 +5,7 @@
 
 #include <cblas.h>
 
-#include "doppio/kernels/by-precision.h"
+#include "kernels/by-precision.h"
 
 /// OpenBLAS's function of that name, with the type that its declaration gives it.
 #define DOPPIO_BLAS(name)                                                                \

@@ -1,4 +1,4 @@
-#include "doppio/kernels/sort.h"
+#include "kernels/sort.h"
 
 #include <algorithm>
 #include <numeric>

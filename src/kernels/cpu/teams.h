@@ -1,8 +1,8 @@
 #pragma once
 
-#include "doppio/kernels/cpu/tiling.h"
-#include "doppio/kernels/ops/math.h"
-#include "doppio/kernels/teams.h"
+#include "kernels/cpu/tiling.h"
+#include "kernels/ops/math.h"
+#include "kernels/teams.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

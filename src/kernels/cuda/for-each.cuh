@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doppio/kernels/cuda/turns.cuh"
-#include "doppio/kernels/engines.h"
+#include "kernels/cuda/turns.cuh"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 

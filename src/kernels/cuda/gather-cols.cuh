@@ -2,9 +2,9 @@
 /// first copies the row into shared memory, which serves about nine a cycle.
 #pragma once
 
-#include "doppio/kernels/cuda/span.cuh"
-#include "doppio/kernels/indexed-operands.h"
-#include "doppio/kernels/ops/elementwise.h"
+#include "kernels/cuda/span.cuh"
+#include "kernels/indexed-operands.h"
+#include "kernels/ops/elementwise.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -1,6 +1,6 @@
 // cuBLAS is column-major, so it is always asked for the transpose: op(b)' op(a)'.
 
-#include "doppio/kernels/gemm.h"
+#include "kernels/gemm.h"
 
 #include <cublas_v2.h>
 
@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "doppio/kernels/by-precision.h"
-#include "doppio/kernels/cuda/plan.h"
-#include "doppio/runtime/cuda/library.h"
-#include "doppio/runtime/gpu.h"
+#include "kernels/by-precision.h"
+#include "kernels/cuda/plan.h"
+#include "runtime/cuda/library.h"
+#include "runtime/gpu.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "doppio/kernels/jobs.h"
-#include "doppio/runtime/cuda/launch.cuh"
 #include "doppio/runtime/memory.h"
+#include "kernels/jobs.h"
+#include "runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

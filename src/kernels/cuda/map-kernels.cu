@@ -1,4 +1,4 @@
-#include "doppio/kernels/cuda/run.cuh"
+#include "kernels/cuda/run.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -2,9 +2,9 @@
 /// or else those of a crew of blocks. Only a row too long for the whole chip is read for each pass.
 #pragma once
 
-#include "doppio/kernels/cuda/span.cuh"
-#include "doppio/kernels/cuda/team.cuh"
-#include "doppio/kernels/engines.h"
+#include "kernels/cuda/span.cuh"
+#include "kernels/cuda/team.cuh"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -8,9 +8,9 @@
 
 #include <type_traits>
 
-#include "doppio/kernels/cuda/plan.h"
-#include "doppio/kernels/operands.h"
-#include "doppio/runtime/cuda/launch.cuh"
+#include "kernels/cuda/plan.h"
+#include "kernels/operands.h"
+#include "runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -2,8 +2,8 @@
 /// with no GPU. A *pack* is what a thread loads at once: `width` adjacent elements of a row.
 #pragma once
 
-#include "doppio/kernels/divider.h"
 #include "doppio/kernels/view.h"
+#include "kernels/divider.h"
 
 namespace doppio::detail::kernels::cuda {
 

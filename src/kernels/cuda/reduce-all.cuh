@@ -1,8 +1,8 @@
 #pragma once
 
-#include "doppio/kernels/cuda/team.cuh"
-#include "doppio/kernels/cuda/turns.cuh"
-#include "doppio/kernels/engines.h"
+#include "kernels/cuda/team.cuh"
+#include "kernels/cuda/turns.cuh"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "doppio/kernels/cuda/team.cuh"
-#include "doppio/kernels/cuda/turns.cuh"
-#include "doppio/kernels/engines.h"
-#include "doppio/kernels/ops/reductions.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/cuda/team.cuh"
+#include "kernels/cuda/turns.cuh"
+#include "kernels/engines.h"
+#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::kernels::cuda {
 

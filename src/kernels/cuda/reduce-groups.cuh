@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doppio/kernels/cuda/reduce-rows.cuh"
-#include "doppio/kernels/cuda/turns.cuh"
+#include "kernels/cuda/reduce-rows.cuh"
+#include "kernels/cuda/turns.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

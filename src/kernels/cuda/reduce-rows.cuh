@@ -2,10 +2,10 @@
 /// group.
 #pragma once
 
-#include "doppio/kernels/cuda/span.cuh"
-#include "doppio/kernels/cuda/team.cuh"
-#include "doppio/kernels/engines.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/cuda/span.cuh"
+#include "kernels/cuda/team.cuh"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 

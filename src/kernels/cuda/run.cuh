@@ -1,13 +1,13 @@
 #pragma once
 
-#include "doppio/kernels/cuda/for-each.cuh"
-#include "doppio/kernels/cuda/map-rows.cuh"
-#include "doppio/kernels/cuda/map.cuh"
-#include "doppio/kernels/cuda/reduce-all.cuh"
-#include "doppio/kernels/cuda/reduce-cols.cuh"
-#include "doppio/kernels/cuda/reduce-groups.cuh"
-#include "doppio/kernels/cuda/reduce-rows.cuh"
-#include "doppio/kernels/kernel-list.h"
+#include "kernels/cuda/for-each.cuh"
+#include "kernels/cuda/map-rows.cuh"
+#include "kernels/cuda/map.cuh"
+#include "kernels/cuda/reduce-all.cuh"
+#include "kernels/cuda/reduce-cols.cuh"
+#include "kernels/cuda/reduce-groups.cuh"
+#include "kernels/cuda/reduce-rows.cuh"
+#include "kernels/kernel-list.h"
 
 namespace doppio::detail::kernels::cuda {
 

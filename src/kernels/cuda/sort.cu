@@ -3,9 +3,9 @@
 #include <cub/device/device_scan.cuh>
 #endif
 
-#include "doppio/kernels/sort.h"
-#include "doppio/runtime/cuda/stream.h"
 #include "doppio/runtime/memory.h"
+#include "kernels/sort.h"
+#include "runtime/cuda/stream.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
 /// How the threads along blockDim.x share a span of one row.
 #pragma once
 
-#include "doppio/kernels/cuda/packs.cuh"
+#include "kernels/cuda/packs.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "doppio/kernels/cuda/packs.cuh"
-#include "doppio/runtime/cuda/workspace.h"
+#include "kernels/cuda/packs.cuh"
+#include "runtime/cuda/workspace.h"
 
 namespace doppio::detail::kernels::cuda {
 

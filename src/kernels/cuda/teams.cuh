@@ -1,9 +1,9 @@
 #pragma once
 
-#include "doppio/kernels/cuda/packs.cuh"
-#include "doppio/kernels/cuda/team.cuh"
-#include "doppio/kernels/ops/reductions.h"
-#include "doppio/kernels/teams.h"
+#include "kernels/cuda/packs.cuh"
+#include "kernels/cuda/team.cuh"
+#include "kernels/ops/reductions.h"
+#include "kernels/teams.h"
 
 namespace doppio::detail::kernels::cuda {
 

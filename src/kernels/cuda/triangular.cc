@@ -1,11 +1,11 @@
-#include "doppio/kernels/triangular.h"
+#include "kernels/triangular.h"
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include "doppio/kernels/by-precision.h"
-#include "doppio/runtime/cuda/library.h"
-#include "doppio/runtime/gpu.h"
+#include "kernels/by-precision.h"
+#include "runtime/cuda/library.h"
+#include "runtime/gpu.h"
 
 namespace doppio::detail::kernels::cuda {
 

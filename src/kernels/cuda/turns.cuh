@@ -1,7 +1,7 @@
 /// Which spots a thread has, under a FlatPlan or a TilePlan. Blocks are kBlockThreads long.
 #pragma once
 
-#include "doppio/kernels/cuda/packs.cuh"
+#include "kernels/cuda/packs.cuh"
 
 namespace doppio::detail::kernels::cuda {
 

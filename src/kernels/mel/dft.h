@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "doppio/kernels/mel/mel.h"
+#include "kernels/mel/mel.h"
 
 namespace doppio::detail::kernels {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "doppio/base/random.h"
-#include "doppio/kernels/mel/mel.h"
+#include "kernels/mel/mel.h"
 
 namespace doppio::detail::kernels {
 

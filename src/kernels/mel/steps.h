@@ -9,8 +9,8 @@
 ///     Log, Sqrt, ToValue
 #pragma once
 
-#include "doppio/kernels/mel/dft.h"
-#include "doppio/kernels/mel/dither.h"
+#include "kernels/mel/dft.h"
+#include "kernels/mel/dither.h"
 
 /// Before a loop of a few turns, which nvcc would unroll at a loss.
 #ifdef __CUDA_ARCH__

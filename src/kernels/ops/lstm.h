@@ -2,8 +2,8 @@
 /// docs/matrix.md has the formulas, with the same letters.
 #pragma once
 
-#include "doppio/kernels/ops/elementwise.h"
 #include "doppio/kernels/view.h"
+#include "kernels/ops/elementwise.h"
 
 namespace doppio::detail::ops {
 

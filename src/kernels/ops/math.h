@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "doppio/base/types.h"
-#include "doppio/kernels/ops/exp.h"
+#include "kernels/ops/exp.h"
 
 // glibc has vector forms of these in libmvec, but tells the compiler only under -ffast-math.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__CUDACC__) && !defined(__clang__)

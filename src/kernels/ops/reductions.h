@@ -5,8 +5,8 @@
 /// A *finisher* writes a final State to its destination.
 #pragma once
 
-#include "doppio/kernels/operands.h"
-#include "doppio/kernels/ops/math.h"
+#include "kernels/operands.h"
+#include "kernels/ops/math.h"
 
 namespace doppio::detail::ops {
 

@@ -2,7 +2,7 @@
 /// thread adds them up in the order of the list. Both functors are for ForEach along one row.
 #pragma once
 
-#include "doppio/kernels/operands.h"
+#include "kernels/operands.h"
 
 namespace doppio::detail::ops {
 

@@ -1,8 +1,8 @@
 /// Softmax and its relatives. The maximum is subtracted first, so nothing overflows.
 #pragma once
 
-#include "doppio/kernels/ops/elementwise.h"
-#include "doppio/kernels/ops/reductions.h"
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

@@ -3,9 +3,9 @@
 /// A *row source* has Visit(r, emit), which calls emit(column, value) for each entry of row r.
 #pragma once
 
-#include "doppio/kernels/bisect.h"
-#include "doppio/kernels/ops/random.h"
 #include "doppio/kernels/sparse-view.h"
+#include "kernels/bisect.h"
+#include "kernels/ops/random.h"
 
 namespace doppio::detail::ops {
 

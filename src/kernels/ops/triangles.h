@@ -2,7 +2,7 @@
 /// row by row.
 #pragma once
 
-#include "doppio/kernels/ops/reductions.h"
+#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

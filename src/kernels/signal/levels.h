@@ -1,8 +1,8 @@
 /// Jobs that measure signals.
 #pragma once
 
-#include "doppio/kernels/jobs.h"
-#include "doppio/kernels/signal/excerpt.h"
+#include "kernels/jobs.h"
+#include "kernels/signal/excerpt.h"
 
 namespace doppio::detail::kernels {
 

@@ -5,8 +5,8 @@
 /// two-sided method it works on one matrix, by rows, and with one barrier for each round.
 #pragma once
 
-#include "doppio/kernels/ops/math.h"
-#include "doppio/kernels/teams.h"
+#include "kernels/ops/math.h"
+#include "kernels/teams.h"
 
 namespace doppio::detail::kernels {
 

@@ -1,9 +1,9 @@
 /// Ops of the Teams engine that take a row of a minibatch each.
 #pragma once
 
-#include "doppio/kernels/ops/normalize.h"
-#include "doppio/kernels/ops/pnorm.h"
-#include "doppio/kernels/training/examples.h"
+#include "kernels/ops/normalize.h"
+#include "kernels/ops/pnorm.h"
+#include "kernels/training/examples.h"
 
 namespace doppio::detail::kernels {
 

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "doppio/base/random.h"
-#include "doppio/kernels/training/jacobi.h"
 #include "doppio/kernels/view.h"
+#include "kernels/training/jacobi.h"
 
 namespace doppio::detail::kernels {
 

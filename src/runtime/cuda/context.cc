@@ -1,4 +1,4 @@
-#include "doppio/runtime/cuda/context.h"
+#include "runtime/cuda/context.h"
 
 #include <cuda.h>
 
@@ -6,10 +6,10 @@
 #include <atomic>
 #include <mutex>
 
-#include "doppio/base/check.h"
-#include "doppio/runtime/cuda/library.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/room.h"
+#include "base/check.h"
+#include "runtime/cuda/library.h"
+#include "runtime/gpu.h"
+#include "runtime/memory/room.h"
 
 namespace doppio::detail::gpu {
 namespace {

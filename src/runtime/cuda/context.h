@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "doppio/runtime/gpu.h"
+#include "runtime/gpu.h"
 
 namespace doppio::detail::gpu {
 

@@ -1,5 +1,5 @@
-#include "doppio/runtime/cuda/launch.cuh"
-#include "doppio/runtime/gpu.h"
+#include "runtime/cuda/launch.cuh"
+#include "runtime/gpu.h"
 
 namespace doppio::detail::gpu {
 namespace {

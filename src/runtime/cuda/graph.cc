@@ -1,5 +1,5 @@
-#include "doppio/runtime/cuda/stream.h"
-#include "doppio/runtime/gpu.h"
+#include "runtime/cuda/stream.h"
+#include "runtime/gpu.h"
 
 namespace doppio::detail::gpu {
 namespace {

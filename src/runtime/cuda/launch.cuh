@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "doppio/base/types.h"
-#include "doppio/runtime/cuda/stream.h"
+#include "runtime/cuda/stream.h"
 
 #define DOPPIO_DEVICE __device__ __forceinline__
 

@@ -1,4 +1,4 @@
-#include "doppio/runtime/cuda/library.h"
+#include "runtime/cuda/library.h"
 
 #include <cublas_v2.h>
 #include <curand.h>
@@ -8,10 +8,10 @@
 
 #include <atomic>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/random.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/room.h"
+#include "runtime/gpu.h"
+#include "runtime/memory/room.h"
 
 namespace doppio::detail::gpu {
 namespace {

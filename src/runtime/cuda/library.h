@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "doppio/runtime/cuda/stream.h"
-#include "doppio/runtime/recording.h"
+#include "runtime/cuda/stream.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail::gpu {
 

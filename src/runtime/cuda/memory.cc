@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <limits>
 
-#include "doppio/base/check.h"
+#include "base/check.h"
 #include "doppio/base/types.h"
-#include "doppio/runtime/block-cache.h"
-#include "doppio/runtime/cuda/stream.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/room.h"
+#include "runtime/cuda/stream.h"
+#include "runtime/gpu.h"
+#include "runtime/memory/block-cache.h"
+#include "runtime/memory/room.h"
 
 namespace doppio::detail::gpu {
 namespace {

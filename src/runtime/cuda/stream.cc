@@ -1,4 +1,4 @@
-#include "doppio/runtime/cuda/stream.h"
+#include "runtime/cuda/stream.h"
 
 #include <cstdlib>
 #include <map>
@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "doppio/base/log.h"
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/recording.h"
+#include "runtime/gpu.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail::gpu {
 namespace {

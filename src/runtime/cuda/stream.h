@@ -4,7 +4,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "doppio/runtime/cuda/context.h"
+#include "runtime/cuda/context.h"
 
 namespace doppio::detail::gpu {
 

@@ -1,4 +1,4 @@
-#include "doppio/runtime/trace.h"
+#include "runtime/trace.h"
 
 #include <nvtx3/nvToolsExt.h>
 

@@ -1,7 +1,7 @@
-#include "doppio/runtime/cuda/workspace.h"
+#include "runtime/cuda/workspace.h"
 
-#include "doppio/runtime/gpu.h"
-#include "doppio/runtime/recording.h"
+#include "runtime/gpu.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail::gpu {
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string_view>
+
+#include "doppio/base/types.h"
+
+namespace doppio {
+
+/// Starts at 0. From 1 up, every GPU call waits for its work, which Kaldi's timing code relies on.
+DOPPIO_API int32 GetVerboseLevel();
+DOPPIO_API void SetVerboseLevel(int32 level);
+
+namespace detail {
+
+/// From now on lines start as Kaldi's do, such as "WARNING (NAME[VERSION])", since its scripts
+/// search their logs for that. Call it before any thread starts.
+DOPPIO_API void LogAsKaldiProgram(const char* name);
+
+/// Each writes one line to standard error.
+DOPPIO_API void Log(std::string_view message);
+DOPPIO_API void LogError(std::string_view message);
+/// The place of the call tells the kinds of warning apart.
+DOPPIO_API void Warn(std::string_view message, const char* file = __builtin_FILE(),
+                     int line = __builtin_LINE());
+
+/// While one lives, only the first warnings of each kind are written, unless the verbose level is 1
+/// or more. When the last one ends, it says how many were left out.
+class DOPPIO_API WarningCap {
+ public:
+  static constexpr int64 kShown = 10;
+
+  WarningCap();
+  WarningCap(const WarningCap&) = delete;
+  WarningCap& operator=(const WarningCap&) = delete;
+  ~WarningCap();
+};
+
+}  // namespace detail
+}  // namespace doppio

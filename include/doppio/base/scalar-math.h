@@ -1,0 +1,31 @@
+/// Kaldi's functions of single numbers. None is a template, so callers may mix types.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "doppio/base/export.h"
+
+namespace doppio {
+
+inline constexpr float kLogZeroFloat = -std::numeric_limits<float>::infinity();
+inline constexpr double kLogZeroDouble = -std::numeric_limits<double>::infinity();
+
+inline float Exp(float x) { return std::exp(x); }
+inline double Exp(double x) { return std::exp(x); }
+inline float Log(float x) { return std::log(x); }
+inline double Log(double x) { return std::log(x); }
+inline float Log1p(float x) { return std::log1p(x); }
+inline double Log1p(double x) { return std::log1p(x); }
+
+/// log(e^x + e^y)
+DOPPIO_API double LogAdd(double x, double y);
+inline float LogAdd(float x, float y) { return static_cast<float>(LogAdd(double{x}, double{y})); }
+
+/// a == b, or |a - b| is finite and at most tolerance (|a| + |b|).
+DOPPIO_API bool ApproxEqual(float a, float b, float tolerance = 0.001F);
+
+/// Throws unless they are.
+DOPPIO_API void AssertEqual(float a, float b, float tolerance = 0.001F);
+
+}  // namespace doppio

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "doppio/matrix/matrix.h"
+
+namespace doppio {
+
+struct DOPPIO_API Audio {
+  int32 sample_rate = 0;
+  /// A row for each channel, on Kaldi's scale: full scale is 32768, whatever the file's format.
+  Matrix<float> samples;
+};
+
+/// Reads any usual format, from a file or a named pipe. Throws if the audio has a hole, ends early,
+/// or has no samples. ReadObject<Audio> of table.h also takes "-" and commands.
+DOPPIO_API Audio ReadAudio(const std::filesystem::path& path);
+
+/// Reads the mean of a file's channels, with a full scale of 1. It refuses what ReadAudio does.
+class DOPPIO_API MonoReader {
+ public:
+  /// Reads the header.
+  explicit MonoReader(const std::filesystem::path& path);
+  ~MonoReader();
+
+  int32 SampleRate() const;
+  /// What the header claims; 0 if it is unknown.
+  int64 ExpectedSamples() const;
+
+  /// All the samples, once. Throws if there are too many. With `fill_cut_wav`, what a WAV file
+  /// lacks of the length in its header is taken for zeros.
+  std::vector<double> Read(int32 max_samples, bool fill_cut_wav = false);
+
+ private:
+  struct Source;
+  std::unique_ptr<Source> source_;
+};
+
+/// From the header alone.
+DOPPIO_API int32 ReadSampleRate(const std::filesystem::path& path);
+
+}  // namespace doppio

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "doppio/nnet/acoustic-model.h"
+
+namespace doppio {
+
+/// A trained net, with all that is needed to apply it.
+struct DOPPIO_API Classifier : AcousticModel {
+  std::vector<std::string> labels;  ///< one for each output
+  int32 sample_rate = 0;            ///< 0 if it was trained on a table of features
+
+  // The MFCCs of audio are normalised by the training data's statistics, by each speaker's, or with
+  // neither of these by each utterance's.
+  bool normalized_globally = false;
+  bool normalized_by_speaker = false;
+  Matrix<double> cmvn_stats{};  ///< if they are normalised globally: for ApplyCmvn, with norm_vars
+
+  /// If it was trained on a table: the median of the columns' standard deviations, by which other
+  /// features are told from those. 0 if it is not known.
+  double feature_deviation = 0;
+};
+
+/// Writes labels.txt and model.json; cmvn.mat, priors.vec and final.mdl if it has what they need;
+/// and last final.raw. A model that is there already, or any other file of those names, moves to a
+/// new folder backup-N, whose path is returned.
+DOPPIO_API std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier,
+                                                               const std::filesystem::path& dir);
+
+/// It leaves out the transition model.
+DOPPIO_API Classifier LoadClassifier(const std::filesystem::path& dir);
+
+}  // namespace doppio

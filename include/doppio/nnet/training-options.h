@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "doppio/base/types.h"
+#include "doppio/io/pipes.h"
+#include "doppio/nnet/data-source.h"
+
+namespace doppio {
+
+/// Whose mean and variance normalise the features of audio.
+enum class Cmvn {
+  kGlobal,   ///< those of all the training data, which the model keeps
+  kSpeaker,  ///< each speaker's own, or with no utt2spk each utterance's
+};
+
+/// The defaults suit a small corpus with few classes. docs/training.md explains each.
+struct DOPPIO_API TrainingOptions {
+  /// Those of Kaldi's recipe for p-norm acoustic models, with no data.
+  static TrainingOptions KaldiRecipe();
+
+  /// Whether the net comes from a file.
+  bool GivesNet() const { return !nnet_config.empty() || !init_model.empty(); }
+
+  DataSource train;
+  /// Scored after each epoch, if given. It has no effect on the model.
+  DataSource valid;
+  /// For frame targets. 0 takes that of the net, of the transition model, or of the targets.
+  int32 num_classes = 0;
+  /// For audio alone. By default kGlobal, unless a run from before this option is resumed.
+  std::optional<Cmvn> cmvn;
+  bool skip_bad_utterances = false;
+  Pipes pipes = Pipes::kNone;
+
+  // The net is that of one of these two files, or else is made from the options after them.
+  std::filesystem::path nnet_config;  ///< in the format of Kaldi's nnet-init
+  std::filesystem::path init_model;   ///< a raw net or an acoustic model
+  int32 splice_width = 7;             ///< frames on each side
+  int32 hidden_layers = 2;
+  int32 pnorm_input_dim = 800;
+  int32 pnorm_output_dim = 160;
+  bool lda = false;             ///< decorrelate the spliced input
+  float prior_scale_power = 0;  ///< the softmax's inputs are scaled by the priors to this power
+  int32 add_layers_period = 0;  ///< iterations between new hidden layers; 0 starts with all
+
+  int32 epochs = 10;       ///< while the learning rate falls geometrically
+  int32 extra_epochs = 0;  ///< at the final rate
+  int32 minibatch_size = 128;
+  /// For each frame. It has the same effect with any number of ranks.
+  float initial_learning_rate = 0.001F;
+  std::optional<float> final_learning_rate;  ///< by default a tenth of the initial one
+  /// What a rank trains on between changes of rate, averages over ranks, and checkpoints.
+  int32 frames_per_iteration = 200000;
+  int32 shuffle_buffer = 1 << 20;  ///< frames
+  bool tf32 = false;
+  uint64 srand = 0;
+
+  int32 average_last = 1;       ///< iterations whose mean is the final model
+  bool rescale_layers = false;  ///< to weights of size 1, where that changes no output
+  /// Any Kaldi model that starts with one. It adds final.mdl to the results.
+  std::filesystem::path transition_model;
+
+  // These may differ when a run is resumed.
+  double checkpoint_seconds = 180;
+  std::filesystem::path scratch_dir;  ///< by default the experiment's
+  /// Moves an earlier model or checkpoint to a folder backup-N, and starts afresh.
+  bool restart = false;
+};
+
+}  // namespace doppio

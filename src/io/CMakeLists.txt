@@ -1,0 +1,25 @@
+doppio_add_layer(io JOINED
+  audio/audio-bytes.cc audio/audio-decoder.cc audio/audio.cc audio/containers.cc
+  audio/flac-decoder.cc audio/mpeg-decoder.cc audio/resample.cc audio/sinc-resample.cc
+  audio/sndfile-decoder.cc audio/wav-header.cc
+  numpy/npy.cc numpy/npz.cc
+  plot/picture.cc
+  stream/appended-file.cc stream/child.cc stream/file-format.cc stream/files.cc stream/gunzip.cc
+  stream/input.cc stream/output-guard.cc stream/output.cc stream/scratch-file.cc
+  stream/specifiers.cc
+  table/foreign-features.cc table/script.cc table/table-codecs.cc table/table-index.cc
+  table/table-sink.cc table/table-source.cc
+  text/data-dir.cc text/delimited.cc text/keyed-file.cc text/parse-options.cc text/segments.cc
+  text/text-file.cc)
+target_link_libraries(doppio-io PRIVATE
+  PkgConfig::flac PkgConfig::minizip PkgConfig::mpg123 PkgConfig::ogg PkgConfig::sndfile
+  PkgConfig::soxr PNG::PNG)
+
+# FFmpeg is not linked: the first file that needs it loads it.
+if(avformat_FOUND)
+  target_sources(doppio-io PRIVATE audio/ffmpeg-decoder.cc)
+  set_source_files_properties(audio/ffmpeg-decoder.cc PROPERTIES
+    INCLUDE_DIRECTORIES "${avformat_INCLUDE_DIRS}")
+else()
+  target_sources(doppio-io PRIVATE audio/ffmpeg-absent.cc)
+endif()

@@ -1,0 +1,16 @@
+#include "kernels/cuda/jobs.cuh"
+#include "kernels/engines.h"
+#include "kernels/signal/gammatone/gpu.cuh"
+#include "kernels/signal/kernel-list.h"
+
+namespace doppio::detail::kernels::cuda {
+
+template <class Engine, class... Args>
+void Run(Engine engine, Args... args) {
+  Execute(engine, args...);
+}
+
+#define DOPPIO_INSTANTIATE(...) template void Run(__VA_ARGS__);
+DOPPIO_SIGNAL_KERNELS(DOPPIO_INSTANTIATE)
+
+}  // namespace doppio::detail::kernels::cuda

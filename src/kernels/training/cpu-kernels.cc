@@ -1,0 +1,16 @@
+// Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
+
+#include "kernels/cpu/teams.h"
+#include "kernels/training/kernel-list.h"
+
+namespace doppio::detail::kernels::cpu {
+
+template <Isa kIsa, class Engine, class... Args>
+void RunWith(Engine engine, Args... args) {
+  Execute(engine, args...);
+}
+
+#define DOPPIO_INSTANTIATE(...) template void RunWith<Isa::DOPPIO_TARGET_ISA>(__VA_ARGS__);
+DOPPIO_TRAINING_KERNELS(DOPPIO_INSTANTIATE)
+
+}  // namespace doppio::detail::kernels::cpu

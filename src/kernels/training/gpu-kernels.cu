@@ -1,0 +1,14 @@
+#include "kernels/cuda/teams.cuh"
+#include "kernels/training/kernel-list.h"
+
+namespace doppio::detail::kernels::cuda {
+
+template <class Engine, class... Args>
+void Run(Engine engine, Args... args) {
+  Execute(engine, args...);
+}
+
+#define DOPPIO_INSTANTIATE(...) template void Run(__VA_ARGS__);
+DOPPIO_TRAINING_KERNELS(DOPPIO_INSTANTIATE)
+
+}  // namespace doppio::detail::kernels::cuda

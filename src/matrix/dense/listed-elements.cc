@@ -1,0 +1,142 @@
+// The calls on a list of single elements.
+
+#include <numeric>
+
+#include "kernels/indexed-operands.h"
+#include "kernels/ops/elementwise.h"
+#include "kernels/ops/training.h"
+#include "matrix/lists.h"
+
+namespace doppio {
+namespace {
+
+/// `space` is that of the list, which goes unchecked on the GPU.
+template <class Space>
+PairList CheckedPairs(const char* call, Space space, const Int32Pair* data, int32 count, Shape s) {
+  if (count < 0) Fail("{}: the pairs must be a std::vector, whose length is known", call);
+  const auto check = [=] {
+    for (int32 i = 0; i < count; ++i) {
+      const auto [r, c] = data[i];
+      if (r >= 0 && r < s.rows && c >= 0 && c < s.cols) continue;
+      Fail("{}: element number {} is ({}, {}), outside {}x{}", call, i, r, c, s.rows, s.cols);
+    }
+  };
+  if (!OnGpu(space)) RunOnCpu(space, check);
+  return {data, count};
+}
+
+/// MatrixElements, taken apart on the host.
+template <class Real>
+struct EntryLists {
+  EntryLists(const char* call, const std::vector<MatrixElement<Real>>& entries, Shape s)
+      : count(LengthOf(call, entries.size())), pairs(count), weights(count) {
+    for (int32 i = 0; i < count; ++i) {
+      pairs[i] = {entries[i].row, entries[i].column};
+      weights[i] = entries[i].weight;
+      distinct = distinct && (i == 0 || pairs[i - 1] < pairs[i]);
+    }
+    CheckedPairs(call, Host{}, pairs.data(), count, s);
+  }
+
+  int32 count;
+  std::vector<Int32Pair> pairs;
+  std::vector<Real> weights;
+  bool distinct = true;  ///< known to be, because they rise
+};
+
+template <class Space, class Real>
+void AddToListed(Space space, View<Real> s, Real alpha, PairList pairs, const Real* values,
+                 bool distinct) {
+  ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
+  if (!OnGpu(space)) {  // One thread needs no sort.
+    Snapshots snapshots(space);
+    add.values = snapshots.Apart(s, AsRow(values, pairs.count)).data;
+    return RunOnCpu(space, [=] {
+      for (int32 i = 0; i < pairs.count; ++i) add(0, i);
+    });
+  }
+  const Buffer order = distinct || pairs.count < 2
+                           ? Buffer()
+                           : SortPairs(space, pairs, s.shape.cols, s.shape.Size());
+  add.order = order.As<int32>();
+  kernels::ForEach(space, add, {1, pairs.count});
+}
+
+template <class Space, class Real>
+Scratch<Real> ValuesAt(Space space, View<Real> s, PairList pairs) {
+  Scratch<Real> values(space, {1, pairs.count});
+  kernels::Map(space, ops::Copy{}, values.View(), ElementsAt<Real>{Strided<Real>(s), pairs.data});
+  return values;
+}
+
+template <class Space, class Real>
+void CopyOut(Space space, View<Real> s, PairList pairs, Real* out) {
+  CopyView(Host{}, AsRow(out, pairs.count), space, ValuesAt(space, s, pairs).View());
+}
+
+}  // namespace
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::AddElements(Real alpha, const Entries& entries) {
+  const EntryLists<Real> lists(__func__, entries, View().shape);
+  const Staged<Int32Pair> pairs(Space{}, lists.pairs.data(), lists.count);
+  const Staged<Real> weights(Space{}, lists.weights.data(), lists.count);
+  AddToListed(Space{}, View(), alpha, {pairs.Data(), lists.count}, weights.Data(), lists.distinct);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::AddElements(Real alpha, const Pairs& pairs, const Real* x) {
+  const PairList list = CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape);
+  if (IsQueued(Space{}) && Recording::Current() != nullptr) {
+    // x may be the result of recorded work, so each replay reads it.
+    const Scratch<Real> values(Space{}, {1, list.count});
+    QueueCopy(Device{}, RowsOf(values.View(), AsRow(x, list.count)));
+    return AddToListed(Space{}, View(), alpha, list, values.View().data, /*distinct=*/false);
+  }
+  AddToListed(Space{}, View(), alpha, list, Staged<Real>(Space{}, x, list.count).Data(),
+              /*distinct=*/false);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::Lookup(const Pairs& pairs, Real* out) const {
+  CheckMayWait(Space{});
+  CopyOut(Space{}, View(), CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape),
+          out);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::Lookup(const std::vector<Int32Pair>& pairs, Real* out) const {
+  CheckMayWait(Space{});
+  const int32 count = LengthOf(__func__, pairs.size());
+  CheckedPairs(__func__, Host{}, pairs.data(), count, View().shape);
+  CopyOut(Space{}, View(), {Staged<Int32Pair>(Space{}, pairs.data(), count).Data(), count}, out);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::CompObjfAndDeriv(const Entries& entries, const Mat& p, Real* objective,
+                                              Real* weight) {
+  CheckMayWait(Space{});
+  DOPPIO_CHECK_SAME_SHAPE(*this, p);
+  const EntryLists<Real> lists(__func__, entries, View().shape);
+  const Staged<Int32Pair> staged_pairs(Space{}, lists.pairs.data(), lists.count);
+  const Staged<Real> staged_weights(Space{}, lists.weights.data(), lists.count);
+  const PairList pairs(staged_pairs.Data(), lists.count);
+  const detail::View<Real> weights = AsRow(staged_weights.Data(), lists.count);
+  const Scratch<Real> values = ValuesAt(Space{}, p.View(), pairs);
+  *objective = static_cast<Real>(kernels::ReduceAll(Space{}, ops::SumOfWeightedLogs<Real>{},
+                                                    weights.shape, weights, values.View()));
+  *weight = static_cast<Real>(std::accumulate(lists.weights.begin(), lists.weights.end(), 0.0));
+  kernels::Map(Space{}, ops::Divide{}, values.View(), weights, values.View());
+  AddToListed(Space{}, View(), Real{1}, pairs, values.View().data, lists.distinct);
+}
+
+template <class Real, class Space>
+void MatrixOps<Real, Space>::WriteDiffXent(const Indexes& ix, Vec* logs) {
+  CheckSameDim("DiffXent", "ix", ix.Dim(), NumRows());
+  CheckIndexes("DiffXent", Space{}, ix.Data(), NumRows(), NumCols(), kNoGaps);
+  kernels::ForEach(Space{}, ops::DiffXent<Real>{View(), ix.Data(), logs->Data()}, {1, NumRows()});
+}
+
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+
+}  // namespace doppio

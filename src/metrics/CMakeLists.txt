@@ -1,0 +1,8 @@
+doppio_add_layer(metrics JOINED
+  batch/pair-lists.cc batch/results-file.cc batch/row-origins.cc batch/summary.cc
+  batch/visqol-files.cc batch/visqol-plot.cc batch/visqol-report.cc
+  mappers/download.cc mappers/lattice.cc mappers/mappers.cc mappers/model-files.cc mappers/svr.cc
+  mappers/tflite.cc
+  visqol/alignment.cc visqol/gammatone.cc visqol/nsim.cc visqol/patches.cc visqol/pooling.cc
+  visqol/visqol-group.cc visqol/visqol-scope.cc visqol/visqol.cc)
+target_link_libraries(doppio-metrics PRIVATE nlohmann_json::nlohmann_json PkgConfig::md)

@@ -1,0 +1,49 @@
+/// What each row of a results file was scored from. Upstream's columns have no room for that, so it
+/// is kept in a file beside the results.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "doppio/metrics/visqol-files.h"
+#include "io/stream/appended-file.h"
+
+namespace doppio::detail {
+
+/// All that moves a score, other than the recordings.
+DOPPIO_INTERNAL std::string DescribeSettings(const VisqolOptions& options, bool resample);
+
+/// The file has a line for each row: the SHA-256 of its score, of the options, and of the size and
+/// times of the two recordings and the mapper's file.
+class RowOrigins {
+ public:
+  static std::string PathFor(const std::string& results) { return results + ".resume"; }
+
+  /// Looks at the pairs' files now, so that one which changes during the run counts as changed.
+  /// Nothing is kept if the file cannot be opened.
+  RowOrigins(const std::filesystem::path& results, std::string settings,
+             const std::vector<FilePair>& pairs);
+
+  /// `score` is as the row spells it.
+  void Add(const FilePair& pair, std::string_view score) const;
+
+  /// Reads what is kept so far, for Has.
+  void Read();
+  /// Whether a row with that score came from the pair's files as they are, with the same options.
+  bool Has(const FilePair& pair, std::string_view score) const;
+
+ private:
+  /// Empty if a file is absent, or is a pipe.
+  std::string LineFor(const FilePair& pair, std::string_view score) const;
+
+  std::filesystem::path path_;
+  std::optional<AppendedFile> file_;
+  std::string settings_;
+  std::map<std::string, std::string> stamps_;  ///< by path
+  std::set<std::string> lines_;
+};
+
+}  // namespace doppio::detail

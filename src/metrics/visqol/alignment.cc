@@ -1,0 +1,139 @@
+#include "metrics/visqol/alignment.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "doppio/runtime/threads.h"
+
+namespace doppio::detail {
+namespace {
+
+using kernels::Complex;
+using kernels::CorrelationJob;
+
+constexpr int64 kKeptWork = int64{1} << 24;
+
+/// The w[k] of butterflies.h. Each is a product of one exact root for each bit of k.
+std::vector<Complex> MakeRoots(int64 count) {
+  std::vector<Complex> roots(count);
+  roots[0] = {1, 0};
+  for (int64 first = 1; first < count; first *= 2) {
+    const double angle = std::numbers::pi / (2 * first);
+    const double re = std::cos(angle), im = std::sin(angle);
+    for (int64 k = first; k < std::min(2 * first, count); ++k) {
+      const Complex& rest = roots[k - first];
+      roots[k] = {re * rest.re - im * rest.im, re * rest.im + im * rest.re};
+    }
+  }
+  return roots;
+}
+
+/// Upstream means to take the Hilbert envelope, but transforms back as if the result were real.
+/// That only rectifies the signal, less a ripple from the highest bin of its padded transform.
+kernels::Envelope EnvelopeOf(const Measured& measured) {
+  const auto& [signal, moments] = measured;
+  const double mean = (moments.even + moments.odd) / signal.length;
+  const double alternating = moments.even - moments.odd - (signal.length % 2 == 1 ? mean : 0);
+  const auto padded = static_cast<int32>(std::bit_ceil<uint32>(std::max(signal.length, 32)));
+  return {signal, mean, (signal.length == padded ? 1 : 2) * alternating / padded};
+}
+
+int64 WorkOf(const CorrelationJob& job) { return int64{4} << job.bits; }
+
+}  // namespace
+
+std::vector<Measured> Measure(const Place& place, const std::vector<kernels::Excerpt>& signals) {
+  using Op = kernels::MeasureSpans;
+  std::vector<Op::Job> jobs;
+  std::vector<Shape> shapes;
+  for (const kernels::Excerpt& signal : signals) {
+    jobs.push_back({signal, nullptr});
+    shapes.push_back({1, static_cast<int32>(Op::Parts(jobs.back()))});
+  }
+  Blocks<kernels::Moments> spans(place, shapes);
+  for (size_t i = 0; i < jobs.size(); ++i) jobs[i].out = spans[i].data;
+  place.Run(Op{}, jobs);
+  spans = std::move(spans).Download(place);
+
+  std::vector<Measured> measured;
+  for (size_t i = 0; i < signals.size(); ++i) {
+    kernels::Moments total;
+    for (int32 s = 0; s < shapes[i].cols; ++s) {
+      const kernels::Moments& span = spans[i].data[s];
+      total = {total.even + span.even, total.odd + span.odd, total.squares + span.squares,
+               std::max(total.greatest, span.greatest)};
+    }
+    measured.push_back({signals[i], total});
+  }
+  return measured;
+}
+
+std::vector<int32> Aligner::Lags(const std::vector<Measured>& signals) {
+  std::vector<size_t> audible;
+  std::vector<CorrelationJob> jobs;
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < signals.size() / 2; ++i) {
+    const Measured &x = signals[2 * i], &y = signals[2 * i + 1];
+    if (x.moments.squares == 0 || y.moments.squares == 0) continue;
+    const auto longest = static_cast<uint32>(std::max(x.signal.length, y.signal.length));
+    const int32 bits = std::max<int32>(std::bit_width(longest - 1), CorrelationJob::kSweepBits);
+    audible.push_back(i);
+    jobs.push_back({EnvelopeOf(x), EnvelopeOf(y), bits, nullptr, nullptr});
+    shapes.push_back({1, jobs.back().SweepTiles()});
+  }
+  Blocks<kernels::Peak> peaks(place_, shapes);
+
+  // Jobs go in turns: enough to fill a GPU, or as many as the CPU's caches hold.
+  const int64 room = place_.OnGpu() ? kKeptWork : int64{NumThreads()} << 17;
+  for (size_t next = 0; next < jobs.size();) {
+    std::vector<CorrelationJob> turn;
+    for (int64 used = 0; next < jobs.size(); ++next) {
+      used += WorkOf(jobs[next]);
+      if (used > room && !turn.empty()) break;
+      turn.push_back(jobs[next]);
+      turn.back().peaks = peaks[next].data;
+    }
+    Correlate(std::move(turn));
+  }
+  peaks = std::move(peaks).Download(place_);
+
+  std::vector<int32> lags(signals.size() / 2);
+  for (size_t j = 0; j < jobs.size(); ++j) {
+    const kernels::Peak* best = std::min_element(
+        peaks[j].data, peaks[j].data + shapes[j].cols,
+        [](const kernels::Peak& a, const kernels::Peak& b) { return a.Beats(b.value, b.lag); });
+    if (2 * std::abs(best->lag) <= jobs[j].x.signal.length) {
+      lags[audible[j]] = static_cast<int32>(best->lag);
+    }
+  }
+  return lags;
+}
+
+void Aligner::Correlate(std::vector<CorrelationJob> jobs) {
+  const CorrelationJob largest = *std::ranges::max_element(jobs, {}, &CorrelationJob::bits);
+  if (roots_.Size() < largest.Roots()) roots_ = place_.Upload(MakeRoots(largest.Roots()));
+  int64 size = 0;
+  for (const CorrelationJob& job : jobs) size += WorkOf(job);
+  if (work_.Size() < size) {
+    work_ = {};
+    work_ = place_.Allocate<double>(size);
+  }
+  double* next = work_.Data();
+  for (CorrelationJob& job : jobs) job.work = std::exchange(next, next + WorkOf(job));
+
+  for (int32 sweep = 0; sweep < largest.Sweeps(); ++sweep) {
+    place_.Run(kernels::SplitSweep{roots_.Data(), sweep}, jobs);
+  }
+  place_.Run(kernels::CorrelateTiles{roots_.Data()}, jobs);
+  for (int32 sweep = largest.Sweeps() - 1; sweep >= 0; --sweep) {
+    place_.Run(kernels::JoinSweep{roots_.Data(), sweep}, jobs);
+  }
+}
+
+void Aligner::Shrink() {
+  if (work_.Size() > kKeptWork) *this = Aligner(place_);
+}
+
+}  // namespace doppio::detail

@@ -1,0 +1,39 @@
+/// The lag between two signals, as ViSQOL finds it.
+#pragma once
+
+#include <vector>
+
+#include "kernels/place.h"
+#include "kernels/signal/correlation/correlation.h"
+#include "kernels/signal/levels.h"
+
+namespace doppio::detail {
+
+struct Measured {
+  kernels::Excerpt signal;
+  kernels::Moments moments;
+};
+
+std::vector<Measured> Measure(const Place& place, const std::vector<kernels::Excerpt>& signals);
+
+/// Keeps its tables and its room from one call to the next.
+class Aligner {
+ public:
+  explicit Aligner(const Place& place) : place_(place) {}
+
+  /// For signals 0 and 1, 2 and 3, and so on: by how much to shift the second to match the first.
+  /// It is 0 if either is silent, or if the best lag is over half the length of the first.
+  std::vector<int32> Lags(const std::vector<Measured>& signals);
+
+  /// Lets go of more than a signal of a minute or so needs.
+  void Shrink();
+
+ private:
+  void Correlate(std::vector<kernels::CorrelationJob> jobs);
+
+  Place place_;
+  Array<kernels::Complex> roots_;
+  Array<double> work_;
+};
+
+}  // namespace doppio::detail

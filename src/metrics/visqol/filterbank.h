@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "doppio/metrics/gammatone.h"
+#include "kernels/place.h"
+#include "kernels/signal/gammatone/gammatone.h"
+
+namespace doppio::detail {
+
+/// Gammatone filters and their window, in a Place.
+class Filterbank {
+ public:
+  Filterbank(const Place& place, const GammatoneOptions& options);
+
+  Shape ShapeFor(const kernels::Excerpt& signal) const {
+    return {options_.num_bands, options_.NumFrames(signal.length)};
+  }
+
+  /// Writes the spectrogram of each signal, with the frames of all in one launch.
+  void Run(const std::vector<kernels::Excerpt>& signals,
+           const std::vector<View<double>>& spectrograms) const;
+  Blocks<double> Run(const std::vector<kernels::Excerpt>& signals) const;
+
+ private:
+  Place place_;
+  GammatoneOptions options_;
+  Array<kernels::GammatoneFilter> filters_;
+  Array<double> window_;
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "metrics/visqol/visqol-group.h"
+
+namespace doppio::detail {
+
+/// Fills in a result's patches and its statistics by band.
+void PoolPatches(std::vector<PatchRecord> patches, const GammatoneOptions& filters,
+                 VisqolResult* result);
+
+}  // namespace doppio::detail

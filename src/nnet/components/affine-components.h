@@ -1,0 +1,134 @@
+/// The components that compute y = W x + b.
+#pragma once
+
+#include <memory>
+
+#include "doppio/nnet/online-preconditioner.h"
+#include "nnet/components/component.h"
+#include "nnet/optim/preconditioner.h"
+
+namespace doppio::detail {
+
+/// Never trained.
+class FixedAffineComponent : public Component {
+ public:
+  static constexpr std::string_view kType = "FixedAffineComponent";
+  explicit FixedAffineComponent(const CuMatrixBase<float>& params) { SetParams(params); }
+  explicit FixedAffineComponent(ConfigLine* config);
+  explicit FixedAffineComponent(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  int32 InputDim() const override { return input_dim_; }
+  int32 OutputDim() const override { return extended_.NumCols(); }
+  void Propagate(const Activations& data) const override;
+  void Backprop(const Activations& data, const CuMatrixBase<float>& out_deriv,
+                CuMatrixBase<float>* in_deriv) const override;
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+
+  /// The transpose of [W b], so that the bias is a row.
+  CuSubMatrix<float> Params() const { return extended_.RowRange(0, input_dim_ + 1); }
+  CuSubMatrix<float> Weights() const { return extended_.RowRange(0, input_dim_); }
+  /// Params, and then zeros: a row for each column of the extended input.
+  CuMatrixBase<float>& Extended() { return extended_; }
+
+  /// They may have another shape.
+  void SetParams(const CuMatrixBase<float>& params);
+
+ protected:
+  FixedAffineComponent() = default;
+
+ private:
+  int32 input_dim_ = 0;
+  CuMatrix<float> extended_;
+};
+
+/// [W b] += rate G' A, with A = [X 1] and G the output's derivative, both preconditioned.
+struct UpdateRule {
+  std::unique_ptr<Preconditioner> input;  ///< both null, or neither
+  std::unique_ptr<Preconditioner> output;
+  float max_change = 0;  ///< the limit on a step is this, plus the next for each row; 0 is none
+  float max_change_per_row = 0;
+};
+
+/// What the trained ones share.
+class DOPPIO_INTERNAL TrainableComponent : public FixedAffineComponent {
+ public:
+  TrainableComponent(const CuMatrixBase<float>& params, float rate);
+  explicit TrainableComponent(ConfigLine* config);
+  explicit TrainableComponent(FieldReader* in);
+
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+
+  /// For each frame: the objective is a sum over the minibatch, not a mean.
+  void SetLearningRate(float rate);
+  float LearningRate() const { return learning_rate_; }
+  /// Recorded steps read it here.
+  const float* LearningRateOnDevice() const { return device_rate_.Data(); }
+
+  virtual UpdateRule NewRule() const = 0;
+
+ private:
+  float learning_rate_ = 0;
+  CuVector<float> device_rate_ = CuVector<float>(1, kUndefined);
+};
+
+/// Plain stochastic gradient ascent.
+class AffineComponent : public TrainableComponent {
+ public:
+  static constexpr std::string_view kType = "AffineComponent";
+  using TrainableComponent::TrainableComponent;
+  explicit AffineComponent(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  void WriteFields(std::ostream& out, bool binary) const override;
+  UpdateRule NewRule() const override { return {}; }
+
+ private:
+  bool is_gradient_ = false;
+};
+
+/// The older natural gradient, which estimates anew from each minibatch.
+class AffineComponentPreconditioned : public TrainableComponent {
+ public:
+  static constexpr std::string_view kType = "AffineComponentPreconditioned";
+  explicit AffineComponentPreconditioned(ConfigLine* config);
+  explicit AffineComponentPreconditioned(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+  UpdateRule NewRule() const override;
+
+ private:
+  float alpha_;
+  float max_change_;
+};
+
+/// Online natural gradient, with a limit on the size of each step.
+class AffineComponentPreconditionedOnline : public TrainableComponent {
+ public:
+  static constexpr std::string_view kType = "AffineComponentPreconditionedOnline";
+  explicit AffineComponentPreconditionedOnline(ConfigLine* config);
+  explicit AffineComponentPreconditionedOnline(FieldReader* in);
+
+  std::string_view Type() const override { return kType; }
+  std::string Info() const override;
+  void WriteFields(std::ostream& out, bool binary) const override;
+  UpdateRule NewRule() const override;
+
+ private:
+  OnlinePreconditioner::Options OptionsFor(int32 rank) const {
+    return {rank, update_period_, num_samples_history_, alpha_};
+  }
+
+  int32 rank_in_;
+  int32 rank_out_;
+  int32 update_period_;
+  float num_samples_history_;
+  float alpha_;
+  float max_change_per_sample_;
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "doppio/nnet/classifier.h"
+#include "doppio/nnet/data-source.h"
+#include "io/text/data-dir.h"
+#include "nnet/data/spool.h"
+
+namespace doppio::detail {
+
+/// What can be learnt of a source quickly, before its frames are read.
+struct DataLists {
+  DataLists(DataSource from, Pipes allowed);
+
+  bool HasTargets() const { return utt2label || !source.targets.empty(); }
+  /// Those of utt2label: numbers by value, and then words by their bytes. So the labels 0 to n are
+  /// the outputs 0 to n.
+  std::vector<std::string> SortedLabels() const;
+
+  DataSource source;
+  Pipes pipes;
+  std::optional<DataDir> audio;
+  std::optional<KeyedFile> utt2label;
+};
+
+/// For the end of a message about targets that never have the class 0.
+inline constexpr const char* kTransitionIdAdvice =
+    "; the targets start from 1, like Kaldi's transition ids, which ali-to-pdf turns into classes";
+
+struct ReadOptions {
+  std::filesystem::path scratch_dir;
+  bool skip_bad_utterances = false;
+  /// Each utterance goes to the shard that has the fewest frames so far. One shard is kept.
+  int32 shard = 0;
+  int32 shards = 1;
+};
+
+/// A source, checked and spooled. All but the spool describes the whole, and not one shard.
+struct DataSet {
+  /// The data must fit what `model` has so far of labels, a net and a front end.
+  DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options);
+
+  Spool spool;
+  bool has_targets;
+  int32 dim = 0;
+  int32 sample_rate = 0;         ///< 0 for ready features
+  Matrix<double> cmvn_stats;     ///< if audio is normalised globally
+  double feature_deviation = 0;  ///< of ready features, as in Classifier
+  int64 frames = 0;
+  std::vector<std::string> utterances;
+  std::vector<int32> utterance_classes;  ///< if the targets are those of utt2label
+  std::vector<double> class_weights;     ///< up to the last class that occurs
+  std::vector<int64> shard_frames;
+  uint32 features_checksum = 0;
+  uint32 targets_checksum = 0;
+};
+
+}  // namespace doppio::detail

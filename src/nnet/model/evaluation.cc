@@ -1,0 +1,26 @@
+#include "doppio/nnet/evaluation.h"
+
+#include "base/check.h"
+#include "io/stream/output.h"
+#include "nnet/data/front-end.h"
+#include "nnet/model/scores.h"
+
+namespace doppio {
+
+Evaluation Evaluate(const Classifier& classifier, const DataSource& source, Pipes pipes) {
+  detail::CheckIsClassifier(classifier);
+  const detail::DataLists lists(source, pipes);
+  detail::CheckFeatureOrigin(classifier, lists);
+  return detail::EvaluateSet(
+      classifier, detail::DataSet(lists, classifier, {std::filesystem::temp_directory_path()}));
+}
+
+void WritePredictions(const Evaluation& evaluation, const std::filesystem::path& path) {
+  std::string text;
+  for (const auto& [utterance, label] : evaluation.predictions) {
+    text += fmt::format("{} {}\n", utterance, label);
+  }
+  detail::WriteWholeFile(path, text);
+}
+
+}  // namespace doppio

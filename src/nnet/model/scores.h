@@ -1,0 +1,33 @@
+#pragma once
+
+#include "doppio/nnet/evaluation.h"
+#include "nnet/data/data-set.h"
+#include "nnet/train/stepper.h"
+
+namespace doppio::detail {
+
+/// Throws unless the net gives the probabilities of the labels, and takes the features of audio if
+/// there is a sample rate.
+DOPPIO_INTERNAL void CheckIsClassifier(const Classifier& classifier);
+
+struct Scores {
+  int64 frames = 0;
+  Objective objective;
+  double correct = 0;  ///< the weight of the targets whose class has the largest output
+  Vector<double> output_sum;
+  Confusion confusion;
+  /// For each run of pieces of one utterance: the class with the largest sum of logarithms.
+  std::vector<int32> decisions;
+
+  Accuracy ToAccuracy() const {
+    return {objective.Mean(), Objective{correct, objective.weight}.Mean(), std::nullopt, confusion};
+  }
+};
+
+/// Dropout is off. Throws DivergenceError if an output is not finite.
+Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces);
+
+/// The set must have a single shard.
+Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set);
+
+}  // namespace doppio::detail

@@ -1,0 +1,45 @@
+#include "nnet/optim/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nnet/components/component.h"
+
+namespace doppio::detail {
+
+Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layers)
+    : epochs_(options.epochs + options.extra_epochs),
+      minibatch_size_(options.minibatch_size),
+      period_(new_layers > 0 ? options.add_layers_period : 0),
+      last_growth_(new_layers > 0 ? 1 + int64{new_layers - 1} * period_ : 0),
+      initial_rate_(options.initial_learning_rate),
+      rate_ratio_(options.final_learning_rate ? *options.final_learning_rate / initial_rate_
+                                              : 0.1) {
+  const int64 each = std::max(options.frames_per_iteration, minibatch_size_);
+  // A small corpus gets shorter iterations, so that growth ends within the first half of the run.
+  const int64 for_growth = new_layers > 0 ? CeilDiv(2 * (last_growth_ + 1), epochs_) : 1;
+  const int64 per_epoch = std::max((frames + each / 2) / each, for_growth);
+  CheckedInt("the number of iterations", per_epoch * epochs_, 1, 1 << 24);
+  per_epoch_ = static_cast<int32>(per_epoch);
+  falling_ = std::max(options.epochs * per_epoch_ - (options.extra_epochs > 0 ? 0 : 1), 1);
+  averaged_ = std::clamp(Iterations() / 4, 1, options.average_last);
+}
+
+std::pair<int64, int64> Schedule::Positions(int32 x, int64 frames) const {
+  const int64 minibatches = CeilDiv(frames, minibatch_size_);
+  const auto start = [&](int32 i) {
+    return std::min(minibatches * i / per_epoch_ * minibatch_size_, frames);
+  };
+  return {start(x % per_epoch_), start(x % per_epoch_ + 1)};
+}
+
+float Schedule::LearningRate(int32 x) const {
+  return static_cast<float>(initial_rate_ *
+                            std::pow(rate_ratio_, std::min(1.0 * x / falling_, 1.0)));
+}
+
+bool Schedule::AddsLayer(int32 x) const {
+  return x > 0 && x <= last_growth_ && (x - 1) % period_ == 0;
+}
+
+}  // namespace doppio::detail

@@ -1,0 +1,116 @@
+#include "nnet/train/checkpoint.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/check.h"
+#include "base/checksum.h"
+#include "base/text.h"
+#include "nnet/model/json-integer.h"
+
+namespace doppio::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kMagic = "doppio-checkpoint";
+constexpr int32 kFormatVersion = 1;
+
+Json ToJson(const Iteration& iteration, size_t index) {
+  Json json = {{"iteration", index + 1},
+               {"epoch", iteration.epoch},
+               // With the digits of a float.
+               {"learning_rate", ToNumber<double>(fmt::format("{}", iteration.learning_rate))},
+               {"objective", iteration.objective.Mean()},
+               {"weight", iteration.objective.weight},
+               {"frames", iteration.frames},
+               {"seconds", iteration.seconds},
+               {"frames_per_second", iteration.FramesPerSecond()}};
+  if (iteration.valid_objective) json["valid_objective"] = *iteration.valid_objective;
+  if (iteration.valid_frame_accuracy)
+    json["valid_frame_accuracy"] = *iteration.valid_frame_accuracy;
+  return json;
+}
+
+Iteration FromJson(const nlohmann::json& json) {
+  const auto optional = [&](const char* name) {
+    return json.contains(name) ? std::optional<double>(json[name]) : std::nullopt;
+  };
+  const double weight = json.at("weight");
+  return {JsonInteger<int32>("an epoch", json.at("epoch")),
+          json.at("learning_rate"),
+          JsonInteger<int64>("a number of frames", json.at("frames")),
+          json.at("seconds"),
+          {json.at("objective").get<double>() * weight, weight},
+          optional("valid_objective"),
+          optional("valid_frame_accuracy")};
+}
+
+std::string_view TakeLine(std::string_view* bytes) {
+  const std::string_view line = bytes->substr(0, bytes->find('\n'));
+  bytes->remove_prefix(std::min(line.size() + 1, bytes->size()));
+  return line;
+}
+
+}  // namespace
+
+std::string Checkpoint::Encode() const {
+  std::vector<std::string_view> parts = {nnet, parameter_sum};
+  parts.insert(parts.end(), steppers.begin(), steppers.end());
+  Json json = {{"options", options}, {"data", data}, {"history", Json::array()}};
+  for (size_t i = 0; i < history.size(); ++i) json["history"].push_back(ToJson(history[i], i));
+  for (const std::string_view part : parts) json["sizes"].push_back(part.size());
+  const std::string line = json.dump() + "\n";
+  parts.insert(parts.begin(), line);
+  Checksum checksum;
+  for (const std::string_view part : parts) checksum.Add(part);
+  std::string bytes = fmt::format("{} {} {}\n", kMagic, kFormatVersion, checksum.value);
+  for (const std::string_view part : parts) bytes += part;
+  return bytes;
+}
+
+Checkpoint Checkpoint::Decode(std::string_view bytes) try {
+  const std::vector<std::string_view> header = Split(TakeLine(&bytes).substr(0, 100));
+  if (header.size() < 2 || header[0] != kMagic) Fail("this is not a checkpoint of doppio");
+  if (ParseNumber<int32>(header[1]) != kFormatVersion) {
+    Fail("it has format version {}, but this doppio reads version {}", header[1], kFormatVersion);
+  }
+  if (ParseNumber<uint32>(header.back()) != Checksum().Add(bytes).value) {
+    Fail("it is damaged or cut short: the checksum is wrong");
+  }
+  // The ordered kind copies as it grows, which deep nesting would turn into a stack overflow.
+  const auto json = nlohmann::json::parse(TakeLine(&bytes));
+  std::vector<std::string> parts;
+  for (const auto& each : json.at("sizes")) {
+    const auto size = JsonInteger<size_t>("a part's size", each);
+    if (size > bytes.size()) Fail("the data end too early");
+    parts.emplace_back(bytes.substr(0, size));
+    bytes.remove_prefix(size);
+  }
+  if (parts.size() < 3) Fail("it has {} parts, too few", parts.size());
+  Checkpoint checkpoint{json.at("options"),  json.at("data"),     {},
+                        std::move(parts[0]), std::move(parts[1]), {parts.begin() + 2, parts.end()}};
+  for (const auto& each : json.at("history")) checkpoint.history.push_back(FromJson(each));
+  return checkpoint;
+} catch (const Json::exception& error) {
+  Fail("it is damaged: {}", error.what());
+}
+
+std::string Differences(const Settings& stored, const Settings& present) {
+  std::string text;
+  for (const auto& [name, value] : present) {
+    const auto old = std::ranges::find(stored, name, &Settings::value_type::first);
+    if (old == stored.end() || old->second == value) continue;
+    text += fmt::format("{}{} was {} and is now {}", text.empty() ? "" : "; ", name, old->second,
+                        value);
+  }
+  return text;
+}
+
+std::string MetricsLines(const std::vector<Iteration>& history) {
+  std::string lines;
+  for (size_t i = 0; i < history.size(); ++i) lines += ToJson(history[i], i).dump() + "\n";
+  return lines;
+}
+
+}  // namespace doppio::detail

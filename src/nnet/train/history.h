@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "nnet/train/stepper.h"
+
+namespace doppio::detail {
+
+/// What the results of a run depend on, as names and values for people to read.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+/// One iteration, over all ranks.
+struct Iteration {
+  int32 epoch = 0;  ///< from 1
+  float learning_rate = 0;
+  int64 frames = 0;
+  double seconds = 0;
+  Objective objective;
+  /// After the last of an epoch, if there are validation data.
+  std::optional<double> valid_objective;
+  std::optional<double> valid_frame_accuracy;
+
+  double FramesPerSecond() const { return seconds > 0 ? static_cast<double>(frames) / seconds : 0; }
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "doppio/nnet/cluster.h"
+#include "nnet/data/shuffler.h"
+#include "nnet/optim/schedule.h"
+#include "nnet/train/checkpoint.h"
+
+namespace doppio::detail {
+
+/// One rank's part in a run's iterations. Between them all ranks have the same net. Every rank must
+/// make the same calls.
+class Learner {
+ public:
+  /// It keeps the references. `nnet` is as it was after the iterations that `from` has; with none,
+  /// that is the first net.
+  Learner(const TrainingOptions& options, const Schedule& schedule, const Spool& shard,
+          const Cluster& cluster, Nnet* nnet, const Checkpoint* from);
+
+  /// Trains on the shard, and then makes one net of the ranks' nets. Now and then it gives
+  /// `progress` the share that is done. Throws DivergenceError if anything is not finite.
+  Iteration Iterate(int32 x, const std::function<void(double)>& progress);
+
+  /// Fills in the binary parts.
+  void Save(Checkpoint* checkpoint) const;
+
+  /// After the last iteration: makes the net the mean of the last ones.
+  void Average();
+
+ private:
+  void Prepare(int32 x);
+  Objective TrainOnShard(int32 x, const std::function<void(double)>& progress);
+  /// Their mean; or with `best`, that rank's.
+  void MergeNets(std::optional<int32> best, bool keep);
+
+  const TrainingOptions& options_;
+  const Schedule& schedule_;
+  const Spool& shard_;
+  const Cluster& cluster_;
+  Nnet& nnet_;
+  Shuffler shuffler_;
+  std::optional<Stepper> stepper_;
+  CuVector<float> parameter_sum_;
+};
+
+}  // namespace doppio::detail

@@ -1,0 +1,23 @@
+/// The net of Kaldi's p-norm recipe: its start, its growth and its end.
+#pragma once
+
+#include "doppio/nnet/cluster.h"
+#include "doppio/nnet/training-options.h"
+#include "nnet/data/data-set.h"
+
+namespace doppio::detail {
+
+/// With one hidden layer if it is to grow, or else with all. Weights are drawn with SetRandn.
+Nnet FirstNet(const TrainingOptions& options, const DataSet& data, int32 classes,
+              const Cluster& cluster);
+
+/// Puts a hidden layer below the output layer of such a net, and draws that one anew.
+void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet);
+
+/// Gives each layer that feeds a p-norm and a normalisation parameters of standard deviation 1.
+void RescaleLayers(Nnet* nnet);
+
+/// Pieces from all over the spool, with about that many frames, in order.
+std::vector<int32> SamplePieces(const Spool& spool, int64 frames, uint64 seed);
+
+}  // namespace doppio::detail
