@@ -119,7 +119,14 @@ void CuMatrixBase<Real>::AddMatBlock(Real alpha, const CuMatrixBase& a, MatrixTr
 
 template class CuBlockMatrix<float>;
 template class CuBlockMatrix<double>;
-template class CuMatrixBase<float>;
-template class CuMatrixBase<double>;
+
+#define DOPPIO_INSTANTIATE(Real)                                                                 \
+  template void CuMatrixBase<Real>::CopyFromBlock(const CuBlockMatrix<Real>&,                    \
+                                                  MatrixTransposeType);                          \
+  template void CuMatrixBase<Real>::AddMatBlock(Real, const CuMatrixBase&, MatrixTransposeType,  \
+                                                const CuBlockMatrix<Real>&, MatrixTransposeType, \
+                                                Real);
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
 
 }  // namespace doppio

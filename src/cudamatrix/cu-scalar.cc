@@ -143,9 +143,14 @@ void CuVectorBase<Real>::AddVec(const CuScalar<Real>& alpha, const Ops& v) {
 
 template class CuScalar<float>;
 template class CuScalar<double>;
-template class CuMatrixBase<float>;
-template class CuMatrixBase<double>;
-template class CuVectorBase<float>;
-template class CuVectorBase<double>;
+
+#define DOPPIO_INSTANTIATE(Real)                                              \
+  template void CuMatrixBase<Real>::Scale(const CuScalar<Real>&);             \
+  template void CuVectorBase<Real>::Scale(const CuScalar<Real>&);             \
+  template void CuMatrixBase<Real>::AddMat(const CuScalar<Real>&, const Ops&, \
+                                           MatrixTransposeType);              \
+  template void CuVectorBase<Real>::AddVec(const CuScalar<Real>&, const Ops&);
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
 
 }  // namespace doppio

@@ -159,11 +159,6 @@ class Scratch {
 #define DOPPIO_MIXES_IN(X, Space) \
   X(float, Space, float) X(float, Space, double) X(double, Space, float) X(double, Space, double)
 
-/// Instantiates the methods whose bodies stand above it in the file.
-#define DOPPIO_INSTANTIATE_OPS(Real, Space) \
-  template class MatrixOps<Real, Space>;    \
-  template class VectorOps<Real, Space>;
-
 namespace doppio {
 
 // For the bodies' files alone: no public header includes this one.

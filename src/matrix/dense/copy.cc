@@ -113,8 +113,6 @@ void VectorOps<Real, Space>::CopyDiagFromMat(const Mat& a) {
   CopyView(Space{}, AsColumn(View()), Space{}, Diagonal(a.View()));
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
 #define DOPPIO_INSTANTIATE_FROM(Real, Space, Other, OtherSpace)                                    \
   template void detail::CopyView(Space, View<Real>, OtherSpace, View<Other>, MatrixTransposeType); \
   template void MatrixOps<Real, Space>::CopyFromMat(const MatrixOps<Other, OtherSpace>&,           \
@@ -122,10 +120,13 @@ DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
   template void MatrixOps<Real, Space>::CopyRowsFromVec(const VectorOps<Other, OtherSpace>&);      \
   template void VectorOps<Real, Space>::CopyFromVec(const VectorOps<Other, OtherSpace>&);          \
   template void VectorOps<Real, Space>::CopyRowsFromMat(const MatrixOps<Other, OtherSpace>&);
-#define DOPPIO_INSTANTIATE(Real, Space)               \
-  DOPPIO_INSTANTIATE_FROM(Real, Space, float, Host)   \
-  DOPPIO_INSTANTIATE_FROM(Real, Space, float, Device) \
-  DOPPIO_INSTANTIATE_FROM(Real, Space, double, Host)  \
+#define DOPPIO_INSTANTIATE(Real, Space)                                           \
+  template void MatrixOps<Real, Space>::CopyColsFromVec(const Vec&);              \
+  template void MatrixOps<Real, Space>::CopyColFromVec(const Vec&, MatrixIndexT); \
+  template void VectorOps<Real, Space>::CopyDiagFromMat(const Mat&);              \
+  DOPPIO_INSTANTIATE_FROM(Real, Space, float, Host)                               \
+  DOPPIO_INSTANTIATE_FROM(Real, Space, float, Device)                             \
+  DOPPIO_INSTANTIATE_FROM(Real, Space, double, Host)                              \
   DOPPIO_INSTANTIATE_FROM(Real, Space, double, Device)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 

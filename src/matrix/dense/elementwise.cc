@@ -232,6 +232,44 @@ void MatrixOps<Real, Space>::WriteEqualElementMask(const Mat& a, Mat* mask) cons
   kernels::Map(Space{}, ops::IsEqual{}, mask->View(), View(), a.View());
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                        \
+  template void MatrixOps<Real, Space>::Add(Real);                                             \
+  template void MatrixOps<Real, Space>::Scale(Real);                                           \
+  template void MatrixOps<Real, Space>::InvertElements();                                      \
+  template void MatrixOps<Real, Space>::AddToDiag(Real);                                       \
+  template void MatrixOps<Real, Space>::MulElements(const Mat&);                               \
+  template void MatrixOps<Real, Space>::DivElements(const Mat&);                               \
+  template void MatrixOps<Real, Space>::Max(const Mat&);                                       \
+  template void MatrixOps<Real, Space>::Min(const Mat&);                                       \
+  template void MatrixOps<Real, Space>::MulRowsVec(const Vec&);                                \
+  template void MatrixOps<Real, Space>::DivRowsVec(const Vec&);                                \
+  template void MatrixOps<Real, Space>::MulColsVec(const Vec&);                                \
+  template void MatrixOps<Real, Space>::AddMat(Real, const Mat&, MatrixTransposeType);         \
+  template void MatrixOps<Real, Space>::AddVecToRows(Real, const Vec&, Real);                  \
+  template void MatrixOps<Real, Space>::AddVecToCols(Real, const Vec&, Real);                  \
+  template void MatrixOps<Real, Space>::AddMatMatElements(Real, const Mat&, const Mat&, Real); \
+  template void MatrixOps<Real, Space>::AddDiagVecMat(Real, const Vec&, const Mat&,            \
+                                                      MatrixTransposeType, Real);              \
+  template void MatrixOps<Real, Space>::AddMatDiagVec(Real, const Mat&, MatrixTransposeType,   \
+                                                      const Vec&, Real);                       \
+  template void MatrixOps<Real, Space>::Sigmoid(const Mat&);                                   \
+  template void MatrixOps<Real, Space>::Tanh(const Mat&);                                      \
+  template void MatrixOps<Real, Space>::Heaviside(const Mat&);                                 \
+  template void MatrixOps<Real, Space>::Exp(const Mat&);                                       \
+  template void MatrixOps<Real, Space>::Log(const Mat&);                                       \
+  template void MatrixOps<Real, Space>::Pow(const Mat&, Real);                                 \
+  template void MatrixOps<Real, Space>::Floor(const Mat&, Real);                               \
+  template void MatrixOps<Real, Space>::Ceiling(const Mat&, Real);                             \
+  template void MatrixOps<Real, Space>::DiffSigmoid(const Mat&, const Mat&);                   \
+  template void MatrixOps<Real, Space>::DiffTanh(const Mat&, const Mat&);                      \
+  template void MatrixOps<Real, Space>::PowAbs(const Mat&, Real, bool);                        \
+  template void MatrixOps<Real, Space>::SoftHinge(const Mat&);                                 \
+  template void MatrixOps<Real, Space>::ExpLimited(const Mat&, Real, Real);                    \
+  template void MatrixOps<Real, Space>::ExpSpecial(const Mat&);                                \
+  template void MatrixOps<Real, Space>::DiffParametricRelu(const Mat&, const Mat&, const Vec&, \
+                                                           const Vec&);                        \
+  template void MatrixOps<Real, Space>::SetMatMatDivMat(const Mat&, const Mat&, const Mat&);   \
+  template void MatrixOps<Real, Space>::WriteEqualElementMask(const Mat&, Mat*) const;
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

@@ -36,6 +36,13 @@ void VectorOps<Real, Space>::SetRandUniform() {
   kernels::Map(Space{}, ops::Uniform<Real>{NextRandomSource(Space{})}, View(), Positions{});
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                   \
+  template void MatrixOps<Real, Space>::Set(Real);        \
+  template void MatrixOps<Real, Space>::SetRandn();       \
+  template void MatrixOps<Real, Space>::SetRandUniform(); \
+  template void VectorOps<Real, Space>::Set(Real);        \
+  template void VectorOps<Real, Space>::SetRandn();       \
+  template void VectorOps<Real, Space>::SetRandUniform();
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

@@ -208,6 +208,25 @@ void VectorOps<Real, Space>::CopyElements(const Mat& a, MatrixTransposeType t, c
                IndexedElements<Real>{elements, ix.Data(), {Dim(), 1}});
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                          \
+  template void MatrixOps<Real, Space>::CopyRows(const Mat&, const Indexes&);                    \
+  template void MatrixOps<Real, Space>::CopyCols(const Mat&, const Indexes&);                    \
+  template void MatrixOps<Real, Space>::AddRows(Real, const Mat&, const Indexes&);               \
+  template void MatrixOps<Real, Space>::AddCols(const Mat&, const Indexes&);                     \
+  template void MatrixOps<Real, Space>::MulRows(const Mat&, const Indexes&);                     \
+  template void MatrixOps<Real, Space>::AddToRows(Real, const Indexes&, Mat*) const;             \
+  template void MatrixOps<Real, Space>::CopyRows(const Sources&);                                \
+  template void MatrixOps<Real, Space>::AddRows(Real, const Sources&);                           \
+  template void MatrixOps<Real, Space>::CopyToRows(const Targets&) const;                        \
+  template void MatrixOps<Real, Space>::AddToRows(Real, const Targets&) const;                   \
+  template void MatrixOps<Real, Space>::AddToElements(Real, const Indexes&);                     \
+  template void MatrixOps<Real, Space>::SumColumnRanges(const Mat&, const Pairs&);               \
+  template void MatrixOps<Real, Space>::AddRowRanges(const Mat&, const Pairs&);                  \
+  template void MatrixOps<Real, Space>::CopyRangeFromMatClamped(const Mat&, int32, int32, int32, \
+                                                                int32);                          \
+  template void MatrixOps<Real, Space>::AddMatBlocks(Real, const Mat&, MatrixTransposeType);     \
+  template void VectorOps<Real, Space>::CopyElements(const Mat&, MatrixTransposeType,            \
+                                                     const Indexes&);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

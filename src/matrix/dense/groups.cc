@@ -82,6 +82,13 @@ void MatrixOps<Real, Space>::MulRowsGroupMat(const Mat& a) {
   kernels::Map(Space{}, ops::Multiply{}, View(), View(), Spread(__func__, a.View(), View().shape));
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                           \
+  template void MatrixOps<Real, Space>::GroupPnorm(const Mat&, Real);                             \
+  template void MatrixOps<Real, Space>::GroupPnormDeriv(const Mat&, const Mat&, Real);            \
+  template void MatrixOps<Real, Space>::DiffGroupPnorm(const Mat&, const Mat&, const Mat&, Real); \
+  template void MatrixOps<Real, Space>::GroupMax(const Mat&);                                     \
+  template void MatrixOps<Real, Space>::GroupMaxDeriv(const Mat&, const Mat&);                    \
+  template void MatrixOps<Real, Space>::MulRowsGroupMat(const Mat&);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

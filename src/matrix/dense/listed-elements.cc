@@ -137,6 +137,14 @@ void MatrixOps<Real, Space>::WriteDiffXent(const Indexes& ix, Vec* logs) {
   kernels::ForEach(Space{}, ops::DiffXent<Real>{View(), ix.Data(), logs->Data()}, {1, NumRows()});
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                     \
+  template void MatrixOps<Real, Space>::AddElements(Real, const Entries&);                  \
+  template void MatrixOps<Real, Space>::AddElements(Real, const Pairs&, const Real*);       \
+  template void MatrixOps<Real, Space>::Lookup(const Pairs&, Real*) const;                  \
+  template void MatrixOps<Real, Space>::Lookup(const std::vector<Int32Pair>&, Real*) const; \
+  template void MatrixOps<Real, Space>::CompObjfAndDeriv(const Entries&, const Mat&, Real*, \
+                                                         Real*);                            \
+  template void MatrixOps<Real, Space>::WriteDiffXent(const Indexes&, Vec*);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

@@ -147,7 +147,21 @@ Real TraceMatMatMatMat(const MatrixBase<Real>& a, MatrixTransposeType ta, const 
 }
 
 #define DOPPIO_INSTANTIATE(Real)                                                                  \
-  template class MatrixBase<Real>;                                                                \
+  template void MatrixBase<Real>::CopyFromMat(const CompressedMatrix&);                           \
+  template void MatrixBase<Real>::CopyDiagFromVec(const Vec&);                                    \
+  template void MatrixBase<Real>::SetUnit();                                                      \
+  template void MatrixBase<Real>::AddMatMatMat(Real, const Ops&, Flag, const Ops&, Flag,          \
+                                               const Ops&, Flag, Real);                           \
+  template void MatrixBase<Real>::AddSpMatSp(Real, const Sp&, const Ops&, Flag, const Sp&, Real); \
+  template void MatrixBase<Real>::AddSpSp(Real, const Sp&, const Sp&, Real);                      \
+  template void MatrixBase<Real>::AddTpTp(Real, const Tp&, Flag, const Tp&, Flag, Real);          \
+  template Real MatrixBase<Real>::ApplySoftMax();                                                 \
+  template Real MatrixBase<Real>::LogSumExp(Real) const;                                          \
+  template Real MatrixBase<Real>::LargestAbsElem() const;                                         \
+  template bool MatrixBase<Real>::IsUnit(Real) const;                                             \
+  template bool MatrixBase<Real>::IsSymmetric(Real) const;                                        \
+  template bool MatrixBase<Real>::IsDiagonal(Real) const;                                         \
+  template bool MatrixBase<Real>::Equal(const Ops&) const;                                        \
   template class Matrix<Real>;                                                                    \
   template Real TraceMatMatMat(const MatrixBase<Real>&, MatrixTransposeType,                      \
                                const MatrixBase<Real>&, MatrixTransposeType,                      \

@@ -138,11 +138,21 @@ void MatrixOps<Real, Space>::AddVecVec(Real alpha, const Vec& u, const Vec& v) {
                PerRow<Real>{u.Data()}, PerCol(v.View(), NumRows()));
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
 // NOLINTBEGIN(bugprone-macro-parentheses): these are types.
-#define DOPPIO_INSTANTIATE(Real, Space)                                                           \
-  template void detail::MultiplyEach(const char*, Space, Real, const std::vector<Factors<Real>>&, \
+#define DOPPIO_INSTANTIATE(Real, Space)                                                            \
+  template void MatrixOps<Real, Space>::AddMatMat(Real, const Mat&, MatrixTransposeType,           \
+                                                  const Mat&, MatrixTransposeType, Real);          \
+  template void MatrixOps<Real, Space>::SymAddMat2(Real, const Mat&, MatrixTransposeType, Real);   \
+  template void MatrixOps<Real, Space>::AddMatSp(Real, const Mat&, MatrixTransposeType, const Sp&, \
+                                                 Real);                                            \
+  template void MatrixOps<Real, Space>::AddSpMat(Real, const Sp&, const Mat&, MatrixTransposeType, \
+                                                 Real);                                            \
+  template void MatrixOps<Real, Space>::AddMatTp(Real, const Mat&, MatrixTransposeType, const Tp&, \
+                                                 MatrixTransposeType, Real);                       \
+  template void MatrixOps<Real, Space>::AddTpMat(Real, const Tp&, MatrixTransposeType, const Mat&, \
+                                                 MatrixTransposeType, Real);                       \
+  template void MatrixOps<Real, Space>::AddVecVec(Real, const Vec&, const Vec&);                   \
+  template void detail::MultiplyEach(const char*, Space, Real, const std::vector<Factors<Real>>&,  \
                                      MatrixTransposeType, MatrixTransposeType, Real);
 // NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)

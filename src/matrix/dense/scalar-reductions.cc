@@ -119,9 +119,19 @@ void detail::CheckEqual(bool equal, const char* objects, float tolerance) {
   if (!equal) Fail("AssertEqual: the {} differ by more than the tolerance {}", objects, tolerance);
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
 #define DOPPIO_INSTANTIATE(Real, Space)                                                   \
+  template Real MatrixOps<Real, Space>::Sum() const;                                      \
+  template Real MatrixOps<Real, Space>::Max() const;                                      \
+  template Real MatrixOps<Real, Space>::Min() const;                                      \
+  template Real MatrixOps<Real, Space>::FrobeniusNorm() const;                            \
+  template Real MatrixOps<Real, Space>::Trace(bool) const;                                \
+  template bool MatrixOps<Real, Space>::ApproxEqual(const Mat&, float) const;             \
+  template Real VectorOps<Real, Space>::Sum() const;                                      \
+  template Real VectorOps<Real, Space>::Max() const;                                      \
+  template Real VectorOps<Real, Space>::Min() const;                                      \
+  template Real VectorOps<Real, Space>::Norm(Real) const;                                 \
+  template bool VectorOps<Real, Space>::ApproxEqual(const Vec&, float) const;             \
+  template Real MatrixOps<Real, Space>::SquaredDistanceFromUnit() const;                  \
   template Real TraceMatMat(const MatrixOps<Real, Space>&, const MatrixOps<Real, Space>&, \
                             MatrixTransposeType);                                         \
   template Real VecMatVec(const VectorOps<Real, Space>&, const MatrixOps<Real, Space>&,   \

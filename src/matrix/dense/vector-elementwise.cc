@@ -96,9 +96,19 @@ void VectorOps<Real, Space>::ReplaceValue(Real from, Real to) {
   kernels::Map(Space{}, ops::Replace<Real>{from, to}, View(), View());
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
 #define DOPPIO_INSTANTIATE(Real, Space)                                                     \
+  template void VectorOps<Real, Space>::Add(Real);                                          \
+  template void VectorOps<Real, Space>::Scale(Real);                                        \
+  template void VectorOps<Real, Space>::InvertElements();                                   \
+  template void VectorOps<Real, Space>::MulElements(const Vec&);                            \
+  template void VectorOps<Real, Space>::DivElements(const Vec&);                            \
+  template void VectorOps<Real, Space>::AddVecVec(Real, const Vec&, const Vec&, Real);      \
+  template void VectorOps<Real, Space>::Floor(const Vec&, Real, MatrixIndexT*);             \
+  template void VectorOps<Real, Space>::Ceiling(const Vec&, Real, MatrixIndexT*);           \
+  template void VectorOps<Real, Space>::Pow(const Vec&, Real);                              \
+  template void VectorOps<Real, Space>::ApplyExp();                                         \
+  template void VectorOps<Real, Space>::ApplyLog();                                         \
+  template void VectorOps<Real, Space>::ReplaceValue(Real, Real);                           \
   template void VectorOps<Real, Space>::AddVec(Real, const VectorOps<float, Space>&, Real); \
   template void VectorOps<Real, Space>::AddVec(Real, const VectorOps<double, Space>&, Real);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)

@@ -71,6 +71,15 @@ void MatrixOps<Real, Space>::WriteRowMaxIds(int32* ids) const {
                       Positions{});
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                           \
+  template void VectorOps<Real, Space>::AddMatVec(Real, const Mat&, MatrixTransposeType,          \
+                                                  const Vec&, Real);                              \
+  template void VectorOps<Real, Space>::AddRowSumMat(Real, const Mat&, Real);                     \
+  template void VectorOps<Real, Space>::AddColSumMat(Real, const Mat&, Real);                     \
+  template void VectorOps<Real, Space>::AddDiagMat2(Real, const Mat&, MatrixTransposeType, Real); \
+  template void VectorOps<Real, Space>::AddDiagMatMat(Real, const Mat&, MatrixTransposeType,      \
+                                                      const Mat&, MatrixTransposeType, Real);     \
+  template void MatrixOps<Real, Space>::WriteRowMaxIds(int32*) const;
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

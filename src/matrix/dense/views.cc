@@ -37,6 +37,13 @@ void VectorOps<Real, Space>::PointAt(const Real* data, MatrixIndexT dim) {
   dim_ = dim;
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
+#define DOPPIO_INSTANTIATE(Real, Space)                                                  \
+  template void MatrixOps<Real, Space>::PointAt(const Mat&, MatrixIndexT, MatrixIndexT,  \
+                                                MatrixIndexT, MatrixIndexT);             \
+  template void MatrixOps<Real, Space>::PointAt(const Real*, MatrixIndexT, MatrixIndexT, \
+                                                MatrixIndexT);                           \
+  template void VectorOps<Real, Space>::PointAt(const Vec&, MatrixIndexT, MatrixIndexT); \
+  template void VectorOps<Real, Space>::PointAt(const Real*, MatrixIndexT);
+DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

@@ -97,10 +97,12 @@ void TpOps<Real, Space>::Invert() {
   CopyFromMat(Dense<Real, Space>(LowerInverse(u)));
 }
 
-#define DOPPIO_INSTANTIATE(Real, Space)  \
-  template class MatrixOps<Real, Space>; \
-  template class SpOps<Real, Space>;     \
-  template class TpOps<Real, Space>;
+#define DOPPIO_INSTANTIATE(Real, Space)                                  \
+  template void MatrixOps<Real, Space>::Cholesky(Mat*);                  \
+  template void MatrixOps<Real, Space>::SymInvertPosDef();               \
+  template void SpOps<Real, Space>::Invert();                            \
+  template void TpOps<Real, Space>::Cholesky(const SpOps<Real, Space>&); \
+  template void TpOps<Real, Space>::Invert();
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

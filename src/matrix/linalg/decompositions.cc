@@ -192,8 +192,17 @@ void SortSvd(VectorBase<Real>* s, Given<MatrixBase<Real>>* u, Given<MatrixBase<R
   if (vt != nullptr) vt->CopyRows(Matrix<Real>(*vt), order);
 }
 
-#define DOPPIO_INSTANTIATE(Real)   \
-  template class MatrixBase<Real>; \
+#define DOPPIO_INSTANTIATE(Real)                                            \
+  template void MatrixBase<Real>::Invert(Real*, Real*, bool);               \
+  template void MatrixBase<Real>::InvertDouble(Real*, Real*, bool);         \
+  template Real MatrixBase<Real>::LogDet(Real*) const;                      \
+  template void MatrixBase<Real>::Svd(Vec*, Ops*, Ops*) const;              \
+  template Real MatrixBase<Real>::Cond() const;                             \
+  template Real MatrixBase<Real>::MinSingularValue() const;                 \
+  template void MatrixBase<Real>::Eig(Ops*, Vec*, Vec*) const;              \
+  template void MatrixBase<Real>::SymPosSemiDefEig(Vec*, Ops*, Real) const; \
+  template bool MatrixBase<Real>::Power(Real);                              \
+  template void MatrixBase<Real>::OrthogonalizeRows();                      \
   template void SortSvd(VectorBase<Real>*, MatrixBase<Real>*, MatrixBase<Real>*, bool);
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)

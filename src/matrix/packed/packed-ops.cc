@@ -137,10 +137,22 @@ bool SpOps<Real, Space>::ApproxEqual(const SpOps& a, float tolerance) const {
   return own.ApproxEqual(other, tolerance) || other.ApproxEqual(own, tolerance);
 }
 
-#define DOPPIO_INSTANTIATE(Real, Space)  \
-  template class PackedOps<Real, Space>; \
-  template class SpOps<Real, Space>;     \
-  template class VectorOps<Real, Space>;
+#define DOPPIO_INSTANTIATE(Real, Space)                                                    \
+  template void PackedOps<Real, Space>::Resize(MatrixIndexT, MatrixResizeType);            \
+  template void PackedOps<Real, Space>::SetZero();                                         \
+  template void PackedOps<Real, Space>::SetUnit();                                         \
+  template void PackedOps<Real, Space>::SetRandn();                                        \
+  template void PackedOps<Real, Space>::Scale(Real);                                       \
+  template void PackedOps<Real, Space>::AddPacked(Real, const PackedOps&);                 \
+  template void PackedOps<Real, Space>::SetDiag(Real);                                     \
+  template void PackedOps<Real, Space>::AddToDiag(Real);                                   \
+  template void PackedOps<Real, Space>::ScaleDiag(Real);                                   \
+  template Real PackedOps<Real, Space>::Trace() const;                                     \
+  template Real PackedOps<Real, Space>::Max() const;                                       \
+  template Real PackedOps<Real, Space>::Min() const;                                       \
+  template void VectorOps<Real, Space>::CopyDiagFromPacked(const PackedOps<Real, Space>&); \
+  template Real SpOps<Real, Space>::FrobeniusNorm() const;                                 \
+  template bool SpOps<Real, Space>::ApproxEqual(const SpOps&, float) const;
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 #define DOPPIO_INSTANTIATE_MIX(Real, Space, Other)                                       \

@@ -147,11 +147,19 @@ void SpOps<Real, Space>::AddMat2(Real alpha, const MatrixOps<Real, Space>& a, Ma
   CopyFromMat(full, kTakeLower);
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
-#define DOPPIO_INSTANTIATE(Real, Space) \
-  template class SpOps<Real, Space>;    \
-  template class TpOps<Real, Space>;    \
+#define DOPPIO_INSTANTIATE(Real, Space)                                                       \
+  template void MatrixOps<Real, Space>::SetZeroAboveDiag();                                   \
+  template void MatrixOps<Real, Space>::CopyLowerToUpper();                                   \
+  template void MatrixOps<Real, Space>::CopyUpperToLower();                                   \
+  template void VectorOps<Real, Space>::AddSpVec(Real, const SpOps<Real, Space>&, const Vec&, \
+                                                 Real);                                       \
+  template void VectorOps<Real, Space>::AddTpVec(Real, const TpOps<Real, Space>&,             \
+                                                 MatrixTransposeType, const Vec&, Real);      \
+  template void SpOps<Real, Space>::CopyFromMat(const MatrixOps<Real, Space>&, SpCopyType);   \
+  template void TpOps<Real, Space>::CopyFromMat(const MatrixOps<Real, Space>&,                \
+                                                MatrixTransposeType);                         \
+  template void SpOps<Real, Space>::AddMat2(Real, const MatrixOps<Real, Space>&,              \
+                                            MatrixTransposeType, Real);                       \
   template bool detail::IsNearlySymmetric(const MatrixOps<Real, Space>&, Real);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 

@@ -66,9 +66,13 @@ Real TraceMatSmat(const MatrixOps<Real, Space>& a, const SparseIn<Real, Space>& 
   });
 }
 
-#define DOPPIO_INSTANTIATE(Real, Space)                                                   \
-  template class MatrixOps<Real, Space>;                                                  \
-  template Real TraceMatSmat(const MatrixOps<Real, Space>&, const SparseIn<Real, Space>&, \
+#define DOPPIO_INSTANTIATE(Real, Space)                                                      \
+  template void MatrixOps<Real, Space>::AddSmatMat(Real, const Sparse&, MatrixTransposeType, \
+                                                   const Mat&, Real);                        \
+  template void MatrixOps<Real, Space>::AddMatSmat(Real, const Mat&, const Sparse&,          \
+                                                   MatrixTransposeType, Real);               \
+  template void MatrixOps<Real, Space>::AddSmat(Real, const Sparse&, MatrixTransposeType);   \
+  template Real TraceMatSmat(const MatrixOps<Real, Space>&, const SparseIn<Real, Space>&,    \
                              MatrixTransposeType);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 

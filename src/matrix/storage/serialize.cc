@@ -280,10 +280,13 @@ int32 detail::ReadCount(std::istream& in, bool binary, std::string_view token,
   return *count;
 }
 
-DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE_OPS)
-
 #define DOPPIO_INSTANTIATE(Real, Space)                                          \
-  template class PackedOps<Real, Space>;                                         \
+  template void MatrixOps<Real, Space>::Write(std::ostream&, bool) const;        \
+  template void VectorOps<Real, Space>::Write(std::ostream&, bool) const;        \
+  template void PackedOps<Real, Space>::Write(std::ostream&, bool) const;        \
+  template void MatrixOps<Real, Space>::Read(std::istream&, bool, bool);         \
+  template void VectorOps<Real, Space>::Read(std::istream&, bool, bool);         \
+  template void PackedOps<Real, Space>::Read(std::istream&, bool, bool);         \
   template void detail::WriteText(std::ostream&, const MatrixOps<Real, Space>&); \
   template void detail::WriteText(std::ostream&, const VectorOps<Real, Space>&); \
   template void detail::WriteText(std::ostream&, const PackedOps<Real, Space>&);
