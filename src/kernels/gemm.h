@@ -25,8 +25,8 @@ struct Product {
 };
 
 /// Whether the GPU may round the factors of a float product to a shorter format.
-inline bool allow_tf32 = false;
-inline bool allow_fp16 = false;
+DOPPIO_INTERNAL inline bool allow_tf32 = false;
+DOPPIO_INTERNAL inline bool allow_fp16 = false;
 
 namespace cpu {
 

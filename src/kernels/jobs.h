@@ -1,25 +1,17 @@
-/// The Jobs engine, for lists of work of uneven sizes. Each job is cut into parts, and each part is
-/// done by a team: a block of threads on the GPU, the vector lanes of one thread on the CPU. An op
-/// has
+/// Lists of jobs of uneven sizes, for the block engine. Each job is cut into parts, and each part
+/// is done by a block. A *job op* has
 ///     Job                      a plain struct
-///     kScratch                 how many doubles a team needs at team.scratch
-///     Parts(job)               on the host
-///     op(team, job, part)      which does its work in steps:
-///         team.For(count, f)         calls f(i), in any order, and waits for all
-///         team.For(rows, cols, f)    the same with f(r, c); neighbouring c run side by side
-/// Outside a step, every member of a team runs the same code, and so must write nothing.
-///
-/// These kernels are compiled with no contraction, and fuse only where they call Fma. So both
-/// devices give the same bits.
+///     kScratch                 how many doubles a block needs at block.scratch
+///     Parts(job)               which runs on the host
+///     op(block, job, part)     which works in the steps that blocks.h describes
 #pragma once
 
 #include <cmath>
 
 #include "kernels/bisect.h"
+#include "kernels/blocks.h"
 
 namespace doppio::detail::kernels {
-
-struct JobsEngine {};
 
 template <class Job>
 struct JobList {
@@ -39,6 +31,29 @@ struct JobList {
   }
 };
 
+/// The op of the block engine that runs a job op: block i does part i of the list.
+template <class Op>
+struct OverJobs {
+  static constexpr int32 kThreads = 256;
+  static constexpr int32 kBlocksAtOnce = 3;
+
+  Op op;
+  JobList<typename Op::Job> list;
+
+  static constexpr size_t ScratchBytes() requires(Op::kScratch > 0) {
+    return Op::kScratch * sizeof(double);
+  }
+
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 part) const {
+    const auto own = list[part];
+    op(block, own.job, own.index);
+  }
+};
+
+/// A line of a kernel list, for a job op.
+#define DOPPIO_JOBS(X, Op) X(BlockEngine, OverJobs<Op>, Shape)  // NOLINT(*-macro-parentheses)
+
 /// a * b + c, with one rounding unless the processor has no instruction for that.
 DOPPIO_HD double Fma(double a, double b, double c) {
 #if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__FP_FAST_FMA)
@@ -49,10 +64,10 @@ DOPPIO_HD double Fma(double a, double b, double c) {
 }
 
 /// Halves `count` values until `left` remain, by merge(kept, dropped). Both are powers of two.
-template <class Team, class Merge>
-DOPPIO_HD void Fold(const Team& team, int32 count, int32 left, Merge merge) {
+template <class Block, class Merge>
+DOPPIO_HD void Fold(const Block& block, int32 count, int32 left, Merge merge) {
   for (int32 half = count / 2; half >= left; half /= 2) {
-    team.For(half, [=](int32 i) { merge(i, i + half); });
+    block.For(half, [=](int32 i) { merge(i, i + half); });
   }
 }
 
@@ -63,15 +78,15 @@ struct RowSums {
   static constexpr int32 kScratch = kRows * kLanes;
 
   /// Calls finish(r, the sum of term(r, c) over c).
-  template <class Team, class Term, class Finish>
-  static DOPPIO_HD void Run(const Team& team, int32 rows, int32 cols, Term term, Finish finish) {
-    double* sums = team.scratch;
-    team.For(rows, kLanes, [=](int32 r, int32 lane) { sums[r * kLanes + lane] = 0; });
+  template <class Block, class Term, class Finish>
+  static DOPPIO_HD void Run(const Block& block, int32 rows, int32 cols, Term term, Finish finish) {
+    double* sums = block.scratch;
+    block.For(rows, kLanes, [=](int32 r, int32 lane) { sums[r * kLanes + lane] = 0; });
     for (int64 first = 0; first < cols; first += kLanes) {
-      team.For(rows, static_cast<int32>(Smaller<int64>(cols - first, kLanes)),
-               [=](int32 r, int32 lane) { sums[r * kLanes + lane] += term(r, first + lane); });
+      block.For(rows, static_cast<int32>(Smaller<int64>(cols - first, kLanes)),
+                [=](int32 r, int32 lane) { sums[r * kLanes + lane] += term(r, first + lane); });
     }
-    team.For(rows, [=](int32 r) {
+    block.For(rows, [=](int32 r) {
       double sum = 0;
       for (int32 lane = 0; lane < kLanes; ++lane) sum += sums[r * kLanes + lane];
       finish(r, sum);

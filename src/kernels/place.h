@@ -77,12 +77,16 @@ class Place {
                               static_cast<int32>(jobs.size()), static_cast<int32>(parts)});
   }
 
-  /// Runs the jobs on the Jobs engine, in one launch.
+  /// Runs the jobs on the block engine, in one launch.
   template <class Op>
   void Run(const Op& op, const std::vector<typename Op::Job>& jobs) const {
     WithList(
         jobs, [&](const auto& job) { return op.Parts(job); },
-        [&](const auto& list) { Dispatch(kernels::JobsEngine{}, op, list); });
+        [&](const auto& list) {
+          // A part is enough work for a task of its own on the CPU.
+          const Shape work{list.parts, std::numeric_limits<int32>::max()};
+          Dispatch(kernels::BlockEngine{}, kernels::OverJobs<Op>{op, list}, work);
+        });
   }
 
  private:

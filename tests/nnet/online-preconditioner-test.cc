@@ -1,6 +1,6 @@
 #include "doppio/nnet/online-preconditioner.h"
 
-#include "kernels/teams.h"
+#include "kernels/blocks.h"
 #include "kernels/training/refresh.h"
 #include "nnet/optim/preconditioner.h"
 #include "support/testing.h"
@@ -99,7 +99,7 @@ TEST_P(Estimate, HasItsDegenerateRowsReplaced) {
   spectrum.Set(1);
   const auto v = Parse<CuMatrix<float>>("[ 1 2 3 4 5; 2 4 6 8 10; 0 0 0 0 0; nan 1 1 1 1 ]");
   CuMatrix<float> gram(4, 4);
-  detail::kernels::Teams(
+  detail::kernels::ForEachBlock(
       detail::Device{},
       detail::kernels::RepairBasis{{spectrum.Data(), 4, 5, 0}, gram.View(), v.View()}, {1, 1});
   gram.AddMatMat(2, v, kNoTrans, v, kTrans, 0);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int32 kLanes = Square<float>::kSide;
 
-struct VectorTeam {
+struct MelLanes {
   using Value [[gnu::vector_size(kVectorBytes)]] = float;
   using Bits [[gnu::vector_size(kVectorBytes)]] = uint32;
 
@@ -63,7 +63,7 @@ struct VectorTeam {
 };
 
 /// Lanes beyond the clip's end get silence.
-inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip, int32 first) {
+inline void LoadFrames(MelLanes block, const MelPlan& plan, const MelClip& clip, int32 first) {
   const int64 start = clip.StartOf(plan, first);
   const bool whole = first <= clip.frames - kLanes && start >= 0;
   const int64 ahead = start + kLanes * plan.shift + plan.length;  // What the next tile adds.
@@ -73,7 +73,7 @@ inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip
         __builtin_prefetch(clip.samples + ahead + kLanes * j + i, 0, 2);
     }
     if (whole && clip.StartOf(plan, first + kLanes - 1) + j + kLanes <= clip.size) {
-      Square<float>::Turn(clip.samples + start + j, plan.shift, team.Sample(j), kLanes);
+      Square<float>::Turn(clip.samples + start + j, plan.shift, block.Sample(j), kLanes);
       continue;
     }
     float square[kLanes][kLanes] = {};
@@ -88,9 +88,9 @@ inline void LoadFrames(VectorTeam team, const MelPlan& plan, const MelClip& clip
         }
       }
     }
-    Square<float>::Turn(square[0], kLanes, team.Sample(j), kLanes);
+    Square<float>::Turn(square[0], kLanes, block.Sample(j), kLanes);
   }
-  std::memset(team.Sample(plan.length), 0, (2 * plan.bins - plan.length) * kVectorBytes);
+  std::memset(block.Sample(plan.length), 0, (2 * plan.bins - plan.length) * kVectorBytes);
 }
 
 inline void StoreRows(const float* columns, int32 dim, int32 frames, float* out, int64 stride) {
@@ -109,16 +109,16 @@ inline void StoreRows(const float* columns, int32 dim, int32 frames, float* out,
 }
 
 /// Returns Whisper's peak.
-[[gnu::flatten]] inline float RunTile(VectorTeam team, const MelPlan plan, const MelClip clip,
+[[gnu::flatten]] inline float RunTile(MelLanes block, const MelPlan plan, const MelClip clip,
                                       int32 first) {
-  using Value = VectorTeam::Value;
+  using Value = MelLanes::Value;
   const int32 frames = Smaller(clip.frames - first, kLanes);
-  const MelSteps<VectorTeam> steps(team, plan, clip);
-  LoadFrames(team, plan, clip, first);
+  const MelSteps<MelLanes> steps(block, plan, clip);
+  LoadFrames(block, plan, clip, first);
   steps.TakeSpectra(first);
   float peak = kWhisperLeast;
   if (!plan.whisper) {
-    StoreRows(team.Sample(steps.MakeColumns()), plan.dim, frames,
+    StoreRows(block.Sample(steps.MakeColumns()), plan.dim, frames,
               clip.out + int64{first} * clip.stride, clip.stride);
     return peak;
   }
@@ -158,12 +158,12 @@ inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& g
   ParallelFor(CeilDiv(tiles.Count(), kTilesEach), [&](int64 task) {
     // The squares that are turned reach beyond the last cell.
     const Buffer cells(2 * kVectorBytes * (plan.cells + kLanes), MemoryKind::kHost);
-    const VectorTeam team{plan.tables, static_cast<Cell<VectorTeam::Value>*>(cells.As<void>())};
+    const MelLanes block{plan.tables, static_cast<Cell<MelLanes::Value>*>(cells.As<void>())};
     const int64 end = Smaller((task + 1) * kTilesEach, tiles.Count());
     for (int64 tile = task * kTilesEach; tile < end; ++tile) {
       const int32 c = tiles.ClipOf(tile);
       peaks.As<float>()[tile] =
-          RunTile(team, plan, group.clips[c], static_cast<int32>(tile - tiles.starts[c]) * kLanes);
+          RunTile(block, plan, group.clips[c], static_cast<int32>(tile - tiles.starts[c]) * kLanes);
     }
   });
   for (int32 c = 0; c < group.count && plan.whisper; ++c) {

@@ -7,22 +7,22 @@
 
 namespace doppio::detail::kernels {
 
-template <class Team>
+template <class Block>
 class Dither {
-  using Value = typename Team::Value;
-  using Bits = typename Team::Bits;
+  using Value = typename Block::Value;
+  using Bits = typename Block::Bits;
 
  public:
   /// For the tile that starts with that frame.
-  DOPPIO_HD Dither(const Team& team, uint64 seed, int64 frame) {
+  DOPPIO_HD Dither(const Block& block, uint64 seed, int64 frame) {
     const RandomStream stream{seed, 0};
-    radii_ = team.EachLane([&](int32 lane) { return stream.At(frame + lane).low; });
-    angles_ = team.EachLane([&](int32 lane) { return stream.At(frame + lane).high; });
+    radii_ = block.EachLane([&](int32 lane) { return stream.At(frame + lane).low; });
+    angles_ = block.EachLane([&](int32 lane) { return stream.At(frame + lane).high; });
   }
 
   /// Two independent N(0, 1), by the Box-Muller transform.
   DOPPIO_HD Cell<Value> operator()(int32 cell) const {
-    const Value radius = Team::Sqrt(Larger(-2.0F * Team::Log(Uniform(radii_, cell)), Value{}));
+    const Value radius = Block::Sqrt(Larger(-2.0F * Block::Log(Uniform(radii_, cell)), Value{}));
     // Of half the angle, whose series are short.
     const Value x = 3.14159265F * (Uniform(angles_, cell) - 0.5F);
     const Value y = x * x;
@@ -39,7 +39,7 @@ class Dither {
     Bits x = key + static_cast<uint32>(cell) * 0x9E3779B9U;
     x = (x ^ x >> 16) * 0x85EBCA6BU;
     x = (x ^ x >> 13) * 0xC2B2AE35U;
-    return (Team::ToValue((x ^ x >> 16) >> 1) + 0.5F) * 0x1p-31F;
+    return (Block::ToValue((x ^ x >> 16) >> 1) + 0.5F) * 0x1p-31F;
   }
 
   Bits radii_;

@@ -23,7 +23,7 @@ constexpr int32 kClampThreads = 256;
 /// In cells. It is odd, so that a warp meets each bank once along a frame too.
 DOPPIO_HD constexpr int32 PitchFor(int32 lanes) { return lanes | 1; }
 
-struct WarpTeam {
+struct MelBlock {
   using Value = float;
   using Bits = uint32;
 
@@ -125,13 +125,13 @@ __global__ void __launch_bounds__(kMaxMelThreads, 2)
   const int32 frames = Smaller(clip.frames - first, lanes);
   const int32 lane = threadIdx.x & (lanes - 1);
   const int32 shift = kWhole ? 5 : __ffs(lanes) - 1;
-  const WarpTeam team{kWhole ? reinterpret_cast<const char*>(tile_room) : plan.tables,
-                      tile_cells + lane,
-                      PitchFor(lanes),
-                      lane,
-                      static_cast<int32>(threadIdx.x >> shift),
-                      static_cast<int32>(blockDim.x >> shift)};
-  const MelSteps<WarpTeam> steps(team, plan, clip);
+  const MelBlock block{kWhole ? reinterpret_cast<const char*>(tile_room) : plan.tables,
+                       tile_cells + lane,
+                       PitchFor(lanes),
+                       lane,
+                       static_cast<int32>(threadIdx.x >> shift),
+                       static_cast<int32>(blockDim.x >> shift)};
+  const MelSteps<MelBlock> steps(block, plan, clip);
   turn.Await();
   LoadFrames(tile_cells, lanes, plan, clip, first);
   steps.TakeSpectra(first);
@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(kMaxMelThreads, 2)
   }
   const int32 half = steps.MakeColumns();
   for (int32 f = threadIdx.x / kWarp; f < frames; f += blockDim.x / kWarp) {
-    const WarpTeam frame{nullptr, tile_cells + f, team.pitch, f, 0, 0};
+    const MelBlock frame{nullptr, tile_cells + f, block.pitch, f, 0, 0};
     float* row = clip.out + int64{first + f} * clip.stride;
 #pragma unroll 1
     for (int32 column = threadIdx.x % kWarp; column < plan.dim; column += kWarp) {

@@ -1,11 +1,11 @@
-/// What happens to a tile of frames between its loading and its storing, on either device. A team
+/// What happens to a tile of frames between its loading and its storing, on either device. A block
 /// has
 ///     Value, Bits              a float and a uint32 of each frame
-///     team.tables              the plan's, or a copy
-///     team[n]                  cell n of each frame
-///     team.Half(n, h)          half 0 or 1 of that cell, once it holds two unrelated values
-///     team.For(count, f)       calls f(i), in any order, and waits for all
-///     team.EachLane(f)         the Bits that are f(lane)
+///     block.tables              the plan's, or a copy
+///     block[n]                  cell n of each frame
+///     block.Half(n, h)          half 0 or 1 of that cell, once it holds two unrelated values
+///     block.For(count, f)       calls f(i), in any order, and waits for all
+///     block.EachLane(f)         the Bits that are f(lane)
 ///     Log, Sqrt, ToValue
 #pragma once
 
@@ -21,14 +21,14 @@
 
 namespace doppio::detail::kernels {
 
-template <class Team>
+template <class Block>
 class MelSteps {
-  using Value = typename Team::Value;
+  using Value = typename Block::Value;
   using Pair = Cell<Value>;
 
  public:
-  DOPPIO_HD MelSteps(const Team& team, const MelPlan& plan, const MelClip& clip)
-      : team_(team), plan_(plan), clip_(clip) {}
+  DOPPIO_HD MelSteps(const Block& block, const MelPlan& plan, const MelClip& clip)
+      : block_(block), plan_(plan), clip_(clip) {}
 
   /// From samples to powers, which lie in half 0.
   DOPPIO_HD void TakeSpectra(int32 first_frame) const {
@@ -46,9 +46,9 @@ class MelSteps {
   template <class Take>
   DOPPIO_HD void Filter(Take take) const {
     const float gain = plan_.magnitudes ? clip_.gain : clip_.gain * clip_.gain;
-    const MelTaps* taps = plan_.taps.In(team_.tables);
-    const int32* rests = plan_.filter_rests.In(team_.tables);
-    team_.For(plan_.filters, [&](int32 filter) {
+    const MelTaps* taps = plan_.taps.In(block_.tables);
+    const int32* rests = plan_.filter_rests.In(block_.tables);
+    block_.For(plan_.filters, [&](int32 filter) {
       const int32 rest = rests[filter], end = rests[filter + 1];
       Value sum = Weigh(taps[filter]);
       DOPPIO_KEEP_LOOP
@@ -62,23 +62,23 @@ class MelSteps {
 
   /// From powers to Kaldi's features. Returns the half of cell c that then holds column c.
   DOPPIO_HD int32 MakeColumns() const {
-    Filter([&](int32 filter, Value value) { team_.Half(plan_.first_column + filter, 1) = value; });
+    Filter([&](int32 filter, Value value) { block_.Half(plan_.first_column + filter, 1) = value; });
     const int32 half = plan_.cepstra ? 0 : 1;
     if (plan_.cepstra) {
-      team_.For(plan_.dim, [&](int32 column) {
-        const float* cosines = plan_.cosines.In(team_.tables) + int64{column} * plan_.filters;
+      block_.For(plan_.dim, [&](int32 column) {
+        const float* cosines = plan_.cosines.In(block_.tables) + int64{column} * plan_.filters;
         Value sum{};
         for (int32 filter = 0; filter < plan_.filters; ++filter) {
-          sum += cosines[filter] * team_.Half(filter, 1);
+          sum += cosines[filter] * block_.Half(filter, 1);
         }
-        team_.Half(column, 0) = sum;
+        block_.Half(column, 0) = sum;
       });
     }
     if (plan_.energy == FrameEnergy::kNone) return half;
-    team_.For(1, [&](int32 /*only*/) {
+    block_.For(1, [&](int32 /*only*/) {
       Value sum{};
       for (int32 s = 0; s < MelPlan::kStretches; ++s) sum += Energy(s);
-      team_.Half(plan_.energy_column, half) =
+      block_.Half(plan_.energy_column, half) =
           FlooredLog(clip_.gain * clip_.gain * sum, plan_.energy_floor);
     });
     return half;
@@ -87,18 +87,18 @@ class MelSteps {
  private:
   /// NaN stays NaN.
   static DOPPIO_HD Value FlooredLog(Value x, float floor) {
-    return Team::Log(Larger(x, Value{} + floor));
+    return Block::Log(Larger(x, Value{} + floor));
   }
 
   DOPPIO_HD Value Weigh(const MelTaps taps) const {
-    Value sum = taps.weights[0] * team_.Half(taps.cells[0], 0);
+    Value sum = taps.weights[0] * block_.Half(taps.cells[0], 0);
     Repeat<MelTaps::kCount - 1>(
-        [&](auto i) { sum += taps.weights[i + 1] * team_.Half(taps.cells[i + 1], 0); });
+        [&](auto i) { sum += taps.weights[i + 1] * block_.Half(taps.cells[i + 1], 0); });
     return sum;
   }
 
   /// A stretch's sum and its last sample.
-  DOPPIO_HD Pair& Summary(int32 stretch) const { return team_[plan_.cells - 1 - stretch]; }
+  DOPPIO_HD Pair& Summary(int32 stretch) const { return block_[plan_.cells - 1 - stretch]; }
   DOPPIO_HD Value& Energy(int32 stretch) const { return Summary(MelPlan::kStretches + stretch).re; }
 
   /// In cells. The last one of a frame of odd length holds one sample.
@@ -109,7 +109,7 @@ class MelSteps {
 
   template <class Change>
   DOPPIO_HD void Summarise(Change change) const {
-    team_.For(MelPlan::kStretches, [&](int32 stretch) {
+    block_.For(MelPlan::kStretches, [&](int32 stretch) {
       Pair sums{}, x{};
       for (int32 n = StartOfStretch(stretch), end = StartOfStretch(stretch + 1); n < end; ++n) {
         x = change(n);
@@ -120,29 +120,29 @@ class MelSteps {
   }
 
   DOPPIO_HD void DitherAndAdd(int32 first_frame) const {
-    if (plan_.dither == 0) return Summarise([&](int32 n) { return team_[n]; });
-    const Dither<Team> noise(team_, clip_.seed, clip_.first_number + first_frame);
+    if (plan_.dither == 0) return Summarise([&](int32 n) { return block_[n]; });
+    const Dither<Block> noise(block_, clip_.seed, clip_.first_number + first_frame);
     const float scale = plan_.dither / clip_.gain;
     Summarise([&](int32 n) {
-      Pair x = team_[n] + scale * noise(n);
+      Pair x = block_[n] + scale * noise(n);
       if (2 * n + 1 == plan_.length) x.im = Value{};
-      return team_[n] = x;
+      return block_[n] = x;
     });
   }
 
   DOPPIO_HD void CentreAndEmphasise() const {
-    team_.For(MelPlan::kStretches, [&](int32 stretch) {
+    block_.For(MelPlan::kStretches, [&](int32 stretch) {
       Value mean{};
       for (int32 s = 0; s < MelPlan::kStretches && plan_.remove_dc; ++s) mean += Summary(s).re;
       mean /= static_cast<float>(plan_.length);
-      Value before = (stretch == 0 ? team_[0].re : Summary(stretch - 1).im) - mean;
+      Value before = (stretch == 0 ? block_[0].re : Summary(stretch - 1).im) - mean;
       Pair squares{};
       for (int32 n = StartOfStretch(stretch), end = StartOfStretch(stretch + 1); n < end; ++n) {
-        Pair x = team_[n] - Pair{mean, mean};
+        Pair x = block_[n] - Pair{mean, mean};
         if (2 * n + 1 == plan_.length) x.im = Value{};
         const Pair y = x - plan_.preemphasis * Pair{before, x.re};
         before = x.im;
-        team_[n] = y;
+        block_[n] = y;
         if (plan_.energy == FrameEnergy::kWindowed) x = 2.0F * Windowed(y, Window()[n]);
         squares = squares + Pair{x.re * x.re, x.im * x.im};
       }
@@ -150,7 +150,7 @@ class MelSteps {
     });
   }
 
-  DOPPIO_HD const Cell<float>* Window() const { return plan_.window.In(team_.tables); }
+  DOPPIO_HD const Cell<float>* Window() const { return plan_.window.In(block_.tables); }
 
   static DOPPIO_HD Pair Windowed(Pair x, Cell<float> window) {
     return {x.re * window.re, x.im * window.im};
@@ -175,11 +175,11 @@ class MelSteps {
   template <int32 kRadix>
   DOPPIO_HD void Butterflies(const FftStage& stage, bool windows) const {
     const int32 span = stage.span;
-    team_.For(plan_.bins / kRadix, [&](uint32 index) {
+    block_.For(plan_.bins / kRadix, [&](uint32 index) {
       const int32 offset = span == 1 ? 0 : windows ? index : index % span;
       const int32 first = (index - offset) * kRadix + offset;
       Pair x[kRadix];
-      Repeat<kRadix>([&](auto r) { x[r] = team_[first + r * span]; });
+      Repeat<kRadix>([&](auto r) { x[r] = block_[first + r * span]; });
       if (windows) {
         const Cell<float>* own = Window() + plan_.bins + index * kRadix;
         Repeat<kRadix>([&](auto r) { x[r] = Windowed(x[r], own[r]); });
@@ -187,48 +187,48 @@ class MelSteps {
       Dft(x);
       if (span > 1) {
         const Cell<float>* twiddles =
-            plan_.twiddles.In(team_.tables) + stage.twiddles + offset * kRadix + 1;
+            plan_.twiddles.In(block_.tables) + stage.twiddles + offset * kRadix + 1;
         Repeat<kRadix - 1>([&](auto k) { x[k + 1] = Times(x[k + 1], twiddles[k]); });
       }
-      Repeat<kRadix>([&](auto k) { team_[first + k * span] = x[k]; });
+      Repeat<kRadix>([&](auto k) { block_[first + k * span] = x[k]; });
     });
   }
 
   DOPPIO_HD void PlainSums(const FftStage& stage, bool windows) const {
     const auto [radix, span, first_twiddle] = stage;
-    const Cell<float>* twiddles = plan_.twiddles.In(team_.tables) + first_twiddle;
+    const Cell<float>* twiddles = plan_.twiddles.In(block_.tables) + first_twiddle;
     const Cell<float>* roots = twiddles + span * radix;
-    team_.For(plan_.bins, [&](int32 n) {
-      team_[plan_.bins + n] = windows ? Windowed(team_[n], Window()[n]) : team_[n];
+    block_.For(plan_.bins, [&](int32 n) {
+      block_[plan_.bins + n] = windows ? Windowed(block_[n], Window()[n]) : block_[n];
     });
-    team_.For(plan_.bins, [&, radix = radix, span = span](int32 n) {
+    block_.For(plan_.bins, [&, radix = radix, span = span](int32 n) {
       const int32 k = n / span % radix;
       Pair sum{};
       for (int32 r = 0, root = 0; r < radix; ++r) {
-        sum = sum + Times(team_[plan_.bins + n + (r - k) * span], roots[root]);
+        sum = sum + Times(block_[plan_.bins + n + (r - k) * span], roots[root]);
         root += root + k < radix ? k : k - radix;
       }
-      team_[n] = Times(sum, twiddles[n % span * radix + k]);
+      block_[n] = Times(sum, twiddles[n % span * radix + k]);
     });
   }
 
   DOPPIO_HD void TakePowers() const {
-    team_.For(plan_.bins / 2 + 1, [&](int32 k) {
-      const MirroredBins bins = plan_.mirrored.In(team_.tables)[k];
-      const Pair &low = team_[bins.low], &high = team_[bins.high];
+    block_.For(plan_.bins / 2 + 1, [&](int32 k) {
+      const MirroredBins bins = plan_.mirrored.In(block_.tables)[k];
+      const Pair &low = block_[bins.low], &high = block_[bins.high];
       const Pair even = {low.re + high.re, low.im - high.im};
       const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.turn);
       // Bin 0 comes second, and replaces the one at half the sample rate.
-      team_.Half(bins.high, 0) = Power(even - odd);
-      team_.Half(bins.low, 0) = Power(even + odd);
+      block_.Half(bins.high, 0) = Power(even - odd);
+      block_.Half(bins.low, 0) = Power(even + odd);
     });
     if (!plan_.magnitudes) return;
-    team_.For(plan_.bins, [&](int32 n) { team_.Half(n, 0) = Team::Sqrt(team_.Half(n, 0)); });
+    block_.For(plan_.bins, [&](int32 n) { block_.Half(n, 0) = Block::Sqrt(block_.Half(n, 0)); });
   }
 
   static DOPPIO_HD Value Power(Pair x) { return x.re * x.re + x.im * x.im; }
 
-  const Team team_;
+  const Block block_;
   const MelPlan& plan_;
   const MelClip& clip_;
 };

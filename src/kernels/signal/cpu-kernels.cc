@@ -1,6 +1,6 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
-#include "kernels/cpu/jobs.h"
+#include "kernels/cpu/blocks.h"
 #include "kernels/engines.h"
 #include "kernels/signal/gammatone/cpu.h"
 #include "kernels/signal/kernel-list.h"

@@ -1,4 +1,4 @@
-#include "kernels/cuda/jobs.cuh"
+#include "kernels/cuda/blocks.cuh"
 #include "kernels/engines.h"
 #include "kernels/signal/gammatone/gpu.cuh"
 #include "kernels/signal/kernel-list.h"

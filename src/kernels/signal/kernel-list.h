@@ -7,8 +7,6 @@
 #include "kernels/signal/nsim/floors.h"
 #include "kernels/signal/nsim/search.h"
 
-#define DOPPIO_JOBS(X, Op) X(JobsEngine, Op, JobList<Op::Job>)
-
 #define DOPPIO_SIGNAL_KERNELS(X)    \
   X(GammatoneEngine, GammatoneJob)  \
   DOPPIO_JOBS(X, MeasureSpans)      \

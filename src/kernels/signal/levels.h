@@ -26,19 +26,19 @@ struct MeasureSpans {
 
   static int64 Parts(const Job& job) { return CeilDiv(job.signal.length, kSpan); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
-    double* sums = team.scratch;
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
+    double* sums = block.scratch;
     double* squares = sums + kLanes;
     double* greatest = squares + kLanes;
-    team.For(kLanes, [=](int32 i) {
+    block.For(kLanes, [=](int32 i) {
       sums[i] = squares[i] = 0;
       greatest[i] = -HUGE_VAL;
     });
     const Excerpt signal = job.signal;
     const int32 end = Smaller(signal.length, (part + 1) * kSpan);
     for (int32 first = part * kSpan; first < end; first += kDepth * kLanes) {
-      team.For(kLanes, [=](int32 i) {
+      block.For(kLanes, [=](int32 i) {
         double sum = sums[i], square = squares[i], most = greatest[i];
         DOPPIO_UNROLL
         for (int32 k = 0; k < kDepth; ++k) {
@@ -53,12 +53,12 @@ struct MeasureSpans {
         greatest[i] = most;
       });
     }
-    Fold(team, kLanes, 2, [=](int32 i, int32 j) {
+    Fold(block, kLanes, 2, [=](int32 i, int32 j) {
       sums[i] += sums[j];
       squares[i] += squares[j];
       greatest[i] = Larger(greatest[i], greatest[j]);
     });
-    team.For(1, [=](int32 /*i*/) {
+    block.For(1, [=](int32 /*i*/) {
       job.out[part] = {sums[0], sums[1], squares[0] + squares[1], Larger(greatest[0], greatest[1])};
     });
   }
@@ -77,11 +77,11 @@ struct MeasureChunks {
 
   static int64 Parts(const Job& job) { return CeilDiv(job.chunks, RowSums::kRows); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int32 first = part * RowSums::kRows;
     RowSums::Run(
-        team, Smaller(job.chunks - first, int32{RowSums::kRows}), job.chunk_length,
+        block, Smaller(job.chunks - first, int32{RowSums::kRows}), job.chunk_length,
         [=](int32 r, int64 c) {
           const double x = job.samples[(first + r) * job.chunk_length + c] / job.full_scale * 32768;
           const double whole = trunc(Larger(Smaller(32767.0, x), -32768.0));  // NaN gives 32767.

@@ -1,7 +1,7 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
+#include "kernels/cpu/blocks.h"
 #include "kernels/cpu/for-each.h"
-#include "kernels/cpu/jobs.h"
 #include "kernels/similarity/kernel-list.h"
 #include "kernels/similarity/sentences/cpu.h"
 #include "kernels/similarity/sequences/cpu.h"

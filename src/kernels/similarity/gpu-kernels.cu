@@ -1,5 +1,5 @@
+#include "kernels/cuda/blocks.cuh"
 #include "kernels/cuda/for-each.cuh"
-#include "kernels/cuda/jobs.cuh"
 #include "kernels/similarity/kernel-list.h"
 #include "kernels/similarity/sentences/gpu.cuh"
 #include "kernels/similarity/sequences/gpu.cuh"

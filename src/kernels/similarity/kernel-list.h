@@ -14,17 +14,17 @@
   X(ForEachEngine, CountDifferingBits<T>, Shape)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define DOPPIO_SIMILARITY_KERNELS(X)                  \
-  X(JobsEngine, DrawSieve, JobList<DrawSieve::Job>)   \
-  X(JobsEngine, MarkPlaces, JobList<MarkPlaces::Job>) \
-  X(JobsEngine, FileKeys, JobList<FileKeys::Job>)     \
-  X(SiftEngine, Hamming, Search)                      \
-  X(SiftEngine, NearestHamming, Search)               \
-  X(SiftEngine, Levenshtein, Search)                  \
-  X(SiftEngine, Tcrdist, Search)                      \
-  X(JoinEngine, Hamming, KeyIndex, Search)            \
-  X(ForEachEngine, UnpackHits, Shape)                 \
-  X(ForEachEngine, FindRowEnds, Shape)                \
-  X(SumRowsEngine, SumRows<float, double>)            \
-  DOPPIO_SIMILARITY_KERNELS_OF(X, float)              \
+#define DOPPIO_SIMILARITY_KERNELS(X)       \
+  DOPPIO_JOBS(X, DrawSieve)                \
+  DOPPIO_JOBS(X, MarkPlaces)               \
+  DOPPIO_JOBS(X, FileKeys)                 \
+  X(SiftEngine, Hamming, Search)           \
+  X(SiftEngine, NearestHamming, Search)    \
+  X(SiftEngine, Levenshtein, Search)       \
+  X(SiftEngine, Tcrdist, Search)           \
+  X(JoinEngine, Hamming, KeyIndex, Search) \
+  X(ForEachEngine, UnpackHits, Shape)      \
+  X(ForEachEngine, FindRowEnds, Shape)     \
+  X(SumRowsEngine, SumRows<float, double>) \
+  DOPPIO_SIMILARITY_KERNELS_OF(X, float)   \
   DOPPIO_SIMILARITY_KERNELS_OF(X, double)

@@ -1,6 +1,6 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
-#include "kernels/cpu/teams.h"
+#include "kernels/cpu/blocks.h"
 #include "kernels/training/kernel-list.h"
 
 namespace doppio::detail::kernels::cpu {

@@ -1,4 +1,4 @@
-#include "kernels/cuda/teams.cuh"
+#include "kernels/cuda/blocks.cuh"
 #include "kernels/training/kernel-list.h"
 
 namespace doppio::detail::kernels::cuda {

@@ -1,4 +1,4 @@
-/// The ops of the Teams engine, which are compiled apart from kernel-list.h.
+/// The ops of the block engine, which are compiled apart from kernel-list.h.
 #pragma once
 
 #include "kernels/training/minibatch.h"
@@ -6,13 +6,13 @@
 #include "kernels/training/step-size.h"
 
 #define DOPPIO_TRAINING_KERNELS(X)             \
-  X(TeamsEngine, GatherExamples, Shape)        \
-  X(TeamsEngine, SpliceRows, Shape)            \
-  X(TeamsEngine, PnormAndNormalize, Shape)     \
-  X(TeamsEngine, DiffPnormAndNormalize, Shape) \
-  X(TeamsEngine, TakeObjective, Shape)         \
-  X(TeamsEngine, ScaleByStepSize, Shape)       \
-  X(TeamsEngine, StartEstimate, Shape)         \
-  X(TeamsEngine, NoteMinibatch, Shape)         \
-  X(TeamsEngine, RefreshSpectrum, Shape)       \
-  X(TeamsEngine, RepairBasis, Shape)
+  X(BlockEngine, GatherExamples, Shape)        \
+  X(BlockEngine, SpliceRows, Shape)            \
+  X(BlockEngine, PnormAndNormalize, Shape)     \
+  X(BlockEngine, DiffPnormAndNormalize, Shape) \
+  X(BlockEngine, TakeObjective, Shape)         \
+  X(BlockEngine, ScaleByStepSize, Shape)       \
+  X(BlockEngine, StartEstimate, Shape)         \
+  X(BlockEngine, NoteMinibatch, Shape)         \
+  X(BlockEngine, RefreshSpectrum, Shape)       \
+  X(BlockEngine, RepairBasis, Shape)

@@ -1,4 +1,4 @@
-/// Ops of the Teams engine that take a row of a minibatch each.
+/// Ops of the block engine that take a row of a minibatch each.
 #pragma once
 
 #include "kernels/ops/normalize.h"
@@ -20,16 +20,16 @@ struct GatherExamples {
   View<float> out;
   Example* taken;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const Example example = feed->next[n];
     const float* features = feed->features;
-    team.Share(num_times, [&](const auto& squad, int32 t) {
+    block.Share(num_times, [&](const auto& sub_warp, int32 t) {
       const float* from = features + (int64{example.row} + times[t]) * out.shape.cols;
       float* to = out.Row(int64{n} * num_times + t);
-      squad.For(out.shape.cols, [=](int32 c) { to[c] = from[c]; });
+      sub_warp.For(out.shape.cols, [=](int32 c) { to[c] = from[c]; });
     });
-    team.Once([&] { taken[n] = example; });
+    block.Once([&] { taken[n] = example; });
   }
 };
 
@@ -43,13 +43,13 @@ struct SpliceRows {
   int32 width;
   View<float> out;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const int32* own = rows + int64{n} * offsets;
-    team.Share(offsets + 1, [&](const auto& squad, int32 k) {
+    block.Share(offsets + 1, [&](const auto& sub_warp, int32 k) {
       const float* from = k < offsets ? in.Row(own[k]) : in.Row(own[0]) + width;
       float* to = out.Row(n) + k * width;
-      squad.For(k < offsets ? width : in.shape.cols - width, [=](int32 c) { to[c] = from[c]; });
+      sub_warp.For(k < offsets ? width : in.shape.cols - width, [=](int32 c) { to[c] = from[c]; });
     });
   }
 };
@@ -62,13 +62,13 @@ struct PnormAndNormalize {
   View<float> norms;
   View<float> out;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const int32 groups = norms.shape.cols;
     const int32 size = x.shape.cols / groups;
     const float* in = x.Row(n);
     float* y = norms.Row(n);
-    const float squares = team.Sum(groups, [=](int32 g) {
+    const float squares = block.Sum(groups, [=](int32 g) {
       float sum = 0;
       for (int32 i = g * size; i < (g + 1) * size; ++i) sum += in[i] * in[i];
       y[g] = math::Sqrt(sum);
@@ -76,7 +76,7 @@ struct PnormAndNormalize {
     });
     const float f = 1 / math::Sqrt(Larger(squares / groups, ops::kSquareFloor<float>));
     float* z = out.Row(n);
-    team.For(groups, [=](int32 g) { z[g] = f * y[g]; });
+    block.For(groups, [=](int32 g) { z[g] = f * y[g]; });
   }
 };
 
@@ -91,19 +91,19 @@ struct DiffPnormAndNormalize {
   View<float> x_deriv;
   Divider group;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const int32 groups = norms.shape.cols;
     const float* y = norms.Row(n);
     const float* e = out_deriv.Row(n);
-    const float m = team.Sum(groups, [=](int32 g) { return y[g] * y[g]; }) / groups;
-    const float dot = team.Sum(groups, [=](int32 g) { return y[g] * e[g]; });
+    const float m = block.Sum(groups, [=](int32 g) { return y[g] * y[g]; }) / groups;
+    const float dot = block.Sum(groups, [=](int32 g) { return y[g] * e[g]; });
     const float f = 1 / math::Sqrt(Larger(m, ops::kSquareFloor<float>));
     const float pull = m <= ops::kSquareFloor<float> ? 0 : dot / groups / m;
     float* dy = norms_deriv.Row(n);
-    team.For(groups, [=](int32 g) { dy[g] = f * (e[g] - pull * y[g]); });
+    block.For(groups, [=](int32 g) { dy[g] = f * (e[g] - pull * y[g]); });
     const float* in = x.Row(n);
-    team.Fill(x_deriv.Row(n), x.shape.cols, [in, y, dy, group = group](int32 c) {
+    block.Fill(x_deriv.Row(n), x.shape.cols, [in, y, dy, group = group](int32 c) {
       const int32 g = group.Divide(c).quotient;
       return ops::DiffPnorm<ops::TwoNormSlope>{}(in[c], y[g], dy[g]);
     });
@@ -123,8 +123,8 @@ struct TakeObjective {
   View<float> deriv;
   View<double> totals;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 n) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const int32 classes = x.shape.cols;
     const float* in = x.Row(n);
     float* d = deriv.Row(n);
@@ -135,13 +135,13 @@ struct TakeObjective {
     float peak = 0;
     float scale = 0;
     if (softmax) {
-      peak = team.Max(classes, [=](int32 c) { return in[c]; });
-      scale = 1 / team.Sum(classes, [=](int32 c) { return math::Exp(in[c] - peak); });
-      team.Fill(d, classes, [=](int32 c) { return math::Exp(in[c] - peak) * (-weight * scale); });
+      peak = block.Max(classes, [=](int32 c) { return in[c]; });
+      scale = 1 / block.Sum(classes, [=](int32 c) { return math::Exp(in[c] - peak); });
+      block.Fill(d, classes, [=](int32 c) { return math::Exp(in[c] - peak) * (-weight * scale); });
     } else {
-      team.Fill(d, classes, [](int32 /*c*/) { return 0.0F; });
+      block.Fill(d, classes, [](int32 /*c*/) { return 0.0F; });
     }
-    team.Once([&] {
+    block.Once([&] {
       double sum = 0;
       for (int32 i = 0; i < count; ++i) {
         const auto [id, w] = targets[i];

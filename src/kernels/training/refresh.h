@@ -1,4 +1,4 @@
-/// The small dense algebra of the online preconditioner, as ops for one team.
+/// The small dense algebra of the online preconditioner, as ops for one block.
 ///
 /// The data's uncentred covariance is tracked as F = R' diag(d) R + rho I, where R has r
 /// orthonormal rows of length D. In place of R the preconditioner keeps V = diag(sqrt(e)) R, with
@@ -28,16 +28,16 @@ struct Spectrum {
   int32 dim;
   double alpha;
 
-  template <class Team>
-  DOPPIO_HD double SumOfD(const Team& team) const {
-    return team.Sum(rank, [&](int32 i) { return at[kD + i]; });
+  template <class Block>
+  DOPPIO_HD double SumOfD(const Block& block) const {
+    return block.Sum(rank, [&](int32 i) { return at[kD + i]; });
   }
 
   /// sqrt(e): the length of each row of V.
-  template <class Team>
-  DOPPIO_HD void RowLengths(const Team& team, double* lengths) const {
-    const double beta = at[kRho] * (1 + alpha) + alpha * SumOfD(team) / dim;
-    team.For(rank, [&](int32 i) { lengths[i] = 1 / math::Sqrt(1 + beta / at[kD + i]); });
+  template <class Block>
+  DOPPIO_HD void RowLengths(const Block& block, double* lengths) const {
+    const double beta = at[kRho] * (1 + alpha) + alpha * SumOfD(block) / dim;
+    block.For(rank, [&](int32 i) { lengths[i] = 1 / math::Sqrt(1 + beta / at[kD + i]); });
   }
 };
 
@@ -50,17 +50,17 @@ struct StartEstimate {
 
   size_t ScratchBytes() const { return spectrum.rank * sizeof(double); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 /*index*/) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
     constexpr float kFirst = 1.1F;
     const int32 rank = spectrum.rank;
-    auto* lengths = static_cast<double*>(team.scratch);
-    team.For(Spectrum::kD + rank, [&](int32 i) { spectrum.at[i] = Spectrum::kLeastEigenvalue; });
-    spectrum.RowLengths(team, lengths);
-    team.Share(rank, [&](const auto& squad, int32 i) {
+    double* lengths = block.scratch;
+    block.For(Spectrum::kD + rank, [&](int32 i) { spectrum.at[i] = Spectrum::kLeastEigenvalue; });
+    spectrum.RowLengths(block, lengths);
+    block.Share(rank, [&](const auto& sub_warp, int32 i) {
       const auto others = static_cast<float>((spectrum.dim - 1 - i) / rank);  // NOLINT(*-division)
       const float scale = static_cast<float>(lengths[i]) / math::Sqrt(kFirst * kFirst + others);
-      squad.For(spectrum.dim, [=, row = v.Row(i)](int32 c) {
+      sub_warp.For(spectrum.dim, [=, row = v.Row(i)](int32 c) {
         row[c] = c == i ? kFirst * scale : c % rank == i ? scale : 0;
       });
     });
@@ -74,11 +74,11 @@ struct NoteMinibatch {
   View<float> squares;
   Spectrum spectrum;
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 /*index*/) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
     const double sum =
-        team.Sum(squares.shape.cols, [&](int32 i) { return double{squares.data[i]}; });
-    team.Once([&] {
+        block.Sum(squares.shape.cols, [&](int32 i) { return double{squares.data[i]}; });
+    block.Once([&] {
       spectrum.at[Spectrum::kSquares] = sum;
       spectrum.at[Spectrum::kRows] = squares.shape.cols;
     });
@@ -87,8 +87,8 @@ struct NoteMinibatch {
 
 /// One step of subspace iteration on T = (eta / N) X'X + (1 - eta) F. It renews the spectrum.
 struct RefreshSpectrum {
-  static constexpr int32 kSquadThreads = 8;
-  static constexpr int32 kThreads = 40 * kSquadThreads;  // for the pairs of the usual rank, 80
+  static constexpr int32 kSubWarpThreads = 8;
+  static constexpr int32 kThreads = 40 * kSubWarpThreads;  // for the pairs of the usual rank, 80
 
   Spectrum spectrum;
   double history;
@@ -100,11 +100,11 @@ struct RefreshSpectrum {
     return 4 * r * sizeof(double) + (Jacobi::Stride(spectrum.rank) + 3) * r * sizeof(float);
   }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 /*index*/) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
     constexpr double kLeastShareOfLargest = 5e-4;
     const int32 r = spectrum.rank;
-    auto* widths = static_cast<double*>(team.scratch);  // 1 / sqrt(e)
+    double* widths = block.scratch;  // 1 / sqrt(e)
     double* g = widths + r;
     double* sigma = g + r;
     double* lengths = sigma + r;
@@ -119,9 +119,9 @@ struct RefreshSpectrum {
     const double eta = Smaller(-expm1(-rows / history), 0.9);
     const double a = eta / rows;
     const double trace_of_t = a * spectrum.at[Spectrum::kSquares] +
-                              (1 - eta) * (spectrum.dim * rho + spectrum.SumOfD(team));
-    spectrum.RowLengths(team, lengths);
-    team.For(r, [&](int32 i) { widths[i] = 1 / lengths[i], g[i] = (1 - eta) * (d[i] + rho); });
+                              (1 - eta) * (spectrum.dim * rho + spectrum.SumOfD(block));
+    spectrum.RowLengths(block, lengths);
+    block.For(r, [&](int32 i) { widths[i] = 1 / lengths[i], g[i] = (1 - eta) * (d[i] + rho); });
 
     // Z = (R T)(R T)'. It goes with the fourth power of the data, so it is scaled for floats.
     const auto z = [&](int32 i, int32 j) {
@@ -129,37 +129,38 @@ struct RefreshSpectrum {
       const double k = (double{products.Row(r + i)[j]} + products.Row(r + j)[i]) / 2;
       return a * (a * k + l) * widths[i] * widths[j] + (i == j ? g[i] * g[i] : 0);
     };
-    const double unit = team.Sum(r, [&](int32 i) { return z(i, i); }) / Jacobi::kTrace;
-    if (!(unit + trace_of_t < math::kInfinity<double>)) return Spoil(team, unit + trace_of_t);
-    team.Share(r, [&](const auto& squad, int32 i) {
-      squad.For(r, [&](int32 j) { jacobi.Row(i)[j] = static_cast<float>(z(i, j) * (1 / unit)); });
+    const double unit = block.Sum(r, [&](int32 i) { return z(i, i); }) / Jacobi::kTrace;
+    if (!(unit + trace_of_t < math::kInfinity<double>)) return Spoil(block, unit + trace_of_t);
+    block.Share(r, [&](const auto& sub_warp, int32 i) {
+      sub_warp.For(r,
+                   [&](int32 j) { jacobi.Row(i)[j] = static_cast<float>(z(i, j) * (1 / unit)); });
     });
-    jacobi.Solve(team);
+    jacobi.Solve(block);
 
     const float* c = jacobi.values;
-    team.For(r, [&](int32 i) { order[i] = i; });  // Only a NaN could leave a place unfilled.
-    team.Share(r, [&](const auto& squad, int32 i) {
+    block.For(r, [&](int32 i) { order[i] = i; });  // Only a NaN could leave a place unfilled.
+    block.Share(r, [&](const auto& sub_warp, int32 i) {
       const int32 place =
-          squad.Sum(r, [=](int32 j) { return c[j] > c[i] || (c[j] == c[i] && j < i) ? 1 : 0; });
-      squad.Once([&] { order[place] = i; });
+          sub_warp.Sum(r, [=](int32 j) { return c[j] > c[i] || (c[j] == c[i] && j < i) ? 1 : 0; });
+      sub_warp.Once([&] { order[place] = i; });
     });
     const double least = (1 - eta) * rho;
-    team.For(r, [&](int32 i) { sigma[i] = Larger(math::Sqrt(c[order[i]] * unit), least); });
+    block.For(r, [&](int32 i) { sigma[i] = Larger(math::Sqrt(c[order[i]] * unit), least); });
     // The new spectrum keeps the trace of T.
     const double rest =
-        (trace_of_t - team.Sum(r, [&](int32 i) { return sigma[i]; })) / (spectrum.dim - r);
+        (trace_of_t - block.Sum(r, [&](int32 i) { return sigma[i]; })) / (spectrum.dim - r);
     const double floor = Larger(Spectrum::kLeastEigenvalue, kLeastShareOfLargest * sigma[0]);
-    team.For(r, [&](int32 i) { d[i] = Larger(sigma[i] - rest, floor); });
-    team.Once([&] {
+    block.For(r, [&](int32 i) { d[i] = Larger(sigma[i] - rest, floor); });
+    block.Once([&] {
       const double last = c[order[r - 1]];
       spectrum.at[Spectrum::kRho] = Larger(rest, floor);
       spectrum.at[Spectrum::kSuspect] = c[order[0]] > 1e6 * last || last * unit < least * least;
     });
 
-    spectrum.RowLengths(team, lengths);
-    team.Share(r, [&](const auto& squad, int32 i) {
+    spectrum.RowLengths(block, lengths);
+    block.Share(r, [&](const auto& sub_warp, int32 i) {
       const double scale = lengths[i] / (sigma[i] * math::Sqrt(double{c[order[i]]}));
-      squad.For(r, [=, vector = jacobi.Row(order[i]), row = mixture.Row(i)](int32 j) {
+      sub_warp.For(r, [=, vector = jacobi.Row(order[i]), row = mixture.Row(i)](int32 j) {
         const double weight = scale * vector[j] * widths[j];
         row[j] = static_cast<float>(weight * g[j]);
         row[r + j] = static_cast<float>(weight * a);
@@ -169,12 +170,13 @@ struct RefreshSpectrum {
 
  private:
   /// Makes all later results NaN.
-  template <class Team>
-  DOPPIO_HD void Spoil(const Team& team, double not_finite) const {
+  template <class Block>
+  DOPPIO_HD void Spoil(const Block& block, double not_finite) const {
     const double nan = not_finite - not_finite;
-    team.Once([&] { spectrum.at[Spectrum::kRho] = nan, spectrum.at[Spectrum::kSuspect] = 0; });
-    team.Share(spectrum.rank, [&](const auto& squad, int32 i) {
-      squad.For(mixture.shape.cols, [&](int32 j) { mixture.Row(i)[j] = static_cast<float>(nan); });
+    block.Once([&] { spectrum.at[Spectrum::kRho] = nan, spectrum.at[Spectrum::kSuspect] = 0; });
+    block.Share(spectrum.rank, [&](const auto& sub_warp, int32 i) {
+      sub_warp.For(mixture.shape.cols,
+                   [&](int32 j) { mixture.Row(i)[j] = static_cast<float>(nan); });
     });
   }
 };
@@ -191,54 +193,54 @@ struct RepairBasis {
 
   size_t ScratchBytes() const { return 2 * sizeof(double) * spectrum.rank; }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, int32 /*index*/) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
     if (spectrum.at[Spectrum::kSuspect] != 1) return;
     const int32 r = spectrum.rank;
-    auto* lengths = static_cast<double*>(team.scratch);
-    spectrum.RowLengths(team, lengths);
-    const int32 strays = team.Sum(r * r, [&](int32 at) {
+    double* lengths = block.scratch;
+    spectrum.RowLengths(block, lengths);
+    const int32 strays = block.Sum(r * r, [&](int32 at) {
       const int32 i = at / r;
       const int32 j = at % r;
       const double deviation = gram.Row(i)[j] / (lengths[i] * lengths[j]) - (i == j ? 1 : 0);
       return math::Abs(deviation) <= 1e-3 ? 0 : 1;
     });
     if (strays == 0) return;
-    for (int32 i = 0; i < r; ++i) Orthonormalize(team, i, lengths + r);
-    team.Share(r, [&](const auto& squad, int32 i) {
-      squad.For(spectrum.dim, [x = v.Row(i), to = lengths[i]](int32 c) { x[c] *= to; });
+    for (int32 i = 0; i < r; ++i) Orthonormalize(block, i, lengths + r);
+    block.Share(r, [&](const auto& sub_warp, int32 i) {
+      sub_warp.For(spectrum.dim, [x = v.Row(i), to = lengths[i]](int32 c) { x[c] *= to; });
     });
   }
 
  private:
   /// A row that loses 99% of its squared length is done again, and an empty one is redrawn.
-  template <class Team>
-  DOPPIO_HD void Orthonormalize(const Team& team, int32 i, double* dots) const {
+  template <class Block>
+  DOPPIO_HD void Orthonormalize(const Block& block, int32 i, double* dots) const {
     constexpr uint64 kMaxTries = 100;
     const int32 dim = spectrum.dim;
     float* x = v.Row(i);
     const auto squares = [&] {
-      return team.Sum(dim, [=](int32 c) { return double{x[c]} * x[c]; });
+      return block.Sum(dim, [=](int32 c) { return double{x[c]} * x[c]; });
     };
     for (uint64 tries = 0; tries < kMaxTries; ++tries) {
       const double before = squares();
       if (!(before > 0 && before < math::kInfinity<double>)) {
         const RandomStream random{tries, static_cast<uint64>(i)};
-        team.For(dim, [=](int32 c) { x[c] = static_cast<float>(random.At(c).low % 2001) - 1000; });
+        block.For(dim, [=](int32 c) { x[c] = static_cast<float>(random.At(c).low % 2001) - 1000; });
         continue;
       }
-      team.Share(i, [&](const auto& squad, int32 j) {
+      block.Share(i, [&](const auto& sub_warp, int32 j) {
         const double dot =
-            squad.Sum(dim, [=, y = v.Row(j)](int32 c) { return double{x[c]} * y[c]; });
-        squad.Once([&] { dots[j] = dot; });
+            sub_warp.Sum(dim, [=, y = v.Row(j)](int32 c) { return double{x[c]} * y[c]; });
+        sub_warp.Once([&] { dots[j] = dot; });
       });
-      team.For(dim, [&, scale = 1 / math::Sqrt(before)](int32 c) {
+      block.For(dim, [&, scale = 1 / math::Sqrt(before)](int32 c) {
         double rest = x[c];
         for (int32 j = 0; j < i; ++j) rest -= dots[j] * v.Row(j)[c];
         x[c] = static_cast<float>(rest * scale);
       });
       if (const double after = squares(); after > 0.01) {
-        return team.For(dim, [x, scale = 1 / math::Sqrt(after)](int32 c) { x[c] *= scale; });
+        return block.For(dim, [x, scale = 1 / math::Sqrt(after)](int32 c) { x[c] *= scale; });
       }
     }
   }

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/check.h"
-#include "kernels/teams.h"
+#include "kernels/blocks.h"
 #include "kernels/training/minibatch.h"
 #include "nnet/components/config-line.h"
 
@@ -79,7 +79,7 @@ void SpliceComponent::WriteFields(std::ostream& out, bool binary) const {
 }
 
 void SpliceComponent::Propagate(const Activations& data) const {
-  kernels::Teams(
+  kernels::ForEachBlock(
       Device{},
       kernels::SpliceRows{data.in.View(), data.rows.by_row.Data(),
                           static_cast<int32>(context_.size()), SplicedDim(), data.out.View()},

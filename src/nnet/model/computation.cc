@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "kernels/teams.h"
+#include "kernels/blocks.h"
 #include "kernels/training/minibatch.h"
 #include "nnet/components/affine-components.h"
 #include "nnet/components/simple-components.h"
@@ -91,7 +91,7 @@ CuSubMatrix<float> Computation::Value(size_t i) const {
 
 void Computation::Gather(const Feed* feed) {
   const View<float> input = Value(0).View();
-  kernels::Teams(
+  kernels::ForEachBlock(
       Device{},
       kernels::GatherExamples{feed, input_rows_.Data(), input_rows_.Dim(), input, taken_.Data()},
       {taken_.Dim(), input.shape.cols});
@@ -109,8 +109,8 @@ void Computation::Forward(size_t end, const Visit& before) {
     CuSubMatrix<float> out = Value(i + 1);
     if (IsPair(i) && i + 1 < end) {
       const View<float> x = Value(i).View();
-      kernels::Teams(Device{}, kernels::PnormAndNormalize{x, out.View(), Value(i + 2).View()},
-                     x.shape);
+      kernels::ForEachBlock(
+          Device{}, kernels::PnormAndNormalize{x, out.View(), Value(i + 2).View()}, x.shape);
       ++i;
     } else {
       components_[i]->Propagate({row_maps_[i], values_[i], out});
@@ -123,7 +123,7 @@ void Computation::Backward(size_t end, const Visit& after) {
     if (i > lowest_ && IsPair(i - 1)) {
       const View<float> x = Value(--i).View();
       const View<float> norms = Value(i + 1).View();
-      kernels::Teams(
+      kernels::ForEachBlock(
           Device{},
           kernels::DiffPnormAndNormalize{x, norms, Deriv(i + 2).View(), Deriv(i + 1).View(),
                                          Deriv(i).View(), Divider(x.shape.cols / norms.shape.cols)},

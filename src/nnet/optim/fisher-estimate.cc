@@ -4,15 +4,15 @@
 #include <cmath>
 
 #include "base/check.h"
+#include "kernels/blocks.h"
 #include "kernels/gemm.h"
-#include "kernels/teams.h"
 
 namespace doppio::detail {
 namespace {
 
 using kernels::Spectrum;
 
-constexpr Shape kOneTeam{1, 1};
+constexpr Shape kOneBlock{1, 1};
 
 /// A op(B), never in TF32: the basis stays orthonormal only if these are accurate.
 CuMatrix<float> ExactProduct(const CuMatrixBase<float>& a, const CuMatrixBase<float>& b,
@@ -61,7 +61,8 @@ int32 FisherEstimate::KindOf(int64 call) const {
 
 void FisherEstimate::Prepare(int64 call) {
   if (call == 0 && rank_ > 0) {
-    kernels::Teams(Device{}, kernels::StartEstimate{SpectrumView(), Basis().View()}, kOneTeam);
+    kernels::ForEachBlock(Device{}, kernels::StartEstimate{SpectrumView(), Basis().View()},
+                          kOneBlock);
   }
   if (Refreshes(call - 1)) FinishRefresh();
 }
@@ -75,8 +76,8 @@ void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBas
       projection.AddMatMat(1, *x, kNoTrans, Basis(), kTrans, 0);
       if (!Refreshes(call)) break;
       Products().AddMatMat(1, projection, kTrans, *x, kNoTrans, 0);
-      kernels::Teams(Device{}, kernels::NoteMinibatch{squares.Row(0).View(), SpectrumView()},
-                     kOneTeam);
+      kernels::ForEachBlock(Device{}, kernels::NoteMinibatch{squares.Row(0).View(), SpectrumView()},
+                            kOneBlock);
       if (warm_ups == 0) break;
       FinishRefresh();
     }
@@ -88,14 +89,14 @@ void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBas
 void FisherEstimate::FinishRefresh() {
   const CuMatrix<float> products = ExactProduct(basis_and_products_, Products(), kTrans);
   const CuMatrix<float> mixture(rank_, 2 * rank_, kUndefined);
-  kernels::Teams(Device{},
-                 kernels::RefreshSpectrum{SpectrumView(), options_.num_samples_history,
-                                          products.View(), mixture.View()},
-                 kOneTeam);
+  kernels::ForEachBlock(Device{},
+                        kernels::RefreshSpectrum{SpectrumView(), options_.num_samples_history,
+                                                 products.View(), mixture.View()},
+                        kOneBlock);
   Basis().CopyFromMat(ExactProduct(mixture, basis_and_products_, kNoTrans));
   const CuMatrix<float> gram = ExactProduct(Basis(), Basis(), kTrans);
-  kernels::Teams(Device{}, kernels::RepairBasis{SpectrumView(), gram.View(), Basis().View()},
-                 kOneTeam);
+  kernels::ForEachBlock(Device{}, kernels::RepairBasis{SpectrumView(), gram.View(), Basis().View()},
+                        kOneBlock);
 }
 
 OnlinePreconditioner::State FisherEstimate::StateAt(int64 call) const {

@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 #include "doppio/cudamatrix/cu-graph.h"
-#include "kernels/teams.h"
+#include "kernels/blocks.h"
 #include "kernels/training/minibatch.h"
 #include "kernels/training/step-size.h"
 #include "nnet/components/simple-components.h"
@@ -49,10 +49,10 @@ class Stepper::Step {
       if (l < layers_.size() && layers_[l].index == i) PreconditionInputs(l++, call);
     });
     const View<float> top = computation_.Value(end_).View();
-    kernels::Teams(Device{},
-                   kernels::TakeObjective{top, fused_, feed_, computation_.Taken(),
-                                          computation_.Deriv(end_).View(), totals_.View()},
-                   top.shape);
+    kernels::ForEachBlock(Device{},
+                          kernels::TakeObjective{top, fused_, feed_, computation_.Taken(),
+                                                 computation_.Deriv(end_).View(), totals_.View()},
+                          top.shape);
     computation_.Backward(end_, [&](size_t i) {
       if (layers_[l - 1].index == i) Update(--l, call);
     });
@@ -105,12 +105,12 @@ class Stepper::Step {
       }
       const int32 rows = inputs.shape.rows;
       const float limit = rule.max_change + rule.max_change_per_row * static_cast<float>(rows);
-      const auto teams = static_cast<int32>(std::min<int64>(CeilDiv(rows, 8), 64));
-      kernels::Teams(
+      const auto blocks = static_cast<int32>(std::min<int64>(CeilDiv(rows, 8), 64));
+      kernels::ForEachBlock(
           Device{},
           kernels::ScaleByStepSize{layer.component->LearningRateOnDevice(), scratch.squares.View(),
-                                   limit, inputs, scratch.inputs.View(), teams},
-          {teams, inputs.shape.cols});
+                                   limit, inputs, scratch.inputs.View(), blocks},
+          {blocks, inputs.shape.cols});
       layer.component->Extended().AddMatMat(1, scratch.inputs, kTrans, deriv, kNoTrans, 1);
     });
   }

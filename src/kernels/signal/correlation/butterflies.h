@@ -17,7 +17,7 @@ struct alignas(16) Complex {
 inline constexpr int32 kLeafBits = 3;
 inline constexpr int32 kLeaf = 1 << kLeafBits;
 
-/// 2^bits complex numbers in a team's scratch.
+/// 2^bits complex numbers in a block's scratch.
 template <int32 kBits>
 struct ComplexTile {
   static constexpr int32 kPoints = 1 << kBits;
@@ -53,14 +53,14 @@ DOPPIO_HD void Butterfly(double w_re, double w_im, double& a_re, double& a_im, d
 }
 
 /// Does kLevels levels in registers, from `depth` levels below the tile's own node.
-template <bool kSplit, int32 kLevels, int32 kBits, class Team>
-DOPPIO_HD void Pass(const Team& team, ComplexTile<kBits> tile, const Complex* roots, int32 node,
+template <bool kSplit, int32 kLevels, int32 kBits, class Block>
+DOPPIO_HD void Pass(const Block& block, ComplexTile<kBits> tile, const Complex* roots, int32 node,
                     int32 depth) {
   constexpr int32 kRadix = 1 << kLevels;
   const int32 stride_bits = kBits - depth - kLevels;
-  team.For(ComplexTile<kBits>::kLeaves / kRadix, kLeaf, [=](int32 row, int32 lane) {
-    const int32 block = row >> (stride_bits - kLeafBits);
-    const int32 at = (row << kLeafBits) + ((block * (kRadix - 1)) << stride_bits) + lane;
+  block.For(ComplexTile<kBits>::kLeaves / kRadix, kLeaf, [=](int32 row, int32 lane) {
+    const int32 subtree = row >> (stride_bits - kLeafBits);
+    const int32 at = (row << kLeafBits) + ((subtree * (kRadix - 1)) << stride_bits) + lane;
     double re[kRadix], im[kRadix];
     DOPPIO_UNROLL
     for (int32 i = 0; i < kRadix; ++i) {
@@ -74,7 +74,7 @@ DOPPIO_HD void Pass(const Team& team, ComplexTile<kBits> tile, const Complex* ro
       DOPPIO_UNROLL
       for (int32 pair = 0; pair < kRadix / 2; ++pair) {
         const int32 a = pair + pair / half * half;
-        const Complex& w = roots[(((node << depth) + block) << level) + pair / half];
+        const Complex& w = roots[(((node << depth) + subtree) << level) + pair / half];
         Butterfly<kSplit>(w.re, w.im, re[a], im[a], re[a + half], im[a + half]);
       }
     }
@@ -87,18 +87,18 @@ DOPPIO_HD void Pass(const Team& team, ComplexTile<kBits> tile, const Complex* ro
 }
 
 /// Splits a tile that holds `node` by `levels` levels, or joins it again.
-template <bool kSplit, int32 kBits, class Team>
-DOPPIO_HD void Transform(const Team& team, ComplexTile<kBits> tile, const Complex* roots,
+template <bool kSplit, int32 kBits, class Block>
+DOPPIO_HD void Transform(const Block& block, ComplexTile<kBits> tile, const Complex* roots,
                          int32 node, int32 levels) {
   for (int32 done = 0; done < levels; done += 3) {
     const int32 count = Smaller(levels - done, 3);
     const int32 depth = kSplit ? done : levels - done - count;
     if (count == 3) {
-      Pass<kSplit, 3>(team, tile, roots, node, depth);
+      Pass<kSplit, 3>(block, tile, roots, node, depth);
     } else if (count == 2) {
-      Pass<kSplit, 2>(team, tile, roots, node, depth);
+      Pass<kSplit, 2>(block, tile, roots, node, depth);
     } else {
-      Pass<kSplit, 1>(team, tile, roots, node, depth);
+      Pass<kSplit, 1>(block, tile, roots, node, depth);
     }
   }
 }

@@ -62,13 +62,13 @@ class Strip {
   DOPPIO_HD Strip(const CorrelationJob& job, int32 sweep, int32 index) {
     const int32 depth = sweep * CorrelationJob::kSweepLevels;
     const int32 node_bits = job.bits - depth;
-    const int32 block = index >> (node_bits - CorrelationJob::kSweepBits);
-    node_ = (CorrelationJob::kRoot << depth) + block;
+    const int32 subtree = index >> (node_bits - CorrelationJob::kSweepBits);
+    node_ = (CorrelationJob::kRoot << depth) + subtree;
     levels_ = Smaller(node_bits - CorrelationJob::kInnerBits, int32{CorrelationJob::kSweepLevels});
     width_bits_ = CorrelationJob::kSweepBits - levels_;
     stride_bits_ = node_bits - levels_;
-    const int32 column = index - (block << (node_bits - CorrelationJob::kSweepBits));
-    first_ = (block << node_bits) + (column << width_bits_);
+    const int32 column = index - (subtree << (node_bits - CorrelationJob::kSweepBits));
+    first_ = (subtree << node_bits) + (column << width_bits_);
   }
 
   DOPPIO_HD int32 Node() const { return node_; }
@@ -84,19 +84,19 @@ class Strip {
   int32 node_, levels_, width_bits_, stride_bits_, first_;
 };
 
-template <class Team, int32 kBits, class Start>
-DOPPIO_HD void LoadTile(const Team& team, ComplexTile<kBits> tile, const double* from,
+template <class Block, int32 kBits, class Start>
+DOPPIO_HD void LoadTile(const Block& block, ComplexTile<kBits> tile, const double* from,
                         Start start) {
-  team.For(ComplexTile<kBits>::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+  block.For(ComplexTile<kBits>::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
     const double* at = from + 2 * int64{start(leaf)};
     tile.Re(leaf * kLeaf + lane) = at[lane];
     tile.Im(leaf * kLeaf + lane) = at[kLeaf + lane];
   });
 }
 
-template <class Team, int32 kBits, class Start>
-DOPPIO_HD void StoreTile(const Team& team, ComplexTile<kBits> tile, double* to, Start start) {
-  team.For(ComplexTile<kBits>::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+template <class Block, int32 kBits, class Start>
+DOPPIO_HD void StoreTile(const Block& block, ComplexTile<kBits> tile, double* to, Start start) {
+  block.For(ComplexTile<kBits>::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
     double* at = to + 2 * int64{start(leaf)};
     at[lane] = tile.Re(leaf * kLeaf + lane);
     at[kLeaf + lane] = tile.Im(leaf * kLeaf + lane);
@@ -112,27 +112,27 @@ struct SplitSweep {
 
   int64 Parts(const Job& job) const { return sweep < job.Sweeps() ? 2 * job.SweepTiles() : 0; }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const bool second = part >= job.SweepTiles();
     const Strip strip(job, sweep, part & (job.SweepTiles() - 1));
-    const Strip::Points tile{team.scratch};
+    const Strip::Points tile{block.scratch};
     double* work = job.work + (second ? int64{2} << job.bits : 0);
     if (sweep == 0) {
       const Envelope envelope = second ? job.y : job.x;
-      team.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+      block.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
         tile.Re(leaf * kLeaf + lane) = envelope.signal.At(int64{strip(leaf)} + lane);
       });
-      team.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+      block.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
         double& x = tile.Re(leaf * kLeaf + lane);
         x = envelope.Of(x, strip(leaf) + lane);
         tile.Im(leaf * kLeaf + lane) = 0;
       });
     } else {
-      LoadTile(team, tile, work, strip);
+      LoadTile(block, tile, work, strip);
     }
-    Transform<true>(team, tile, roots, strip.Node(), strip.Levels());
-    StoreTile(team, tile, work, strip);
+    Transform<true>(block, tile, roots, strip.Node(), strip.Levels());
+    StoreTile(block, tile, work, strip);
   }
 };
 
@@ -148,30 +148,30 @@ struct CorrelateTiles {
 
   static int64 Parts(const Job& job) { return int64{1} << (job.bits - Job::kInnerBits); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int32 node = (Job::kRoot << (job.bits - Job::kInnerBits)) + part;
     const auto start = [=](int32 leaf) { return part * Points::kPoints + leaf * kLeaf; };
     for (int32 side = 0; side < 2; ++side) {
-      const Points tile{team.scratch + side * Points::kDoubles};
-      LoadTile(team, tile, job.work + (int64{2} << job.bits) * side, start);
-      Transform<true>(team, tile, roots, node, kLevels);
+      const Points tile{block.scratch + side * Points::kDoubles};
+      LoadTile(block, tile, job.work + (int64{2} << job.bits) * side, start);
+      Transform<true>(block, tile, roots, node, kLevels);
     }
     for (int32 first = 0; first < Points::kLeaves; first += kLeavesAtOnce) {
-      MultiplyLeaves(team, node << kLevels, first);
+      MultiplyLeaves(block, node << kLevels, first);
     }
-    Transform<false>(team, Points{team.scratch}, roots, node, kLevels);
-    StoreTile(team, Points{team.scratch}, job.work, start);
+    Transform<false>(block, Points{block.scratch}, roots, node, kLevels);
+    StoreTile(block, Points{block.scratch}, job.work, start);
   }
 
   /// X <- X(x) Y(1/x) modulo x^8 - c, term by term. What wraps round is divided by c.
-  template <class Team>
-  DOPPIO_HD void MultiplyLeaves(const Team& team, int32 first_node, int32 first) const {
-    const Points x{team.scratch};
-    const Points y{team.scratch + Points::kDoubles};
-    const Wrapped wrapped{team.scratch + 2 * Points::kDoubles};
+  template <class Block>
+  DOPPIO_HD void MultiplyLeaves(const Block& block, int32 first_node, int32 first) const {
+    const Points x{block.scratch};
+    const Points y{block.scratch + Points::kDoubles};
+    const Wrapped wrapped{block.scratch + 2 * Points::kDoubles};
     const Complex* parents = roots + (first_node + first) / 2;
-    team.For(kLeavesAtOnce, kLeaf, [=](int32 leaf, int32 lane) {
+    block.For(kLeavesAtOnce, kLeaf, [=](int32 leaf, int32 lane) {
       const double sign = 1 - 2 * (leaf & 1);
       const double c_re = sign * parents[leaf >> 1].re;
       const double c_im = sign * parents[leaf >> 1].im;
@@ -183,7 +183,7 @@ struct CorrelateTiles {
       wrapped.Re(at + kLeaf) = Fma(c_im, im, c_re * re);
       wrapped.Im(at + kLeaf) = Fma(-c_im, re, c_re * im);
     });
-    team.For(kLeavesAtOnce, kLeaf, [=](int32 leaf, int32 lane) {
+    block.For(kLeavesAtOnce, kLeaf, [=](int32 leaf, int32 lane) {
       const int32 at = (first + leaf) * kLeaf;
       double re = 0, im = 0;
       DOPPIO_UNROLL
@@ -208,18 +208,18 @@ struct JoinSweep {
 
   int64 Parts(const Job& job) const { return sweep < job.Sweeps() ? job.SweepTiles() : 0; }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const Strip strip(job, sweep, part);
-    const Strip::Points tile{team.scratch};
-    LoadTile(team, tile, job.work, strip);
-    Transform<false>(team, tile, roots, strip.Node(), strip.Levels());
-    if (sweep > 0) return StoreTile(team, tile, job.work, strip);
+    const Strip::Points tile{block.scratch};
+    LoadTile(block, tile, job.work, strip);
+    Transform<false>(block, tile, roots, strip.Node(), strip.Levels());
+    if (sweep > 0) return StoreTile(block, tile, job.work, strip);
 
     // From here on the tile holds values and their lags.
     const double length = Larger(job.x.signal.length, job.y.signal.length);
     const double points = 1 << job.bits;
-    team.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
+    block.For(Strip::Points::kLeaves, kLeaf, [=](int32 leaf, int32 lane) {
       const int32 i = leaf * kLeaf + lane;
       const double n = strip(leaf) + lane;
       const double re = tile.Re(i), im = -tile.Im(i);
@@ -228,14 +228,14 @@ struct JoinSweep {
       tile.Re(i) = Larger(early, late);
       tile.Im(i) = late > early ? n : n - points;
     });
-    Fold(team, Strip::Points::kPoints, 1, [=](int32 i, int32 j) {
+    Fold(block, Strip::Points::kPoints, 1, [=](int32 i, int32 j) {
       const double value = tile.Re(i), lag = tile.Im(i);
       const Peak other{tile.Re(j), tile.Im(j)};
       const bool beaten = other.Beats(value, lag);
       tile.Re(i) = beaten ? other.value : value;
       tile.Im(i) = beaten ? other.lag : lag;
     });
-    team.For(1, [=](int32 /*i*/) { job.peaks[part] = {tile.Re(0), tile.Im(0)}; });
+    block.For(1, [=](int32 /*i*/) { job.peaks[part] = {tile.Re(0), tile.Im(0)}; });
   }
 };
 

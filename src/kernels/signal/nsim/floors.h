@@ -33,20 +33,20 @@ struct FloorSpectrograms {
 
   static int64 Parts(const Job& /*job*/) { return 1; }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 /*part*/) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 /*part*/) const {
     const View<double> x = job.out[0], y = job.out[1];
     const int32 bands = x.shape.rows;
     const int32 x_cols = job.in[0].shape.cols, y_cols = job.in[1].shape.cols;
     DOPPIO_UNROLL
     for (int side = 0; side < 2; ++side) {
       const View<double> in = job.in[side], out = job.out[side];
-      team.For(bands, in.shape.cols, [=](int32 b, int32 t) {
+      block.For(bands, in.shape.cols, [=](int32 b, int32 t) {
         out.Row(b)[t] = Larger(double{kFloor}, Decibels(Larger(0x1p-52, in.Row(b)[t])));
       });
     }
-    double* least = team.scratch;
-    team.For(kLanes, [=](int32 lane) {
+    double* least = block.scratch;
+    block.For(kLanes, [=](int32 lane) {
       double lowest = HUGE_VAL;
       for (int32 t = lane; t < Larger(x_cols, y_cols); t += kLanes) {
         double top = -HUGE_VAL;
@@ -64,14 +64,14 @@ struct FloorSpectrograms {
       }
       least[lane] = lowest;
     });
-    Fold(team, kLanes, 1, [=](int32 i, int32 j) { least[i] = Smaller(least[i], least[j]); });
+    Fold(block, kLanes, 1, [=](int32 i, int32 j) { least[i] = Smaller(least[i], least[j]); });
     const double lowest = least[0];
     DOPPIO_UNROLL
     for (int side = 0; side < 2; ++side) {
       const View<double> out = job.out[side];
       const int32 cols = job.in[side].shape.cols;
-      team.For(bands, cols, [=](int32 b, int32 t) { out.Row(b)[t] -= lowest; });
-      team.For(bands, out.shape.cols - cols, [=](int32 b, int32 t) { out.Row(b)[cols + t] = 0; });
+      block.For(bands, cols, [=](int32 b, int32 t) { out.Row(b)[t] -= lowest; });
+      block.For(bands, out.shape.cols - cols, [=](int32 b, int32 t) { out.Row(b)[cols + t] = 0; });
     }
   }
 };

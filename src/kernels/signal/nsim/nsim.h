@@ -18,10 +18,10 @@ struct ThreeRows {
   const double* own;
   const double* below;
 
-  DOPPIO_HD ThreeRows(const View<double>& block, int32 r)
-      : above(block.Row(Larger(r - 1, 0))),
-        own(block.Row(r)),
-        below(block.Row(Smaller(r + 1, block.shape.rows - 1))) {}
+  DOPPIO_HD ThreeRows(const View<double>& cells, int32 r)
+      : above(cells.Row(Larger(r - 1, 0))),
+        own(cells.Row(r)),
+        below(cells.Row(Smaller(r + 1, cells.shape.rows - 1))) {}
 };
 
 /// What a column adds to a smoothed cell beside it, and to the one within it.
@@ -68,22 +68,22 @@ struct Neighbourhood {
 
 /// Calls f(r, neighbourhood) for the cells of `rows` rows from column `begin` to `end` of `cols`.
 /// The block's edges go apart, so that the rest is read in order.
-template <class Team, class F>
-DOPPIO_HD void ForNeighbourhoods(const Team& team, int32 rows, int32 begin, int32 end, int32 cols,
+template <class Block, class F>
+DOPPIO_HD void ForNeighbourhoods(const Block& block, int32 rows, int32 begin, int32 end, int32 cols,
                                  F f) {
   const int32 first = Larger(begin, 1);
-  team.For(rows, Larger(Smaller(end, cols - 1) - first, 0), [=](int32 r, int32 i) {
+  block.For(rows, Larger(Smaller(end, cols - 1) - first, 0), [=](int32 r, int32 i) {
     f(r, Neighbourhood{first + i - 1, first + i, first + i + 1});
   });
   if (begin > 0 && end < cols) return;
-  team.For(2 * rows, [=](int32 i) {
+  block.For(2 * rows, [=](int32 i) {
     const int32 c = i % 2 == 0 ? 0 : cols - 1;
     if (c < begin || c >= end || (i % 2 == 1 && cols == 1)) return;
     f(i / 2, Neighbourhood{Larger(c - 1, 0), c, Smaller(c + 1, cols - 1)});
   });
 }
 
-/// Cuts a block into tiles for teams.
+/// Cuts a block into tiles for blocks.
 struct NsimTiling {
   static constexpr int32 kRows = 32;
   static constexpr int32 kCols = 128;
@@ -92,12 +92,12 @@ struct NsimTiling {
     return CeilDiv(shape.rows, kRows) * CeilDiv(shape.cols, kCols);
   }
 
-  template <class Team, class F>
-  static DOPPIO_HD void Run(const Team& team, Shape shape, int32 part, F f) {
+  template <class Block, class F>
+  static DOPPIO_HD void Run(const Block& block, Shape shape, int32 part, F f) {
     const auto across = static_cast<int32>(CeilDiv(shape.cols, kCols));
     const int32 row = part / across * kRows;
     const int32 col = part % across * kCols;
-    ForNeighbourhoods(team, Smaller(shape.rows - row, int32{kRows}), col,
+    ForNeighbourhoods(block, Smaller(shape.rows - row, int32{kRows}), col,
                       col + Smaller(shape.cols - col, int32{kCols}), shape.cols,
                       [=](int32 r, Neighbourhood at) { f(row + r, at); });
   }
@@ -113,9 +113,9 @@ struct MapNsim {
 
   static int64 Parts(const Job& job) { return NsimTiling::Count(job.map.shape); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
-    NsimTiling::Run(team, job.map.shape, part, [=](int32 r, Neighbourhood at) {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
+    NsimTiling::Run(block, job.map.shape, part, [=](int32 r, Neighbourhood at) {
       const ThreeRows x(job.x, r), y(job.y, r);
       const double mx = at.Mean(x), my = at.Mean(y);
       const double variances = at.Covariance(x, x) * at.Covariance(y, y);
@@ -144,20 +144,20 @@ struct SummariseBands {
 
   static int64 Parts(const Job& job) { return CeilDiv(job.map.shape.rows, RowSums::kRows); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int32 first = part * RowSums::kRows;
     const int32 rows = Smaller(job.map.shape.rows - first, int32{RowSums::kRows});
     const int32 cols = job.map.shape.cols;
     BandStatistics* out = job.out + first;
     RowSums::Run(
-        team, rows, cols, [=](int32 r, int64 c) { return job.y.Row(first + r)[c]; },
+        block, rows, cols, [=](int32 r, int64 c) { return job.y.Row(first + r)[c]; },
         [=](int32 r, double sum) { out[r].energy = sum / cols; });
     RowSums::Run(
-        team, rows, cols, [=](int32 r, int64 c) { return job.map.Row(first + r)[c]; },
+        block, rows, cols, [=](int32 r, int64 c) { return job.map.Row(first + r)[c]; },
         [=](int32 r, double sum) { out[r].mean = sum / cols; });
     RowSums::Run(
-        team, rows, cols,
+        block, rows, cols,
         [=](int32 r, int64 c) {
           const double difference = job.map.Row(first + r)[c] - out[r].mean;
           return difference * difference;

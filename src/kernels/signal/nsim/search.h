@@ -28,9 +28,9 @@ struct Survey {
 
   static int64 Parts(const Job& job) { return NsimTiling::Count(job.cells.shape); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
-    NsimTiling::Run(team, job.cells.shape, part, [=](int32 r, Neighbourhood at) {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
+    NsimTiling::Run(block, job.cells.shape, part, [=](int32 r, Neighbourhood at) {
       Record(job, Surveyed::kFirst, r, {at.own, at.own, at.right});
       Record(job, Surveyed::kInner, r, at);
       Record(job, Surveyed::kLast, r, {at.left, at.own, at.own});
@@ -59,17 +59,17 @@ struct SearchPatch {
 
   static int64 Parts(const Job& job) { return CeilDiv(job.offsets, kScratch); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int32 first = part * kScratch;
     const int32 count = Smaller(job.offsets - first, int32{kScratch});
     const int32 bands = job.x.cells.shape.rows;
-    double* sums = team.scratch;
-    team.For(count, [=](int32 i) { sums[i] = 0; });
+    double* sums = block.scratch;
+    block.For(count, [=](int32 i) { sums[i] = 0; });
     for (int32 b = 0; b < bands; ++b) {
-      team.For(count, [=](int32 i) { sums[i] += SumOfBand(job, b, first + i); });
+      block.For(count, [=](int32 i) { sums[i] += SumOfBand(job, b, first + i); });
     }
-    team.For(count, [=](int32 i) { job.out[first + i] = sums[i] / (bands * kFrames); });
+    block.For(count, [=](int32 i) { job.out[first + i] = sums[i] / (bands * kFrames); });
   }
 
   /// Two cells share a division, which is slow.

@@ -122,10 +122,10 @@ __global__ void __launch_bounds__(32 * kSearchWarps)
     SiftKernel(const gpu::Turn turn, const Metric metric, const Search search, const int64 span) {
   turn.Await();
   const Columns& columns = search.columns;
-  const int64 teams = CeilDiv(search.rows.count, kSearchWarps);
-  for (int64 item = blockIdx.x; item < teams * CeilDiv(columns.count, span); item += gridDim.x) {
-    const int64 first = item / teams * span, end = first + span;
-    const auto row = static_cast<int32>(item % teams * kSearchWarps + threadIdx.y);
+  const int64 blocks = CeilDiv(search.rows.count, kSearchWarps);
+  for (int64 item = blockIdx.x; item < blocks * CeilDiv(columns.count, span); item += gridDim.x) {
+    const int64 first = item / blocks * span, end = first + span;
+    const auto row = static_cast<int32>(item % blocks * kSearchWarps + threadIdx.y);
     if (row >= search.rows.count) continue;
     const Query x = search.rows[row];
     for (int32 b = columns.BucketFrom(x.length - metric.Reach()); b < columns.num_buckets; ++b) {

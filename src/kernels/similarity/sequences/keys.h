@@ -74,7 +74,7 @@ struct KeyIndex {
   }
 };
 
-/// An op of the Jobs engine. Its first run counts each bin's entries. Once `starts` has the running
+/// An op for a JobList. Its first run counts each bin's entries. Once `starts` has the running
 /// totals of those, a second run files the entries.
 struct FileKeys {
   using Job = Bucket;
@@ -89,24 +89,24 @@ struct FileKeys {
     return job.keys == 0 ? 0 : CeilDiv(job.end - job.first, kPartColumns);
   }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& bucket, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& bucket, int32 part) const {
     const int32 first = bucket.first + part * kPartColumns;
     const int32 count = Smaller(bucket.end - first, int32{kPartColumns});
     const auto hash = [=, *this](int32 key, int32 c) {
       return index.Hash(bucket, columns.At(bucket, first + c), key);
     };
 #ifndef __CUDA_ARCH__  // A CPU overlaps no cache miss with an atomic.
-    team.For(bucket.keys, count,
-             [=, *this](int32 key, int32 c) { Prefetch(index.starts + hash(key, c).bin); });
+    block.For(bucket.keys, count,
+              [=, *this](int32 key, int32 c) { Prefetch(index.starts + hash(key, c).bin); });
     if (!counting) {
-      team.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
+      block.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
         const int64 end = __atomic_load_n(index.starts + hash(key, c).bin, __ATOMIC_RELAXED);
         Prefetch(index.entries + end - 1);
       });
     }
 #endif
-    team.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
+    block.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
       const KeyIndex::Key own = hash(key, c);
       const int64 at = AddAtomically(index.starts + own.bin, counting ? 1 : -1);
       if (!counting) index.entries[at] = {own.tag, first + c};

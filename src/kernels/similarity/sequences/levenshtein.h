@@ -74,7 +74,7 @@ struct Levenshtein {
   }
 };
 
-/// An op of the Jobs engine, which fills Levenshtein::places.
+/// An op for a JobList, which fills Levenshtein::places.
 struct MarkPlaces {
   struct Job {
     int64 words;
@@ -88,17 +88,17 @@ struct MarkPlaces {
 
   static int64 Parts(const Job& job) { return CeilDiv(job.words, kPartWords); }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& job, int32 part) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int64 first = int64{part} * kPartWords;
-    team.For(static_cast<int32>(Smaller<int64>(job.words - first, kPartWords)),
-             [=, *this](int32 i) {
-               uint32* own = places + (first + i) * symbols;
-               for (int32 a = 0; a < symbols; ++a) own[a] = 0;
-               for (int32 bit = 0; bit < Levenshtein::kWordBits; ++bit) {
-                 own[letters[(first + i) * Levenshtein::kWordBits + bit]] |= 1U << bit;
-               }
-             });
+    block.For(static_cast<int32>(Smaller<int64>(job.words - first, kPartWords)),
+              [=, *this](int32 i) {
+                uint32* own = places + (first + i) * symbols;
+                for (int32 a = 0; a < symbols; ++a) own[a] = 0;
+                for (int32 bit = 0; bit < Levenshtein::kWordBits; ++bit) {
+                  own[letters[(first + i) * Levenshtein::kWordBits + bit]] |= 1U << bit;
+                }
+              });
   }
 };
 

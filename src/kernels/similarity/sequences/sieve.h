@@ -98,7 +98,7 @@ DOPPIO_HD uint64 Survivors(uint64 out, int64 column, const Bucket& bucket) {
   return ~out;
 }
 
-/// An op of the Jobs engine, which fills the sieve.
+/// An op for a JobList, which fills the sieve.
 struct DrawSieve {
   /// A part is a block.
   struct Job {
@@ -111,16 +111,16 @@ struct DrawSieve {
 
   static int64 Parts(const Job& job) { return job.blocks; }
 
-  template <class Team>
-  DOPPIO_HD void operator()(const Team& team, const Job& /*job*/, int32 block) const {
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, const Job& /*job*/, int32 part) const {
     constexpr int32 kWords = kBlockColumns / 32;
-    const int64 start = columns.block_starts[block];
-    const auto height = static_cast<int32>((columns.block_starts[block + 1] - start) /
+    const int64 start = columns.block_starts[part];
+    const auto height = static_cast<int32>((columns.block_starts[part + 1] - start) /
                                            (columns.symbols * kLineBytes));
     auto* lines = reinterpret_cast<uint32*>(columns.sieve + start);
-    team.For(height, kWords, [=, *this](int32 position, int32 word) {
+    block.For(height, kWords, [=, *this](int32 position, int32 word) {
       uint8 letters[32];
-      const uint32 absent = Read(position, int64{block} * kBlockColumns + word * 32, letters);
+      const uint32 absent = Read(position, int64{part} * kBlockColumns + word * 32, letters);
       for (int32 a = 0; a < columns.symbols; ++a) {
         uint32 bits = absent;
         for (int32 c = 0; c < 32 && absent != ~0U; ++c) {

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "kernels/blocks.h"
 #include "kernels/cuda/packs.cuh"
 #include "kernels/cuda/team.cuh"
 #include "kernels/ops/reductions.h"
-#include "kernels/teams.h"
 
 namespace doppio::detail::kernels::cuda {
 
 template <int32 kLanes>
-struct Squad {
+struct SubWarp {
   static DOPPIO_DEVICE int32 Lane() { return threadIdx.x % kLanes; }
   static DOPPIO_DEVICE uint32 Mask() {
     return ((1U << kLanes) - 1) << (threadIdx.x % kWarp / kLanes * kLanes);
@@ -76,19 +76,30 @@ struct Squad {
 };
 
 template <class Op>
-inline constexpr int32 kSquadThreads = 16;
+inline constexpr int32 kSubWarpThreads = 16;
 template <class Op>
-requires requires { Op::kSquadThreads; }
-inline constexpr int32 kSquadThreads<Op> = Op::kSquadThreads;
+requires requires { Op::kSubWarpThreads; }
+inline constexpr int32 kSubWarpThreads<Op> = Op::kSubWarpThreads;
+
+template <class Op>
+inline constexpr int32 kBlocksAtOnce = 0;  // The compiler chooses.
+template <class Op>
+requires requires { Op::kBlocksAtOnce; }
+inline constexpr int32 kBlocksAtOnce<Op> = Op::kBlocksAtOnce;
 
 template <int32 kThreads, int32 kLanes>
-struct WholeBlock {
-  void* scratch;
+struct ThreadBlock {
+  double* scratch;
 
   template <class F>
   DOPPIO_DEVICE void For(int32 count, F f) const {
     for (int32 i = threadIdx.x; i < count; i += kThreads) f(i);
     __syncthreads();
+  }
+
+  template <class F>
+  DOPPIO_DEVICE void For(int32 rows, int32 cols, F f) const {
+    For(rows * cols, [=](uint32 i) { f(i / cols, i % cols); });
   }
 
   template <class F>
@@ -128,7 +139,7 @@ struct WholeBlock {
   template <class F>
   DOPPIO_DEVICE void Share(int32 count, F f) const {
     for (int32 i = threadIdx.x / kLanes; i < count; i += kThreads / kLanes) {
-      f(Squad<kLanes>{}, i);
+      f(SubWarp<kLanes>{}, i);
     }
     __syncthreads();
   }
@@ -136,7 +147,7 @@ struct WholeBlock {
  private:
   template <class Reducer, class F>
   static DOPPIO_DEVICE auto Reduce(int32 count, F f) {
-    static_assert(kThreads > kWarp, "only then does ReduceTeam wait for the team");
+    static_assert(kThreads > kWarp, "only then does ReduceRowGroup wait for the block");
     auto total = Reducer::Identity();
 #pragma unroll 4
     for (int32 i = threadIdx.x; i < count; i += kThreads) total = Reducer::Merge(total, f(i));
@@ -144,32 +155,45 @@ struct WholeBlock {
   }
 };
 
-/// Unless kSpilled, the scratch is in shared memory.
-template <class Op, bool kSpilled>
-__global__ void __launch_bounds__(Op::kThreads)
-    TeamsKernel(const gpu::Turn turn, const Op op, char* spill, const size_t bytes) {
-  extern __shared__ float4 team_scratch[];
+template <class Op>
+using BlockOf = ThreadBlock<Op::kThreads, kSubWarpThreads<Op>>;
+
+template <class Op>
+__global__ void __launch_bounds__(Op::kThreads, kBlocksAtOnce<Op>)
+    BlockKernel(const gpu::Turn turn, const Op op) {
+  extern __shared__ float4 shared_scratch[];
   turn.Await();
-  void* scratch = team_scratch;
-  if constexpr (kSpilled) scratch = spill + blockIdx.x * bytes;
-  op(WholeBlock<Op::kThreads, kSquadThreads<Op>>{scratch}, blockIdx.x);
+  op(BlockOf<Op>{reinterpret_cast<double*>(shared_scratch)}, blockIdx.x);
+}
+
+/// For scratch that does not fit shared memory. Each block has `doubles` of global memory instead.
+template <class Op>
+__global__ void __launch_bounds__(Op::kThreads)
+    SpilledBlockKernel(const gpu::Turn turn, const Op op, const int32 count, double* scratch,
+                       const size_t doubles) {
+  turn.Await();
+  for (int64 index = blockIdx.x; index < count; index += gridDim.x) {
+    op(BlockOf<Op>{scratch + blockIdx.x * doubles}, static_cast<int32>(index));
+    __syncthreads();  // Before the next index writes the same scratch.
+  }
 }
 
 template <class Op>
-void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
+void Execute(BlockEngine /*engine*/, const Op& op, Shape work) {
   size_t bytes = 0;
   if constexpr (NeedsScratch<Op>) {
-    static const size_t kAllowed = gpu::AllowAllSharedMemory(TeamsKernel<Op, false>);
+    static const size_t kAllowed = gpu::AllowAllSharedMemory(BlockKernel<Op>);
     bytes = RoundUp(op.ScratchBytes(), sizeof(float4));
     if (bytes > kAllowed) {
-      const Buffer spill(work.rows * bytes, Device{});
-      return gpu::Launch(TeamsKernel<Op, true>, {work.rows, Op::kThreads}, op, spill.As<char>(),
-                         bytes);
+      const int32 blocks = Smaller(work.rows, 128);
+      const Buffer scratch(blocks * bytes, Device{});
+      return gpu::Launch(SpilledBlockKernel<Op>, {blocks, Op::kThreads}, op, work.rows,
+                         scratch.As<double>(), bytes / sizeof(double));
     }
-    // A lone team with this much to do is much slower if other kernels share its multiprocessor.
+    // A lone block with this much to do is much slower if other kernels share its multiprocessor.
     if (work.rows == 1 && bytes > 16384) bytes = kAllowed;
   }
-  gpu::Launch(TeamsKernel<Op, false>, {work.rows, Op::kThreads, bytes}, op, nullptr, bytes);
+  gpu::Launch(BlockKernel<Op>, {work.rows, Op::kThreads, bytes}, op);
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -1,20 +1,28 @@
 #pragma once
 
+#include "kernels/blocks.h"
 #include "kernels/cpu/tiling.h"
 #include "kernels/ops/math.h"
-#include "kernels/teams.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
 
-/// It is its own squad.
-struct VectorTeam {
-  void* scratch;
+/// A block on the CPU: the vector lanes of one thread. They serve as its sub-warp too.
+struct Lanes {
+  double* scratch;
 
   template <class F>
   void For(int32 count, F f) const {
 #pragma omp simd
     for (int32 i = 0; i < count; ++i) f(i);
+  }
+
+  template <class F>
+  void For(int32 rows, int32 cols, F f) const {
+    for (int32 r = 0; r < rows; ++r) {
+#pragma omp simd
+      for (int32 c = 0; c < cols; ++c) f(r, c);
+    }
   }
 
   template <class F>
@@ -56,17 +64,17 @@ struct VectorTeam {
 };
 
 template <class Op>
-[[gnu::flatten]] void RunTeams(Op op, void* scratch, int32 first, int32 count) {
-  for (int32 i = first; i < first + count; ++i) op(VectorTeam{scratch}, i);
+[[gnu::flatten]] void RunBlocks(Op op, double* scratch, int32 first, int32 count) {
+  for (int32 i = first; i < first + count; ++i) op(Lanes{scratch}, i);
 }
 
 template <class Op>
-void Execute(TeamsEngine /*engine*/, const Op& op, Shape work) {
+void Execute(BlockEngine /*engine*/, const Op& op, Shape work) {
   ForEachTile(CutIntoTiles(work, work.cols), [&](const Tile& tile) {
     size_t bytes = 0;
     if constexpr (NeedsScratch<Op>) bytes = op.ScratchBytes();
     const Buffer scratch(bytes, MemoryKind::kHost);
-    RunTeams(op, scratch.As<void>(), tile.row, tile.shape.rows);
+    RunBlocks(op, scratch.As<double>(), tile.row, tile.shape.rows);
   });
 }
 
