@@ -20,13 +20,13 @@ def draw(
     for axes, (panel, shares) in zip(
         figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True
     ):
-        places = range(len(shares))
+        heights = range(len(shares))
         for name, values, (colour, marker) in zip(
             names, zip(*shares.values(), strict=True), STYLES, strict=True
         ):
-            axes.plot(values, places, marker, color=colour, label=name, zorder=-len(axes.lines))
+            axes.plot(values, heights, marker, color=colour, label=name, zorder=-len(axes.lines))
         axes.axvline(100, color="black", linewidth=1, label="the limit: a plain copy", zorder=-5)
-        axes.set_yticks(places, list(shares))
+        axes.set_yticks(heights, list(shares))
         axes.set(title=panel, xlabel="% of the copy rate", xlim=(-2, 115), ylim=(len(shares), -1))
         axes.grid(color="#e5e7eb")
         axes.xaxis.set_zorder(-9)

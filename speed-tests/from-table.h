@@ -1,3 +1,4 @@
+/// Making speed cases from the tests' table of operations.
 #pragma once
 
 #include "speed-test.h"

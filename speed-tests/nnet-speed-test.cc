@@ -12,7 +12,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/nnet/trainer.h"
 #include "measure.h"
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 
 namespace doppio::test {
 namespace {
@@ -87,9 +87,9 @@ void TimeStep(const char* name, const char* affine, const Flags& flags) {
 
   std::istringstream config(StandardNet(affine, flags));
   const Nnet nnet = Nnet::FromConfig(config, "the standard net");
-  detail::Stepper stepper(nnet);
+  detail::StepRunner step_runner(nnet);
   const auto train = [&] {
-    return stepper
+    return step_runner
         .Train({features.Data(), device_targets.Data(), device_examples.Data()}, frames,
                flags.minibatch_size)
         .Mean();

@@ -28,9 +28,9 @@ std::shared_ptr<Array> Noise(Sizes... sizes) {
 }
 
 template <class Mat, class Vec>
-void AddCallsOnArrays(const std::string& place, Calls* calls) {
+void AddCallsOnArrays(const std::string& suffix, Calls* calls) {
   for (const int32 rows : {1, 512}) {
-    (*calls)[fmt::format("group_pnorm {} x 3000{}", rows, place)] = [x = Noise<Mat>(rows, 3000)] {
+    (*calls)[fmt::format("group_pnorm {} x 3000{}", rows, suffix)] = [x = Noise<Mat>(rows, 3000)] {
       Mat(x->NumRows(), 300, kUndefined).GroupPnorm(*x, 2);
     };
   }
@@ -40,8 +40,8 @@ void AddCallsOnArrays(const std::string& place, Calls* calls) {
       extractor.Compute({*samples, SampleScale::kUnit}, &features);
     };
   };
-  (*calls)["whisper_mel 30 s" + place] = extract(WhisperMel());
-  (*calls)["fbank 30 s" + place] = extract(Fbank({{.dither = 0}, {.num_mel_bins = 80}}));
+  (*calls)["whisper_mel 30 s" + suffix] = extract(WhisperMel());
+  (*calls)["fbank 30 s" + suffix] = extract(Fbank({{.dither = 0}, {.num_mel_bins = 80}}));
 }
 
 void AddDeviceCalls(Calls* calls) {

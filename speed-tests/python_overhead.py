@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times calls through Python beside the same calls in C++, in turns.
+"""Times calls through Python beside the same calls in C++, alternately.
 
 With a GPU it needs PyTorch, and uses CuPy too if that is there. ViSQOL needs its models.
 """
@@ -43,14 +43,14 @@ def array_cases(library: str, move: Callable[[Any], Any]) -> Iterator[Case]:
     def noise(*shape: int, dtype: Any = np.float32) -> Any:
         return move(RANDOM.standard_normal(shape, dtype))
 
-    place = "" if library == "NumPy" else ", GPU"
+    suffix = "" if library == "NumPy" else ", GPU"
     for rows in (1, 512):
         call = partial(doppio.group_pnorm, noise(rows, 3000), 10)
-        yield f"group_pnorm {rows} x 3000{place}", library, call
+        yield f"group_pnorm {rows} x 3000{suffix}", library, call
     samples = noise(480000)
-    yield f"whisper_mel 30 s{place}", library, partial(doppio.whisper_mel, samples)
-    yield f"fbank 30 s{place}", library, partial(doppio.fbank, samples, num_mel_bins=80)
-    if doppio.use_gpu() != bool(place):
+    yield f"whisper_mel 30 s{suffix}", library, partial(doppio.whisper_mel, samples)
+    yield f"fbank 30 s{suffix}", library, partial(doppio.fbank, samples, num_mel_bins=80)
+    if doppio.use_gpu() != bool(suffix):
         return
     call = partial(doppio.OnlinePreconditioner().precondition, noise(512, 1000))
     yield "precondition 512 x 1000", library, call
@@ -76,7 +76,7 @@ def file_cases(folder: Path, pair: Any) -> Iterator[Case]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", type=Path, default="build/bin/python-baseline")
-    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     movers: dict[str, Callable[[Any], Any]] = {"NumPy": np.asarray}
     wait: Callable[[], None] = lambda: None  # noqa: E731
@@ -101,14 +101,14 @@ def main() -> None:
             cases = [case for each in movers.items() for case in array_cases(*each)]
             print(f"{'Microseconds':38}{'C++':>12}{'Python':>12}{'More':>10}")
             for call_name, library, call in [*cases, *file_cases(folder, pair)]:
-                turns = []
-                for _ in range(args.turns):
+                rounds = []
+                for _ in range(args.rounds):
                     time.sleep(0.05)  # Until the other side's threads stop spinning.
                     print(call_name, file=baseline.stdin, flush=True)
                     theirs = float(baseline.stdout.readline())
                     time.sleep(0.05)
-                    turns.append((theirs, median_seconds(call, wait)))
-                cpp, python = np.median(turns, axis=0) * 1e6
+                    rounds.append((theirs, median_seconds(call, wait)))
+                cpp, python = np.median(rounds, axis=0) * 1e6
                 verdict = "" if python - cpp <= max(cpp / 10, 20) else "  over 10% and 20 us"
                 figures = f"{cpp:12.1f}{python:12.1f}{python - cpp:10.1f}"
                 print(f"{call_name:29}{library:9}{figures}{verdict}", flush=True)

@@ -146,13 +146,13 @@ void Run(Flags flags, const std::vector<SpeedCase>& all) {
     const Layout layout = ParseSize(size);
     for (const std::string& type : flags.precisions) {
       for (const SpeedCase& op : cases) {
-        const std::string place = fmt::format("{} in {} at {}", op.name, type, size);
-        const std::optional<Timing> timing = detail::WithPlace(
-            place, [&] { return (type == "float" ? op.in_float : op.in_double)(layout); });
+        const std::string location = fmt::format("{} in {} at {}", op.name, type, size);
+        const std::optional<Timing> timing = detail::WithLocation(
+            location, [&] { return (type == "float" ? op.in_float : op.in_double)(layout); });
         if (timing) {
           report.Add(op.name, type, layout.offset, *timing);
         } else {
-          fmt::print(stderr, "leaving out {}, which it does not have\n", place);
+          fmt::print(stderr, "leaving out {}, which it does not have\n", location);
         }
       }
     }

@@ -1,3 +1,4 @@
+/// What the programs that time matrix operations share: their cases and their main function.
 #pragma once
 
 #include <string>

@@ -10,7 +10,7 @@
 #include "doppio/runtime/threads.h"
 #include "runtime/gpu.h"
 #include "runtime/isa.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::tools {
 

@@ -1,3 +1,4 @@
+/// Accepting other tools' spellings of flags, by rewriting the arguments before CLI11 parses them.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -1,3 +1,4 @@
+/// Showing the progress of a long command.
 #pragma once
 
 #include <string_view>

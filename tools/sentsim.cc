@@ -10,7 +10,7 @@
 #include "io/stream/output-guard.h"
 #include "io/stream/output.h"
 #include "output-checks.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::tools {
 namespace {

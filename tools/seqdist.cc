@@ -55,7 +55,7 @@ SequenceOptions OptionsFrom(const SeqdistFlags& flags) {
     options.tcrdist.distance_cap = TcrdistOptions::kNoCap;
   } else if (!cap.empty()) {
     options.tcrdist.distance_cap =
-        detail::WithPlace("--distance-cap", [&] { return detail::ToNumber<int32>(cap); });
+        detail::WithLocation("--distance-cap", [&] { return detail::ToNumber<int32>(cap); });
   }
   return options;
 }
@@ -131,7 +131,7 @@ void RunSeqdist(SeqdistFlags flags) {
     if (!found) found = SequenceDistances(rows, columns, options);
     if (!flags.nearest.empty()) nearest = NearestDistances(rows, columns, options.metric);
   };
-  detail::WithPlace(flags.in, [&] { flags.device.Compute(search); });
+  detail::WithLocation(flags.in, [&] { flags.device.Compute(search); });
   const SparseDistances& distances = found.value();
   if (!flags.clusters.empty()) clusters = Clusters(distances);
 

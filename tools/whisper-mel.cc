@@ -63,7 +63,7 @@ void WriteWhisperTable(const WhisperFlags& flags, const WhisperMel& mel) {
   int64 done = 0;
   for (; !in.Done(); in.Next()) {
     const std::string name = detail::Quote(in.Key());
-    detail::WithPlace(name, [&] { ConvertForWhisper(name, &in.Value()); });
+    detail::WithLocation(name, [&] { ConvertForWhisper(name, &in.Value()); });
     try {
       mel.NumFrames(in.Value().samples.NumCols());
     } catch (const Error& error) {
@@ -92,7 +92,7 @@ void RunWhisperMel(const WhisperFlags& flags) {
   Audio audio = std::filesystem::exists(flags.in, ignored)
                     ? ReadAudio(flags.in)
                     : ReadObject<Audio>(flags.in, flags.pipes.Allowed());
-  const Matrix<float> features = detail::WithPlace(flags.in, [&] {
+  const Matrix<float> features = detail::WithLocation(flags.in, [&] {
     ConvertForWhisper(flags.in, &audio);
     return ComputeWhisperMel(mel, audio);
   });

@@ -48,7 +48,7 @@ MatrixView<Real, kOnDevice> MatrixOf(const Array& array) {
   return {DataOf<Real>(array), rows, cols, cols};
 }
 
-/// Calls use<Real, kOnDevice>(), with the array's precision and place.
+/// Calls use<Real, kOnDevice>(), with the array's precision and device.
 template <class Use>
 auto ByKindOf(const Array& array, Use use) {
   if (array.dtype() == nb::dtype<float>()) {

@@ -1,3 +1,4 @@
+/// The scope around each call from Python into the library: the GIL, Ctrl-C and the CUDA stream.
 #pragma once
 
 #include <memory>

@@ -15,16 +15,17 @@ struct LentMatrix {
   using SpaceType = Space;
 
   void Resize(int32 rows, int32 cols, MatrixResizeType /*resize*/, MatrixStrideType /*stride*/) {
-    if (int64{rows} * cols != room) detail::Fail("the features do not fit their array");
+    if (int64{rows} * cols != capacity) detail::Fail("the features do not fit their array");
     view = {view.data, {rows, cols}, cols};
   }
   const detail::View<float>& View() const { return view; }
 
   detail::View<float> view;
-  int64 room = 0;
+  int64 capacity = 0;
 };
 
-/// Samples, and room for their features. Each array is one signal, or has one in each row.
+/// Samples, and the array that gets their features. Each array is one signal, or has one in each
+/// row.
 using Clips = std::vector<std::pair<Array, Array>>;
 
 template <class Space>
@@ -36,9 +37,10 @@ void Extract(const FeatureExtractor& extractor, const Clips& clips, SampleScale 
   for (const auto& [samples, features] : clips) {
     const auto [rows, length] = ShapeOf(samples);
     for (int64 r = 0; r < rows; ++r) {
-      const auto room = static_cast<int64>(features.size()) / rows;
+      const auto capacity = static_cast<int64>(features.size()) / rows;
       signals.emplace_back(Samples(DataOf<float>(samples) + r * length, length), scale, seed++);
-      out.push_back({{const_cast<float*>(DataOf<float>(features)) + r * room, {}, 0}, room});
+      out.push_back(
+          {{const_cast<float*>(DataOf<float>(features)) + r * capacity, {}, 0}, capacity});
     }
   }
   extractor.Compute(signals, &out);

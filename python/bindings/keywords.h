@@ -1,3 +1,4 @@
+/// Filling the library's option structs from Python's keyword arguments.
 #pragma once
 
 #include <fmt/core.h>

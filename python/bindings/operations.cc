@@ -26,7 +26,7 @@ void PnormDeriv(const Array& x, const Array& y, const std::optional<Array>& grad
 float Precondition(OnlinePreconditioner& preconditioner, const Array& x, const Array& out,
                    uintptr_t stream) {
   const Call call(stream);
-  const detail::InterruptScope unbroken(nullptr);  // Or half an update would stay.
+  const detail::InterruptScope unbroken(nullptr);  // Otherwise half an update would stay.
   if (IsOnDevice(out)) {
     CuSubMatrix<float> result = MatrixOf<float, true>(out);
     result.CopyFromMat(MatrixOf<float, true>(x));

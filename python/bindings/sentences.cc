@@ -19,7 +19,7 @@ detail::RawText TextOf(const Lines& lines, bool verbatim) {
   return text;
 }
 
-/// The places in `vocab` of each line's words. Unknown ones are dropped.
+/// The indexes in `vocab` of each line's words. Unknown ones are dropped.
 std::vector<std::vector<int32>> LookUp(const Lines& lines, const Lines& vocab, bool verbatim) {
   const Call call(kOnHost);
   detail::KeptWords words;

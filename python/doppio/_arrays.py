@@ -21,7 +21,7 @@ Path: TypeAlias = str | os.PathLike[str]
 _DLPACK_HOST_DEVICES = (1, 3)  # Plain memory, and pinned.
 
 
-class Place:
+class Backend:
     """A library, and a device. This one is NumPy's."""
 
     name = "NumPy"
@@ -56,7 +56,7 @@ class Place:
         return self.stream() or 0
 
 
-class _Torch(Place):
+class _Torch(Backend):
     def __init__(self, device: Any) -> None:
         if device.type not in ("cpu", "cuda"):
             raise TypeError(f"a tensor is on {device}, but must be on the CPU or a CUDA device")
@@ -91,7 +91,7 @@ class _Torch(Place):
         return int(self._torch._C._cuda_getCurrentRawStream(self.gpu_id))
 
 
-class _Cupy(Place):
+class _Cupy(Backend):
     def __init__(self, gpu_id: int) -> None:
         self.name = f"CuPy on GPU {gpu_id}"
         self._cupy = sys.modules["cupy"]
@@ -119,9 +119,9 @@ class _Cupy(Place):
         return int(self._cupy.cuda.get_current_stream().ptr)
 
 
-NUMPY = Place()
-_torch_place = functools.cache(_Torch)
-_cupy_place = functools.cache(_Cupy)
+NUMPY = Backend()
+_torch_backend = functools.cache(_Torch)
+_cupy_backend = functools.cache(_Cupy)
 
 
 @functools.cache
@@ -133,14 +133,14 @@ def library_of(kind: type) -> str | None:
     return None
 
 
-def place_of(x: Any) -> Place:
+def backend_of(x: Any) -> Backend:
     library = library_of(x.__class__)
     if library == "numpy":
         return NUMPY
     if library == "torch":
-        return _torch_place(x.device)
+        return _torch_backend(x.device)
     if library == "cupy":
-        return _cupy_place(x.device.id)
+        return _cupy_backend(x.device.id)
     if hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
         raise TypeError(
             f"a {type(x).__name__} on a device must first go through torch.from_dlpack or"
@@ -149,12 +149,12 @@ def place_of(x: Any) -> Place:
     return NUMPY
 
 
-def shared_place(arrays: Sequence[Any]) -> Place:
-    place = place_of(arrays[0]) if arrays else NUMPY
+def shared_backend(arrays: Sequence[Any]) -> Backend:
+    backend = backend_of(arrays[0]) if arrays else NUMPY
     for x in arrays[1:]:
-        if (other := place_of(x)) is not place:
-            raise TypeError(f"the arrays must be of one kind, not of {place.name} and {other.name}")
-    return place
+        if (other := backend_of(x)) is not backend:
+            raise TypeError(f"the arrays must be of one kind, not of {backend.name} and {other.name}")
+    return backend
 
 
 @functools.cache
@@ -172,16 +172,16 @@ def real_dtype(dtype: Any) -> str | None:
 
 
 def take(
-    place: Place, x: Any, what: str, dtype: str | None = None, ndim: int | None = None
+    backend: Backend, x: Any, what: str, dtype: str | None = None, ndim: int | None = None
 ) -> Array:
     """Checks and converts an argument, to `dtype` or else the precision that suits it."""
-    x = place.as_array(x)
+    x = backend.as_array(x)
     suited = real_dtype(x.dtype)
     if suited is None:
         raise TypeError(f"{what} must hold real numbers, not {dtype_name(x.dtype)}")
     if x.ndim != ndim if ndim else x.ndim == 0:
         raise ValueError(f"{what} has the shape {tuple(x.shape)}, but must be {ndim or 'N'}-D")
-    return place.convert(x, dtype or suited)
+    return backend.convert(x, dtype or suited)
 
 
 def to_host(x: Any) -> Any:
@@ -189,4 +189,4 @@ def to_host(x: Any) -> Any:
     if library_of(x.__class__) == "torch":
         x = x.detach().cpu()
         return (x.float() if dtype_name(x.dtype) == "bfloat16" else x).numpy()
-    return np.asarray(x) if place_of(x) is NUMPY else x.get()
+    return np.asarray(x) if backend_of(x) is NUMPY else x.get()

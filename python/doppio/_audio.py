@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import NUMPY, Array, Path, Place, dtype_name, take
+from ._arrays import NUMPY, Array, Path, Backend, dtype_name, take
 
 _MOST_CHANNELS = 8
 _MOST_OVERLOAD = 16  # Floats may pass full scale, but not by 24 dB.
@@ -34,8 +34,8 @@ def is_list_of_signals(x: object) -> bool:
     return isinstance(x, (list, tuple)) and not (x and isinstance(x[0], numbers.Number))
 
 
-def _check_scale(place: Place, samples: Array, what: str, unit: bool) -> None:
-    peak = _core.peak(place.lend(samples))
+def _check_scale(backend: Backend, samples: Array, what: str, unit: bool) -> None:
+    peak = _core.peak(backend.lend(samples))
     if peak > _MOST_OVERLOAD * (1 if unit else 32768) and math.isfinite(peak):
         assumed, way_out = ("1", "divide by 32768") if unit else ("32768", "scale it to that")
         raise ValueError(
@@ -50,25 +50,25 @@ def _check_scale(place: Place, samples: Array, what: str, unit: bool) -> None:
 
 
 def take_samples(
-    place: Place, x: Any, what: str, dtype: str, unit: bool, is_assumed: bool
+    backend: Backend, x: Any, what: str, dtype: str, unit: bool, is_assumed: bool
 ) -> Array:
     """One signal, or one in each row. If full scale is to be 1, integers are scaled to that.
 
     A scale that is only assumed is checked, but not on a GPU, where that would mean a wait.
     """
-    if place is NUMPY and not isinstance(x, np.ndarray):
+    if backend is NUMPY and not isinstance(x, np.ndarray):
         if isinstance(x, (str, os.PathLike)):
             raise TypeError(f"{what} must be an array; doppio.read_audio makes one from a file")
         x = np.asarray(x)
-    samples = take(place, x, what, dtype)
+    samples = take(backend, x, what, dtype)
     if x.ndim != 1 and (x.ndim > 2 or 0 < x.shape[1] <= _MOST_CHANNELS < x.shape[0]):
         raise ValueError(
             f"{what} has the shape {tuple(x.shape)}, but must be (samples,) or (batch, samples);"
             " pick or mix the channels first"
         )
     if not unit or samples is x or "float" in (name := dtype_name(x.dtype)):
-        if is_assumed and place.gpu_id is None:
-            _check_scale(place, samples, what, unit)
+        if is_assumed and backend.gpu_id is None:
+            _check_scale(backend, samples, what, unit)
         return samples
     if name != "int16":
         raise TypeError(f"{what} is {name}, but must be int16, or floats with a full scale of 1")

@@ -6,7 +6,7 @@ import functools
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
-from ._arrays import Array, place_of, shared_place
+from ._arrays import Array, backend_of, shared_backend
 from ._audio import is_list_of_signals, take_samples
 from ._options import choose
 
@@ -71,21 +71,21 @@ def _extract(
 
     def prepare(x: Any) -> tuple[Array, Array]:
         """The converted samples, and an array for their features."""
-        signal = take_samples(place, x, "samples", "float32", unit, scale is None)
+        signal = take_samples(backend, x, "samples", "float32", unit, scale is None)
         *batch, length = signal.shape
         frames = extractor.num_frames(length)
         shape = (extractor.dim, frames) if is_whisper else (frames, extractor.dim)
-        return signal, place.empty(signal, *batch, *shape)
+        return signal, backend.empty(signal, *batch, *shape)
 
     if is_list_of_signals(samples):
-        place = shared_place(samples)
+        backend = shared_backend(samples)
         pairs = [prepare(each) for each in samples]
-        lent = [(place.lend(signal), place.lend(result)) for signal, result in pairs]
-        extractor.compute(lent, unit, seed, place.stream())
+        lent = [(backend.lend(signal), backend.lend(result)) for signal, result in pairs]
+        extractor.compute(lent, unit, seed, backend.stream())
         return [result for _, result in pairs]
-    place = place_of(samples)
+    backend = backend_of(samples)
     signal, result = prepare(samples)
-    extractor.compute([(place.lend(signal), place.lend(result))], unit, seed, place.stream())
+    extractor.compute([(backend.lend(signal), backend.lend(result))], unit, seed, backend.stream())
     return result
 
 

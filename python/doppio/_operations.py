@@ -3,7 +3,7 @@
 import threading
 
 from . import _core
-from ._arrays import Array, dtype_name, place_of, shared_place, take
+from ._arrays import Array, dtype_name, backend_of, shared_backend, take
 
 
 def group_pnorm(x: Array, group_size: int, p: float = 2.0) -> Array:
@@ -15,17 +15,17 @@ def group_pnorm(x: Array, group_size: int, p: float = 2.0) -> Array:
         p: 0 or more. 0 counts the elements that are not zero, and `math.inf` gives the largest
             magnitude.
     """
-    place = place_of(x)
+    backend = backend_of(x)
     if getattr(x, "requires_grad", False):
         from ._autograd import GroupPnorm
 
         return GroupPnorm.apply(x, group_size, p)
-    x = take(place, x, "x")
+    x = take(backend, x, "x")
     *rows, width = x.shape
     if group_size < 1 or width % group_size != 0:
         raise ValueError(f"the last axis has {width} elements: no groups of {group_size} fill that")
-    y = place.empty(x, *rows, width // group_size)
-    _core.group_pnorm(place.lend(x), place.lend(y), p, place.stream())
+    y = backend.empty(x, *rows, width // group_size)
+    _core.group_pnorm(backend.lend(x), backend.lend(y), p, backend.stream())
     return y
 
 
@@ -37,19 +37,19 @@ def group_pnorm_deriv(x: Array, y: Array, p: float = 2.0, grad: Array | None = N
         y: The output.
         grad: If given, a gradient with respect to `y`. The result is then that with respect to `x`.
     """
-    place = shared_place((x, y) if grad is None else (x, y, grad))
-    x = take(place, x, "x")
+    backend = shared_backend((x, y) if grad is None else (x, y, grad))
+    x = take(backend, x, "x")
     dtype = dtype_name(x.dtype)
-    y = take(place, y, "y", dtype, x.ndim)
+    y = take(backend, y, "y", dtype, x.ndim)
     if x.shape[:-1] != y.shape[:-1] or x.shape[-1] < y.shape[-1] or x.shape[-1] > 0 == y.shape[-1]:
         raise ValueError(f"x of the shape {tuple(x.shape)} cannot give y of {tuple(y.shape)}")
     if grad is not None:
-        grad = take(place, grad, "grad", dtype)
+        grad = take(backend, grad, "grad", dtype)
         if grad.shape != y.shape:
             raise ValueError(f"grad has the shape {tuple(grad.shape)}, but y has {tuple(y.shape)}")
-        grad = place.lend(grad)
-    out = place.empty(x, *x.shape)
-    _core.group_pnorm_deriv(place.lend(x), place.lend(y), grad, place.lend(out), p, place.stream())
+        grad = backend.lend(grad)
+    out = backend.empty(x, *x.shape)
+    _core.group_pnorm_deriv(backend.lend(x), backend.lend(y), grad, backend.lend(out), p, backend.stream())
     return out
 
 
@@ -95,10 +95,10 @@ class OnlinePreconditioner:
         The last axis is the width, and all others count as rows. If `x` holds an infinity or a
         NaN, it comes back as it is and nothing is learnt, so a gradient scaler can skip the step.
         """
-        place = place_of(x)
-        x = take(place, x, "x", "float32")
-        out = place.empty(x, *x.shape)
-        stream = place.device_stream()
+        backend = backend_of(x)
+        x = take(backend, x, "x", "float32")
+        out = backend.empty(x, *x.shape)
+        stream = backend.device_stream()
         with self._lock:
-            self.gamma = self._state.precondition(place.lend(x), place.lend(out), stream)
+            self.gamma = self._state.precondition(backend.lend(x), backend.lend(out), stream)
         return out

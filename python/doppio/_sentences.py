@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import NUMPY, Array, Path, Place, dtype_name, place_of, take, to_host
+from ._arrays import NUMPY, Array, Path, Backend, dtype_name, backend_of, take, to_host
 from ._options import choose
 
 _Text: TypeAlias = Iterable[str] | Iterable[Iterable[int]]
@@ -113,13 +113,13 @@ def _prepare(
     weights: _Weights | None,
     vocab: Iterable[str] | None,
     dtype: Any,
-) -> tuple[_core.Sentences, Place, Array, str]:
-    """The sentences, the table of words with its place, and the result's precision."""
+) -> tuple[_core.Sentences, Backend, Array, str]:
+    """The sentences, the table of words with its backend, and the result's precision."""
     if (vectors is None) == (wordsim is None):
         raise TypeError("give either vectors or wordsim")
     name, table = ("wordsim", wordsim) if vectors is None else ("vectors", vectors)
-    place = place_of(table)
-    table = take(place, table, name, ndim=2)
+    backend = backend_of(table)
+    table = take(backend, table, name, ndim=2)
     if not isinstance(sentences, Sentences):
         weights = np.ones(len(table)) if weights is None else weights
         sentences = Sentences(sentences, weights, vocab=vocab)
@@ -128,7 +128,7 @@ def _prepare(
     wanted = table.dtype if dtype is None else dtype
     wanted = np.dtype(wanted) if isinstance(wanted, (type, str)) else wanted
     precision = choose("dtype", dtype_name(wanted), {"float32": "float32", "float64": "float64"})
-    return sentences._bags, place, table, precision
+    return sentences._bags, backend, table, precision
 
 
 def sentence_similarity(
@@ -153,9 +153,9 @@ def sentence_similarity(
     Returns:
         A symmetric array, of the same kind as `vectors` or `wordsim`. An empty sentence has 0.
     """
-    bags, place, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
-    out = place.empty(place.convert(table[:0], precision), len(bags), len(bags))
-    bags.similarities(place.lend(table), wordsim is None, place.lend(out), place.device_stream())
+    bags, backend, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
+    out = backend.empty(backend.convert(table[:0], precision), len(bags), len(bags))
+    bags.similarities(backend.lend(table), wordsim is None, backend.lend(out), backend.device_stream())
     return out
 
 
@@ -174,8 +174,8 @@ def nearest_sentences(
     The other arguments are as for `sentence_similarity`, but memory does not grow with the square
     of the sentences. The best comes first, and ties go by index.
     """
-    bags, place, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
+    bags, backend, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
     find = bags.nearest_float32 if precision == "float32" else bags.nearest_float64
-    indices, values = find(place.lend(table), wordsim is None, top_k, place.device_stream())
+    indices, values = find(backend.lend(table), wordsim is None, top_k, backend.device_stream())
     shape = len(bags), len(indices) // len(bags)
-    return place.from_numpy(indices.reshape(shape)), place.from_numpy(values.reshape(shape))
+    return backend.from_numpy(indices.reshape(shape)), backend.from_numpy(values.reshape(shape))

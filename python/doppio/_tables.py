@@ -66,7 +66,7 @@ class RandomAccessTableReader:
 
     def _ask(self, question: Callable[[_core.Index], Any]) -> Any:
         with self._lock:
-            # A forked process shares its parent's place in the file, and a call that fails may
+            # A forked process shares its parent's position in the file, and a call that fails may
             # leave that within an entry.
             index, self._index = self._index, None
             if index is None or self._process != os.getpid():

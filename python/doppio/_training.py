@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Path, place_of, take
+from ._arrays import Array, Path, backend_of, take
 from ._audio import take_samples
 from ._device import use_gpu
 from ._features import mfcc
@@ -130,10 +130,10 @@ class Model:
         """
         if not self._net.normalized_globally:
             raise ValueError("only a model that was trained on audio with cmvn='global' has this")
-        place = place_of(samples)
-        samples = take_samples(place, samples, "samples", "float32", True, True)
+        backend = backend_of(samples)
+        samples = take_samples(backend, samples, "samples", "float32", True, True)
         frames = mfcc(samples, scale="unit", sample_frequency=self.sample_rate)
-        self._net.normalize(place.lend(frames), place.stream())
+        self._net.normalize(backend.lend(frames), backend.stream())
         return frames
 
     def compute(self, features: Array) -> Array:
@@ -142,15 +142,15 @@ class Model:
         The first and last frames stand in for the context beyond the ends. A model of audio takes
         normalised MFCCs, such as those of `features`.
         """
-        place = place_of(features)
-        features = take(place, features, "features", "float32", ndim=2)
+        backend = backend_of(features)
+        features = take(backend, features, "features", "float32", ndim=2)
         if features.shape[1] != self.input_dim:
             raise ValueError(f"there are {features.shape[1]} features, not {self.input_dim}")
         # Normalised features have a mean square near 1, and raw MFCCs near 200.
         if self.sample_rate > 0 and len(features) > 0 and float((features**2).mean()) > 25:
             raise ValueError("the features are not normalised; model.features(samples) makes them")
-        out = place.empty(features, len(features), len(self.labels))
-        self._net.compute(place.lend(features), place.lend(out), place.device_stream())
+        out = backend.empty(features, len(features), len(self.labels))
+        self._net.compute(backend.lend(features), backend.lend(out), backend.device_stream())
         return out
 
     def evaluate(

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Path, place_of, shared_place, to_host
+from ._arrays import Array, Path, backend_of, shared_backend, to_host
 from ._audio import is_list_of_signals, read_audio, take_samples
 from ._device import use_gpu
 from ._errors import Error
@@ -110,7 +110,7 @@ def _signals(x: Any) -> list[Any] | None:
 
 def _take(x: Any, what: str) -> Array:
     """The library checks the scale, on either device."""
-    return take_samples(place_of(x), x, what, "float64", unit=True, is_assumed=False)
+    return take_samples(backend_of(x), x, what, "float64", unit=True, is_assumed=False)
 
 
 def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Array, int]:
@@ -150,8 +150,8 @@ def _score_arrays(
             first, second, rate = np.empty(0), np.empty(0), 0
         signals += [first, second]
         rates.append(rate)
-    stream = shared_place([x for x in signals if place_of(x).gpu_id is not None]).device_stream()
-    lent = [place_of(x).lend(x) for x in signals]
+    stream = shared_backend([x for x in signals if backend_of(x).gpu_id is not None]).device_stream()
+    lent = [backend_of(x).lend(x) for x in signals]
     fields = scorer.score_arrays(lent[::2], lent[1::2], rates, stream)
     results = [VisqolResult(*each) for each in fields]
     for index, cause in failures.items():
@@ -221,10 +221,10 @@ def visqol(
     for index, result in enumerate(results):
         result.reference_filepath, result.degraded_filepath = paths[index]
         if result.error and not keep_errors:
-            places = [] if batch is None else [f"pair {index}"]
+            location = [] if batch is None else [f"pair {index}"]
             if names := " and ".join(filter(None, paths[index])):
-                places.append(names)
-            raise Error(": ".join([*places, result.error]))
+                location.append(names)
+            raise Error(": ".join([*location, result.error]))
         for message in result.warnings:
             warnings.warn(message, stacklevel=2)
     return results[0] if batch is None else results

@@ -1,3 +1,4 @@
+/// Throwing errors with formatted messages, and adding a location to those that pass by.
 #pragma once
 
 #include <fmt/core.h>
@@ -14,15 +15,15 @@ template <class Exception = Error, class... Args>
   throw Exception(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Runs `body`, and puts `place` (a file, a line) in front of the message of what it throws.
+/// Runs `body`, and puts `location` (a file, a line) in front of the message of what it throws.
 template <class Body>
-auto WithPlace(std::string_view place, Body body) {
+auto WithLocation(std::string_view location, Body body) {
   try {
     return body();
   } catch (const OutOfMemoryError& error) {
-    Fail<OutOfMemoryError>("{}: {}", place, error.what());
+    Fail<OutOfMemoryError>("{}: {}", location, error.what());
   } catch (const Error& error) {
-    Fail("{}: {}", place, error.what());
+    Fail("{}: {}", location, error.what());
   }
 }
 

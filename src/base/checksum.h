@@ -1,3 +1,4 @@
+/// The checksum of checkpoints and training data.
 #pragma once
 
 #include <zlib.h>

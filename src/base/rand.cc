@@ -23,7 +23,8 @@ int32 RandInt(int32 low, int32 high, RandomState* state) {
   DOPPIO_CHECK(low <= high, "there is no number from {} to {}", low, high);
   const uint64 count = int64{high} - low + 1;
   uint64 bits = Rand(state);
-  if (count > kOutcomes >> 10) bits = bits * kOutcomes + Rand(state);  // Or low ones are favoured.
+  if (count > kOutcomes >> 10)
+    bits = bits * kOutcomes + Rand(state);  // Otherwise low numbers would be favoured.
   return static_cast<int32>(low + static_cast<int64>(bits % count));
 }
 

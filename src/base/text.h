@@ -1,3 +1,4 @@
+/// Trimming, splitting, normalising and quoting text, and parsing numbers.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,7 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view Trim(std::string_view text);
 
-/// Of the ASCII letters.
+/// Changes only the ASCII letters.
 DOPPIO_INTERNAL std::string LowerCase(std::string_view text);
 
 /// Only the ASCII letters and digits, in lower case, so that CDR3.aa and cdr3_aa are one name.
@@ -22,7 +23,7 @@ std::string BareName(std::string_view text);
 
 bool IsUtf8(std::string_view text);
 
-/// These two take UTF-8 in any script, and give Unicode's composed normal form, NFC. Other bytes
+/// These two take UTF-8 in any script, and return Unicode's composed normal form, NFC. Other bytes
 /// come back as they are.
 DOPPIO_INTERNAL std::string Normalized(std::string_view text);
 std::string NormalizedLowerCase(std::string_view text);
@@ -38,7 +39,7 @@ DOPPIO_INTERNAL std::vector<std::string_view> Split(std::string_view text,
 template <class Number>
 DOPPIO_INTERNAL std::optional<Number> ParseNumber(std::string_view text);
 
-/// The same, but it throws if there is none.
+/// As ParseNumber, but it throws if `text` is no such number.
 template <class Number>
 DOPPIO_INTERNAL Number ToNumber(std::string_view text);
 

@@ -84,7 +84,7 @@ void CuBlockMatrix<Real>::Read(std::istream& in, bool binary) {
   CheckLength(__func__, count);
   std::vector<CuMatrix<Real>> blocks;
   for (int32 i = 0; i < count; ++i)
-    WithPlace(fmt::format("block {}", i), [&] { blocks.emplace_back().Read(in, binary); });
+    WithLocation(fmt::format("block {}", i), [&] { blocks.emplace_back().Read(in, binary); });
   if (has_tokens) ExpectToken(in, binary, "</CuBlockMatrix>");
   *this = std::move(blocks);
 }

@@ -63,8 +63,8 @@ void CuDevice::SelectGpuId(const std::string& use_gpu) {
     TryToSelect(std::nullopt);
     return;
   }
-  detail::WithPlace("a GPU was asked for, but none can be used",
-                    [&] { use_gpu == "wait" ? StartWhenFree() : gpu::Start(); });
+  detail::WithLocation("a GPU was asked for, but none can be used",
+                       [&] { use_gpu == "wait" ? StartWhenFree() : gpu::Start(); });
   detail::SetDeviceOnGpu(true);
 }
 

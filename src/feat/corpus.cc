@@ -40,7 +40,8 @@ Audio Decode(const StreamName& recording) {
   return std::move(*static_cast<Audio*>(audio.get()));
 }
 
-/// The next few, from `first`: one for each thread, and more while they are short.
+/// The next batch of recordings, from `first` on: one for each thread, and more while they are
+/// short.
 std::vector<Audio> DecodeSome(const DataDir& dir, size_t first) {
   constexpr int64 kEnoughSamples = int64{1} << 24;
   std::vector<Audio> some;
@@ -56,14 +57,14 @@ std::vector<Audio> DecodeSome(const DataDir& dir, size_t first) {
 }
 
 SubVector<float> SamplesOf(const Utterance& utterance, const Audio& audio) {
-  return WithPlace(utterance.place, [&] {
+  return WithLocation(utterance.location, [&] {
     const int32 channel = utterance.segment.ChannelAmong(audio.samples.NumRows());
     const SampleRange range = utterance.segment.Locate(audio.sample_rate, audio.samples.NumCols());
     return audio.samples.Row(channel).Range(range.first, range.count);
   });
 }
 
-/// The name of those that share its statistics.
+/// A name that is equal for the utterances that share their statistics.
 std::string GroupOf(const Utterance& utterance, CorpusOptions::Scope scope) {
   if (scope == CorpusOptions::kGlobal) return "";
   return scope == CorpusOptions::kSpeaker ? utterance.speaker : utterance.id;
@@ -97,7 +98,7 @@ void ComputeMfccs(const DataDir& dir, CorpusOptions::Scope scope, CommonRate* ra
     }
     MfccOptions options;
     options.frame = {.sample_frequency = static_cast<float>(rate->Rate()), .dither = 0};
-    if (!mfcc) WithPlace(dir.recordings.front().text, [&] { mfcc.emplace(options); });
+    if (!mfcc) WithLocation(dir.recordings.front().text, [&] { mfcc.emplace(options); });
     std::vector<Matrix<float>> results;
     mfcc.value().ComputeOnDevice(signals, &results);
     for (size_t i = 0; i < owners.size(); ++i) take(owners[i], results[i]);
@@ -108,7 +109,7 @@ void ComputeMfccs(const DataDir& dir, CorpusOptions::Scope scope, CommonRate* ra
   }
 }
 
-/// Of features, whose rows have no gaps.
+/// All the elements of a matrix of features, whose rows have no gaps.
 std::span<float> ElementsOf(const Matrix<float>& features) {
   return {features.View().data, static_cast<size_t>(features.View().shape.Size())};
 }
@@ -126,11 +127,11 @@ CorpusAudio ComputeCorpus(const DataDir& dir, const CorpusOptions& options,
   }
   Checksum checksum;
   ScratchFile scratch(scratch_dir);
-  std::vector<std::pair<int64, int32>> places(dir.utterances.size());  // offset, frames
+  std::vector<std::pair<int64, int32>> extents(dir.utterances.size());  // offset, frames
   std::map<std::string, Matrix<double>> stats;
   ComputeMfccs(dir, options.scope, &rate, &checksum, [&](size_t i, const Matrix<float>& features) {
     AccumulateCmvnStats(features, &stats[GroupOf(dir.utterances[i], options.scope)]);
-    places[i] = {scratch.Size(), features.NumRows()};
+    extents[i] = {scratch.Size(), features.NumRows()};
     scratch.Append(ElementsOf(features));
   });
   if (scratch.Size() == 0) {
@@ -138,12 +139,12 @@ CorpusAudio ComputeCorpus(const DataDir& dir, const CorpusOptions& options,
   }
 
   if (options.global_stats.NumRows() > 0) stats[""] = options.global_stats;
-  for (size_t i = 0; i < places.size(); ++i) {
+  for (size_t i = 0; i < extents.size(); ++i) {
     const Utterance& utterance = dir.utterances[i];
-    const auto [offset, frames] = places[i];
+    const auto [offset, frames] = extents[i];
     if (frames == 0) {
-      Warn(fmt::format("{}: skipping {}, which is shorter than one frame (25 ms)", utterance.place,
-                       Quote(utterance.id)));
+      Warn(fmt::format("{}: skipping {}, which is shorter than one frame (25 ms)",
+                       utterance.location, Quote(utterance.id)));
       continue;
     }
     Matrix<float> features(frames, MfccOptions().num_ceps, kUndefined, kStrideEqualNumCols);

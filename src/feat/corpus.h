@@ -1,3 +1,4 @@
+/// Computing the normalised MFCCs of a whole data directory, for training and scoring.
 #pragma once
 
 #include <functional>

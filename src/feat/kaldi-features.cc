@@ -65,7 +65,8 @@ MelPlan PlanFrames(const FrameOptions& frame) {
   return plan;
 }
 
-/// As far as the filters' logarithms, and the energy in the first or last of `dim` columns.
+/// The recipe as far as the filters' logarithms, with the energy in the first or last of `dim`
+/// columns.
 template <class Options>
 MelRecipe SharedRecipe(const Options& options, int64 dim) {
   const FrameOptions& frame = options.frame;

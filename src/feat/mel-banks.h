@@ -1,3 +1,4 @@
+/// The mel filters of Kaldi's features.
 #pragma once
 
 #include "doppio/feat/kaldi-options.h"

@@ -1,3 +1,4 @@
+/// The link between a FeatureExtractor and the Mel engine: framing, transfers and launches.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,8 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
   const kernels::MelPlan& Plan() const { return tables_.plan; }
   kernels::MelClip Frame(int32 num_samples) const { return framing_(num_samples); }
 
-  /// Each clip has been framed and given its output. The rest comes from its signal.
+  /// Computes the features of a group. The caller has set each clip's framing and output, and this
+  /// takes the samples from its signal.
   void Run(Host space, const Signal* signals, kernels::MelGroup group) const;
   void Run(Device space, const Signal* signals, kernels::MelGroup group) const;
   /// The outputs must have no gaps.
@@ -31,7 +33,7 @@ class MelProgram : public std::enable_shared_from_this<MelProgram> {
   void Bind(const Signal* signals, kernels::MelGroup* group) const;
   /// Copies the samples that the work cannot read where they are, and returns their new home.
   Buffer Fetch(bool to_device, Device space, const Signal* signals, kernels::MelGroup* group) const;
-  /// The caller holds its mutex.
+  /// The caller must hold copier_mutex_.
   BulkCopier& Copier() const { return copier_ ? *copier_ : copier_.emplace(); }
   kernels::MelPlan GpuPlan(Device space) const;
 

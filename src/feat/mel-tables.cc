@@ -13,9 +13,9 @@ using kernels::FftStage;
 using kernels::MelPlan;
 using kernels::MelTaps;
 
-/// exp(-2 pi i turns)
-Cell<float> Root(double turns) {
-  const double angle = 2 * std::numbers::pi * turns;
+/// exp(-2 pi i cycles)
+Cell<float> Root(double cycles) {
+  const double angle = 2 * std::numbers::pi * cycles;
   return {static_cast<float>(std::cos(angle)), static_cast<float>(-std::sin(angle))};
 }
 
@@ -79,7 +79,7 @@ std::vector<kernels::MirroredBins> MirrorBins(const MelPlan& plan) {
   return pairs;
 }
 
-/// From that term on. Those beyond the filter's end have no weight.
+/// A filter's taps from that term on. Those beyond the filter's end have no weight.
 MelTaps TapsOf(const MelPlan& plan, const MelFilter& filter, int32 first) {
   const auto last = static_cast<int32>(filter.weights.size()) - 1;
   MelTaps taps{};

@@ -1,3 +1,4 @@
+/// Building the window, FFT and filter tables that the Mel engine reads.
 #pragma once
 
 #include <vector>
@@ -14,7 +15,7 @@ struct MelFilter {
 
 /// What a kind of features asks of the Mel engine.
 struct MelRecipe {
-  kernels::MelPlan plan{};  ///< but for its stages, its counts of filters and cells, and its tables
+  kernels::MelPlan plan{};  ///< MelTables fills in the stages, the counts and the tables
   std::vector<double> window;
   std::vector<MelFilter> filters;
   std::vector<float> cosines;

@@ -1,3 +1,4 @@
+/// Binary search that runs on both devices.
 #pragma once
 
 #include "doppio/base/types.h"

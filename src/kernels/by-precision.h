@@ -1,3 +1,4 @@
+/// Choosing between the float and double functions of BLAS and its like.
 #pragma once
 
 #include <type_traits>

@@ -1,3 +1,4 @@
+/// Fast integer division, for finding a row and a column from an index.
 #pragma once
 
 #include "doppio/base/types.h"
@@ -26,7 +27,7 @@ class Divider {
     return Correct(static_cast<uint32>(n), quotient);
   }
 
-  /// The same in fewer steps, for an n of 32 bits.
+  /// Divides in fewer steps, for an n of 32 bits.
   DOPPIO_HD Result Divide(uint32 n) const {
     return Correct(n, static_cast<uint32>(n * (inverse_ >> 32) >> 32));
   }

@@ -125,19 +125,19 @@ void ReduceRows(Space space, Op op, Finish finish, T* out, Shape shape, In... in
   DispatchReduce(space, ReduceRowsEngine{}, op, finish, out, shape.rows, shape, in...);
 }
 
-/// The same over each column, with finish(result, out + c).
+/// Reduces op(in(r, c)...) over each column of `shape`, and calls finish(result, out + c).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceCols(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
   DispatchReduce(space, ReduceColsEngine{}, op, finish, out, shape.cols, shape, in...);
 }
 
-/// The same over each run of `group` columns, with finish(result, &out(r, g)).
+/// Reduces op(in(r, c)...) over each run of `group` columns, and calls finish(result, &out(r, g)).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceGroups(Space space, Op op, Finish finish, View<T> out, int32 group, In... in) {
   if (out.shape.Size() > 0) Dispatch(space, ReduceGroupsEngine{}, op, finish, out, group, in...);
 }
 
-/// The same over all elements. Waits for the result.
+/// Reduces op(in(r, c)...) over all elements, and waits for the result.
 template <class Space, class Op, class... In>
 typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
   CheckMayWait(space);
@@ -147,7 +147,7 @@ typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
   return result;
 }
 
-/// The same, into the space's own memory, with no wait.
+/// As ReduceAll, but it leaves the result in the space's own memory, and does not wait.
 template <class Space, class Op, class... In>
 void ReduceAllInto(Space space, Op op, typename Op::State* out, Shape shape, In... in) {
   const Total<typename Op::State> total{out, /*on_host=*/false};

@@ -81,7 +81,7 @@ class Snapshots {
     return Overlap(destination, in) ? Copy(in) : in;
   }
 
-  /// The same for a call that reads each element before it writes that one, so that the input may
+  /// As above, for a call that reads each element before it writes that one, so that the input may
   /// also be exactly the destination.
   template <class T, class U>
   View<U> ApartOrSame(const View<T>& destination, const View<U>& in) {

@@ -8,8 +8,8 @@ namespace doppio::detail::kernels {
 
 struct SortJob {
   const uint64* keys;
-  int bits;             ///< how many a key has
-  const int32* places;  ///< 0, 1, 2 ...
+  int bits;              ///< how many a key has
+  const int32* indexes;  ///< 0, 1, 2 ...
   int32* order;
   int32 count;
 };
@@ -35,7 +35,7 @@ void SortKeys(const KeysJob& job);
 void RunningTotals(int64* values, int32 count);
 }  // namespace cuda
 
-/// Writes the places to `order` by rising key. Equal keys keep their order.
+/// Writes the keys' indexes to `order` by rising key. Equal keys keep their order.
 template <class Space>
 void SortByKey(Space space, const SortJob& job) {
   DOPPIO_HAND_OVER(space, SortByKey(job));

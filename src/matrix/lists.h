@@ -55,18 +55,18 @@ class Staged {
   const T* data_;
 };
 
-/// The int32 places of the pairs, by rising first * row_step + second, or by second alone if
-/// row_step is 0. Equal ones keep their order. Every key is below `bound`.
+/// The int32 indexes of the pairs, sorted by rising first * row_step + second, or by second alone
+/// if row_step is 0. Equal ones keep their order. Every key is below `bound`.
 template <class Space>
 Buffer SortPairs(Space space, PairList pairs, int64 row_step, uint64 bound) {
   const Scratch<uint64> keys(space, {1, pairs.count});
-  const Scratch<int32> places(space, {1, pairs.count});
+  const Scratch<int32> indexes(space, {1, pairs.count});
   Buffer order(sizeof(int32) * pairs.count, space);
   kernels::ForEach(space,
-                   ops::NumberPairs{pairs.data, row_step, keys.View().data, places.View().data},
+                   ops::NumberPairs{pairs.data, row_step, keys.View().data, indexes.View().data},
                    {1, pairs.count});
   kernels::SortByKey(space, {keys.View().data, static_cast<int>(std::bit_width(bound)),
-                             places.View().data, order.As<int32>(), pairs.count});
+                             indexes.View().data, order.As<int32>(), pairs.count});
   return order;
 }
 

@@ -21,7 +21,8 @@ void TakeScaledPnorm(Real p, Reduce reduce, Peak peak) {
   reduce(ops::SumOfScaledPowers<Real>{{}, p}, ops::ScaleByRoot<Real>{1 / p}, peak);
 }
 
-/// The same in one pass, where p allows it.
+/// Calls reduce(op, finish, more...) for a p-norm: once if p allows that, and else as
+/// TakeScaledPnorm.
 template <class Real, class Reduce, class Peak>
 void TakePnorm(Real p, Reduce reduce, Peak peak) {
   if (p == 0) return reduce(ops::CountNonzero<Real>{}, ops::Assign{});
@@ -43,16 +44,16 @@ void CheckPower(const char* call, Real p) {
   if (!(p >= 0)) Fail("{}: p is {} but must be 0 or more", call, p);
 }
 
-/// `call` names the call that it serves.
+/// The reductions, for the public call whose name is `call`.
 template <class Real, class Space>
 class Totals {
   using Mat = MatrixOps<Real, Space>;
   using Vec = VectorOps<Real, Space>;
 
  public:
-  /// Each method waits, and returns the number.
+  /// With this constructor, each method waits for its result and returns it.
   explicit Totals(const char* call) : call_(call), space_(call) { CheckMayWait(space_); }
-  /// Each writes it to `out`, in the space, and returns 0.
+  /// With this one, each method writes its result to `out`, which lies in the space, and returns 0.
   explicit Totals(Real* out, const char* call) : call_(call), space_(call), out_(out) {}
 
   Real Sum(const View<Real>& a) {

@@ -2,7 +2,7 @@ doppio_add_layer(runtime
   control-groups.cc interrupt.cc isa.cc operand-watch.cc recording.cc space.cc threads.cc
   comm/launcher.cc
   memory/block-cache.cc memory/bulk-copier.cc memory/growing-array.cc memory/memory.cc
-  memory/room.cc)
+  memory/free-memory.cc)
 
 if(DOPPIO_HAVE_CUDA)
   target_sources(doppio-runtime PRIVATE

@@ -38,8 +38,8 @@ Event NewEvent() { Absent(); }
 void QueueEvent(const Event& /*event*/) { Absent(); }
 void WaitFor(const Event& /*event*/) { Absent(); }
 std::unique_ptr<Graph> Capture(const std::function<void()>& /*record*/) { Absent(); }
-void SetLane(int /*lane*/) { Absent(); }
-void AwaitLane(int /*lane*/) { Absent(); }
+void SetBranch(int /*branch*/) { Absent(); }
+void AwaitBranch(int /*branch*/) { Absent(); }
 cublasContext* CublasHandle() { Absent(); }
 curandGenerator_st* CurandHandle() { Absent(); }
 cusolverDnContext* CusolverHandle() { Absent(); }

@@ -60,7 +60,7 @@ struct Properties {
   std::string bus_id;  ///< which, unlike its number, is the same for all processes of a machine
 };
 
-/// Of the given GPU, or else the started one.
+/// Describes the GPU with the given number, or else the started one.
 DOPPIO_INTERNAL Properties GetProperties(std::optional<int> id = std::nullopt);
 
 struct MemoryUsage {
@@ -83,7 +83,7 @@ void Release(void* data) noexcept;
 void* AllocatePinned(size_t bytes);
 void ReleasePinned(void* data) noexcept;
 
-/// These are queued.
+/// Copy and Zero are queued on the thread's stream.
 void Copy(const Transfer& transfer);
 void Zero(void* data, size_t bytes);
 
@@ -101,7 +101,7 @@ CUstream_st* CurrentStream();
 /// choice.
 DOPPIO_INTERNAL std::optional<CUstream_st*> SetStream(std::optional<CUstream_st*> stream);
 
-/// SetStream, to one that is the calling thread's alone.
+/// Calls SetStream with a stream that no other thread uses.
 void UseOwnStream();
 
 /// Whether other code is capturing a graph from the stream.
@@ -128,9 +128,9 @@ class Graph {
 /// The work that `record` queues while the thread has a Recording.
 std::unique_ptr<Graph> Capture(const std::function<void()>& record);
 
-/// While capturing: chooses the lane that gets the work, and orders it after another.
-void SetLane(int lane);
-void AwaitLane(int lane);
+/// While capturing: chooses the branch that gets the work, and orders it after another.
+void SetBranch(int branch);
+void AwaitBranch(int branch);
 
 /// The calling thread's handles, each made at its first use.
 cublasContext* CublasHandle();

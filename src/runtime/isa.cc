@@ -25,7 +25,7 @@ Isa Supported(Isa isa) {
 Isa IsaFromEnvironment() {
   const char* name = std::getenv("DOPPIO_ISA");
   if (name == nullptr || *name == '\0') return BestIsa();
-  return WithPlace("DOPPIO_ISA", [name] {
+  return WithLocation("DOPPIO_ISA", [name] {
     for (size_t i = 0; i < kNames.size(); ++i) {
       if (strcasecmp(name, kNames[i]) == 0) return Supported(static_cast<Isa>(i));
     }

@@ -1,3 +1,4 @@
+/// Choosing the instruction set for the CPU's engines at run time.
 #pragma once
 
 #include <string_view>

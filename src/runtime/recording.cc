@@ -66,29 +66,29 @@ void Recording::NoteFreed(const void* data, size_t bytes) {
 
 void Recording::AddStep(std::function<void()> step) { steps_.push_back(std::move(step)); }
 
-void Recording::InLane(int32 lane, const std::function<void()>& work) {
+void Recording::InBranch(int32 branch, const std::function<void()>& work) {
   if (current == nullptr || !OnGpu(Device{})) return work();
-  const int32 before = std::exchange(current->lane_, lane);
-  gpu::SetLane(lane);
-  gpu::AwaitLane(before);
+  const int32 before = std::exchange(current->branch_, branch);
+  gpu::SetBranch(branch);
+  gpu::AwaitBranch(before);
   work();  // If it throws, the recording is over.
-  current->lane_ = before;
-  gpu::SetLane(before);
+  current->branch_ = before;
+  gpu::SetBranch(before);
 }
 
-void Recording::AwaitLane(int32 lane) {
-  if (current != nullptr && OnGpu(Device{})) gpu::AwaitLane(lane);
+void Recording::AwaitBranch(int32 branch) {
+  if (current != nullptr && OnGpu(Device{})) gpu::AwaitBranch(branch);
 }
 
 std::shared_ptr<const Buffer> Recording::Lend(size_t bytes) {
-  const auto [first, end] = lent_.equal_range({lane_, bytes});
+  const auto [first, end] = lent_.equal_range({branch_, bytes});
   const auto idle =
       std::find_if(first, end, [](const auto& e) { return e.second.use_count() == 1; });
-  return (idle != end ? idle : lent_.emplace(std::pair(lane_, bytes), NewBlock(bytes)))->second;
+  return (idle != end ? idle : lent_.emplace(std::pair(branch_, bytes), NewBlock(bytes)))->second;
 }
 
 bool Recording::HasLent(size_t bytes, const Buffer* block) const {
-  const auto [first, end] = lent_.equal_range({lane_, bytes});
+  const auto [first, end] = lent_.equal_range({branch_, bytes});
   return std::any_of(first, end, [&](const auto& entry) { return entry.second.get() == block; });
 }
 
@@ -99,7 +99,7 @@ void* Recording::Reserve(size_t bytes) {
 }
 
 void* Recording::Fixture(Purpose purpose, size_t bytes) {
-  void*& fixture = fixtures_[{lane_, purpose}];
+  void*& fixture = fixtures_[{branch_, purpose}];
   if (fixture == nullptr) {
     fixture = Reserve(bytes);
     const Pause pause;

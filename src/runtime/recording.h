@@ -1,3 +1,4 @@
+/// What a CuGraph keeps: recorded work, and the memory that it uses.
 #pragma once
 
 #include <functional>
@@ -28,7 +29,7 @@ class Recording {
   /// Throws if memory that the work uses has been freed.
   void Replay() const;
 
-  /// The one that the calling thread is making, or null.
+  /// The recording that the calling thread is making, or null.
   static Recording* Current();
 
   /// While it lives, the thread's work is done as if no recording were being made.
@@ -49,24 +50,24 @@ class Recording {
 
   void AddStep(std::function<void()> step);
 
-  /// Lanes let the GPU do independent work at once. Work in one lane keeps its order. What `work`
-  /// queues goes to `lane`, and also follows all that the present lane holds so far. A recording
-  /// starts in lane 0, and ends when all have ended. Memory that two lanes use must outlast it.
-  /// Outside a recording, and on the CPU, the work is done in the order of the calls.
-  static void InLane(int32 lane, const std::function<void()>& work);
-  /// What the present lane gets from now on follows all that `lane` holds so far.
-  static void AwaitLane(int32 lane);
-  int32 Lane() const { return lane_; }
+  /// Branches let the GPU do independent work at once. Work in one branch keeps its order. What
+  /// `work` queues goes to `branch`, and also follows all that the present branch holds so far. A
+  /// recording starts in branch 0, and ends when all have ended. Memory that two branches use must
+  /// outlast it. Outside a recording, and on the CPU, the work is done in the order of the calls.
+  static void InBranch(int32 branch, const std::function<void()>& work);
+  /// What the present branch gets from now on follows all that `branch` holds so far.
+  static void AwaitBranch(int32 branch);
+  int32 Branch() const { return branch_; }
 
-  /// Device memory for a Buffer. A lane's steps run in order, so once that Buffer is gone, a later
-  /// one of the lane may have it.
+  /// Device memory for a Buffer. A branch's steps run in order, so once that Buffer is gone, a
+  /// later one of the branch may have it.
   std::shared_ptr<const Buffer> Lend(size_t bytes);
   bool HasLent(size_t bytes, const Buffer* block) const;
 
   /// Device memory that serves nothing else.
   void* Reserve(size_t bytes);
 
-  /// The same, zeroed, and made only once for each purpose and lane.
+  /// Zeroed device memory, which is made only once for each purpose and branch.
   enum Purpose { kForKernels, kForBlas };
   void* Fixture(Purpose purpose, size_t bytes);
 
@@ -77,10 +78,10 @@ class Recording {
   RandomSource NextRandomSource();
 
  private:
-  std::multimap<std::pair<int32, size_t>, std::shared_ptr<const Buffer>> lent_;  ///< lane, bytes
+  std::multimap<std::pair<int32, size_t>, std::shared_ptr<const Buffer>> lent_;  ///< branch, bytes
   std::vector<std::shared_ptr<const void>> kept_;
   std::map<std::pair<int32, Purpose>, void*> fixtures_;
-  int32 lane_ = 0;
+  int32 branch_ = 0;
   RandomStream* random_origin_ = nullptr;  ///< on the device
   uint64 random_fills_ = 0;
   std::vector<std::function<void()>> steps_;

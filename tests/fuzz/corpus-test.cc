@@ -40,10 +40,10 @@ TEST_P(Corpus, DamageGivesAnErrorOrAResult) {
   for (const fs::path& file : Files("good-")) {
     const std::string whole = ReadFile(file);
     for (uint64 i = 0; i < 200; ++i) {
-      const auto [place, value] = detail::RandomStream{1, 0}.At(i);
+      const auto [position, value] = detail::RandomStream{1, 0}.At(i);
       std::string bytes = whole;
-      bytes[place % bytes.size()] = static_cast<char>(value);
-      if (i % 4 == 0) bytes.resize(place % bytes.size());
+      bytes[position % bytes.size()] = static_cast<char>(value);
+      if (i % 4 == 0) bytes.resize(position % bytes.size());
       EXPECT_NO_THROW(Try(bytes)) << file << ", case " << i;
     }
   }

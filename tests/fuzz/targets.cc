@@ -25,7 +25,7 @@
 #include "metrics/batch/results-file.h"
 #include "metrics/mappers/mappers.h"
 #include "nnet/train/checkpoint.h"
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 #include "similarity/sentences/word-files.h"
 
 namespace doppio::test {
@@ -191,9 +191,9 @@ void Checkpoint(std::string_view bytes) {
                   detail::Checksum().Add(bytes.substr(body)).value, bytes.substr(body)));
   detail::Checkpoint::Decode(checkpoint.Encode());
   const auto nnet = FromBytes<Nnet>(std::string("\0B", 2) + checkpoint.nnet);
-  std::istringstream in(checkpoint.parameter_sum + checkpoint.steppers[0]);
+  std::istringstream in(checkpoint.parameter_sum + checkpoint.preconditioners[0]);
   CuVector<float>().Read(in, /*binary=*/true);
-  detail::Stepper(nnet).Read(in);
+  detail::StepRunner(nnet).Read(in);
 }
 
 void Npy(std::string_view bytes) {

@@ -132,11 +132,11 @@ TEST_P(EachFormat, LosesNoAudioInSilence) {
   const AudioFormat::Shows shows = GetParam().shows;
   int32 refused = 0;
   for (uint64 i = 0; i < 80; ++i) {
-    const auto [place, choice] = detail::RandomStream{22, 0}.At(i);
+    const auto [position, choice] = detail::RandomStream{22, 0}.At(i);
     // Past the header, where a changed bit can make a sound file of another rate or length. A file
     // that states no length may end anywhere, so it keeps some audio after the damage.
     const size_t first = file.size() / 5, span = file.size() * (shows >= kLostEnd ? 75 : 60) / 100;
-    const size_t at = first + place % span, count = std::min<size_t>(1 + choice % 600, span / 8);
+    const size_t at = first + position % span, count = std::min<size_t>(1 + choice % 600, span / 8);
     const bool is_cut = i % 4 == 0;
     std::string bytes = file;
     if (is_cut) bytes.resize(at);

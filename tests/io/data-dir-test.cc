@@ -53,7 +53,7 @@ TEST_F(DataDirectory, SegmentsRoundAsKaldiDoes) {
   EXPECT_ERROR(utterances[1].segment.Locate(16000, 8000), "the segment runs from 1 s");
 }
 
-TEST_F(DataDirectory, ErrorsNameThePlace) {
+TEST_F(DataDirectory, ErrorsNameTheLocation) {
   EXPECT_ERROR(detail::ReadDataDir(Dir() / "absent"), "absent: no such data directory");
   EXPECT_ERROR(ReadWith("utt2label", "a 1\n"), "utt2label: the utterance 'b'");
   EXPECT_ERROR(ReadWith("utt2spk", "b x\n"), "has no speaker");

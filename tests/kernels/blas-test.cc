@@ -50,7 +50,7 @@ TEST_F(Blas, ThrowsWhereItWouldWaitForEverForMemory) {
   GTEST_SKIP() << "the sanitizer needs all of the address space";
 #endif
   const Matrix<double> a = PositiveDefinite(300), square = Times(a, a);
-  const auto run_with_room = [](rlim_t mebibytes, const std::function<void()>& body) {
+  const auto run_with_memory = [](rlim_t mebibytes, const std::function<void()>& body) {
     EXPECT_TRUE(PassesInFork([&] {
       const rlim_t used = detail::NumberIn("/proc/self/status", "VmSize:").value() << 10;
       const rlimit limit{used + (mebibytes << 20), RLIM_INFINITY};
@@ -58,11 +58,11 @@ TEST_F(Blas, ThrowsWhereItWouldWaitForEverForMemory) {
       EXPECT_TRUE(PassesInFork(body));  // As under ulimit, the process starts with it.
     }));
   };
-  run_with_room(50, [&] {
+  run_with_memory(50, [&] {
     EXPECT_TRUE(Times(a, a).Equal(square));
     EXPECT_ERROR(InverseOf(a), "OpenBLAS needs 140 MiB more");
   });
-  run_with_room(400, [&] { EXPECT_TRUE(Times(a, InverseOf(a)).IsUnit(1e-9)); });
+  run_with_memory(400, [&] { EXPECT_TRUE(Times(a, InverseOf(a)).IsUnit(1e-9)); });
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ TEST(Plan, FlatCoversEveryPack) {
     ASSERT_TRUE(JustCovers(plan.packs_per_row.Divisor(), width, shape.cols));
     ASSERT_EQ(plan.packs, int64{shape.rows} * plan.packs_per_row.Divisor());
     ASSERT_TRUE(JustCovers(plan.blocks, int64{2} * kBlockThreads, plan.packs));
-    ASSERT_THAT(BlocksWithEqualTurns(plan.blocks, 100),
+    ASSERT_THAT(BlocksWithEqualIterations(plan.blocks, 100),
                 testing::AllOf(testing::Ge(1), testing::Le(100)));
   });
 }
@@ -109,16 +109,17 @@ TEST(Plan, TilesCoverTheMatrixInAtMostTwoPasses) {
   });
 }
 
-TEST(Plan, TeamsAreWholeWarpsOrPartsOfOne) {
+TEST(Plan, RowGroupsAreWholeWarpsOrPartsOfOne) {
   ForManyShapes([](Shape shape, int32 width) {
     const RowPlan plan = PlanRows(shape.rows, shape.cols, width, 8);
-    ASSERT_TRUE(kWarp % plan.team == 0 || (plan.team % kWarp == 0 && plan.team <= kMaxTeam));
-    ASSERT_EQ(plan.team * plan.rows_per_block % kWarp, 0);
-    ASSERT_TRUE(plan.team <= kWarp || plan.rows_per_block == 1);
+    ASSERT_TRUE(kWarp % plan.row_group == 0 ||
+                (plan.row_group % kWarp == 0 && plan.row_group <= kMaxRowGroup));
+    ASSERT_EQ(plan.row_group * plan.rows_per_block % kWarp, 0);
+    ASSERT_TRUE(plan.row_group <= kWarp || plan.rows_per_block == 1);
     ASSERT_TRUE(JustCovers(plan.blocks, plan.rows_per_block, shape.rows));
-    ASSERT_TRUE(JustCovers(plan.packs_per_thread, int64{plan.team} * width, shape.cols));
-    ASSERT_TRUE(plan.packs_per_thread <= 8 || plan.team == kMaxTeam);
-    ASSERT_EQ(plan.team, PlanRows(1, shape.cols, width, 8).team);
+    ASSERT_TRUE(JustCovers(plan.packs_per_thread, int64{plan.row_group} * width, shape.cols));
+    ASSERT_TRUE(plan.packs_per_thread <= 8 || plan.row_group == kMaxRowGroup);
+    ASSERT_EQ(plan.row_group, PlanRows(1, shape.cols, width, 8).row_group);
   });
 }
 
@@ -129,17 +130,17 @@ TEST(Plan, SpansAreWholePacks) {
   });
 }
 
-TEST(Plan, CrewsRunTogetherAndCoverTheirRows) {
+TEST(Plan, BlockGroupsRunTogetherAndCoverTheirRows) {
   ForManyShapes([](Shape shape, int32 width) {
     for (const int32 resident : {1, 20, 264, 2048}) {
-      const int32 max_span = kMaxTeam * 8 * width;
-      const CrewPlan plan = PlanCrews(shape, max_span, resident);
-      ASSERT_THAT(plan.crews, testing::AllOf(testing::Ge(1), testing::Le(shape.rows)));
-      ASSERT_LE(plan.crews * plan.members, resident);
-      ASSERT_LE(plan.members, kMaxTeam);
+      const int32 max_span = kMaxRowGroup * 8 * width;
+      const BlockGroupPlan plan = PlanBlockGroups(shape, max_span, resident);
+      ASSERT_THAT(plan.block_groups, testing::AllOf(testing::Ge(1), testing::Le(shape.rows)));
+      ASSERT_LE(plan.block_groups * plan.members, resident);
+      ASSERT_LE(plan.members, kMaxRowGroup);
       ASSERT_GE(int64{plan.members} * plan.span, shape.cols);
       ASSERT_TRUE(plan.members == 1 || plan.span % width == 0);
-      ASSERT_TRUE(plan.span <= max_span || plan.members == std::min(resident, kMaxTeam));
+      ASSERT_TRUE(plan.span <= max_span || plan.members == std::min(resident, kMaxRowGroup));
     }
   });
 }

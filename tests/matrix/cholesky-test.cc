@@ -56,10 +56,10 @@ TEST_EACH_PRECISION(Factoring, FailuresNameThePivotAndTheCause) {
       EXPECT_EQ(Bytes(a, true), before);
       return message;
     };
-    const std::string place = ": pivot " + std::to_string(pivot) + " (from 0) of 150 fails";
-    EXPECT_EQ(error(pivot, -1), "Cholesky: the matrix is not positive definite" + place);
-    EXPECT_EQ(error(pivot / 2, NAN), "Cholesky: the matrix holds a NaN" + place);
-    EXPECT_EQ(error(pivot, INFINITY), "Cholesky: the matrix holds an infinity" + place);
+    const std::string location = ": pivot " + std::to_string(pivot) + " (from 0) of 150 fails";
+    EXPECT_EQ(error(pivot, -1), "Cholesky: the matrix is not positive definite" + location);
+    EXPECT_EQ(error(pivot / 2, NAN), "Cholesky: the matrix holds a NaN" + location);
+    EXPECT_EQ(error(pivot, INFINITY), "Cholesky: the matrix holds an infinity" + location);
   }
   EXPECT_ERROR(CuMatrix<Real>(3, 3).SymInvertPosDef(), "not positive definite: pivot 0");
   EXPECT_ERROR(CuMatrix<Real>(2, 3).Cholesky(), "not square");

@@ -194,21 +194,21 @@ TEST_EACH_PRECISION(HostOnly, Decompositions) {
     vt.OrthogonalizeRows();
     EXPECT_TRUE(Times(ToHost(vt), ToHost(vt), kNoTrans, kTrans).IsUnit(kTolerance<Real>));
   }
-  const auto turn = Parse<Matrix<Real>>("[ 1 -2 0; 3 1 1; 0 1 4 ]");
+  const auto rotation = Parse<Matrix<Real>>("[ 1 -2 0; 3 1 1; 0 1 4 ]");
   Matrix<Real> p(3, 3);
   Vector<Real> real(3);
   Vector<Real> imaginary(3);
-  turn.Eig(&p, &real, &imaginary);
+  rotation.Eig(&p, &real, &imaginary);
   Matrix<double> d(3, 3);
   d.CopyDiagFromVec(Vector<double>(real));
   int32 i = 0;
   ASSERT_GT(imaginary.Max(&i), 0);
   d(i, i + 1) = imaginary(i);
   d(i + 1, i) = -imaginary(i);
-  EXPECT_CLOSE(Times(ToHost(turn), ToHost(p)), Times(ToHost(p), d));
-  Matrix<Real> root(turn);
+  EXPECT_CLOSE(Times(ToHost(rotation), ToHost(p)), Times(ToHost(p), d));
+  Matrix<Real> root(rotation);
   EXPECT_TRUE(root.Power(0.5));
-  EXPECT_CLOSE(Times(ToHost(root), ToHost(root)), turn);
+  EXPECT_CLOSE(Times(ToHost(root), ToHost(root)), rotation);
   EXPECT_FALSE(Parse<Matrix<Real>>("[ -1 ]").Power(0.5));
   EXPECT_ERROR(Parse<Matrix<Real>>("[ nan ]").Cond(), "NaN");
 }

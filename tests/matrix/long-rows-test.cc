@@ -1,5 +1,5 @@
-// Rows longer than the table's: on a GPU, those that take crews of blocks in several turns, and
-// those that no longer fit the chip.
+// Rows longer than the table's: on a GPU, those that take block groups several iterations,
+// and those that no longer fit the chip.
 
 #include "support/testing.h"
 

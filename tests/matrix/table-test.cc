@@ -41,8 +41,8 @@ std::vector<Trial> TrialsFor(const OpCase& op) {
     }
   }
   for (int operand = 0; operand < 4; ++operand) add({6, 12}, kPlain, 1 << operand);
-  // These cross the limits in the engines' plans: teams of each size, rows too long for registers,
-  // several tasks and tiles, two-pass reductions, and more than 65,535 rows.
+  // These cross the limits in the engines' plans: row groups of each size, rows too long for
+  // registers, several tasks and tiles, two-pass reductions, and more than 65,535 rows.
   for (const Shape shape :
        {Shape{64, 128}, {130, 301}, {5, 1500}, {3, 8191}, {2, 35003}, {1100, 41}, {66001, 2}}) {
     add(shape, kPlain, 0);

@@ -167,8 +167,8 @@ std::vector<int32> Lags(const std::vector<Vector<double>>& signals) {
   std::vector<detail::kernels::Excerpt> excerpts;
   excerpts.reserve(there.size());
   for (const CuVector<double>& signal : there) excerpts.push_back({signal.Data(), signal.Dim()});
-  const detail::Place place{detail::Device{}};
-  return detail::Aligner(place).Lags(detail::Measure(place, excerpts));
+  const detail::Executor executor{detail::Device{}};
+  return detail::Aligner(executor).Lags(detail::Measure(executor, excerpts));
 }
 
 TEST_P(Operations, LagsAreThoseOfPlainCorrelation) {

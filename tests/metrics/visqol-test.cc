@@ -252,7 +252,7 @@ TEST_P(Batches, ResultsDependOnNeitherBatchNorThreadsNorMemory) {
   EXPECT_TRUE(visqol.Score({}).empty());
 }
 
-TEST_P(Batches, ListsAndPairsBeyondOneTurnAreScored) {
+TEST_P(Batches, ListsAndPairsBeyondOneBatchAreScored) {
   const Visqol visqol = Exponential();
   const Vector<double> clean = Bursts(2'200'000), noisy = Degraded(clean, 4321);
   const std::vector<VisqolResult> results =

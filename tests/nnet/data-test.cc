@@ -73,9 +73,9 @@ TEST_F(Data, ShardsAreEvenAndDisjoint) {
   std::multiset<int32> utterances;
   for (int32 shard = 0; shard < 3; ++shard) {
     const detail::DataSet set = Read({{}, false, shard, 3});
-    EXPECT_NEAR(set.spool.NumFrames(), set.frames / 3.0, 49);
+    EXPECT_NEAR(set.on_disk.NumFrames(), set.frames / 3.0, 49);
     EXPECT_EQ(set.features_checksum, Read().features_checksum);
-    for (const auto& piece : set.spool.Pieces()) utterances.insert(piece.utterance);
+    for (const auto& piece : set.on_disk.Pieces()) utterances.insert(piece.utterance);
   }
   EXPECT_THAT(utterances, testing::ElementsAreArray(InOrder(20)));
 }
@@ -85,12 +85,12 @@ std::vector<int32> Deal(detail::Shuffler* shuffler, int32 epoch, int32 from,
                         const std::vector<int32>& starts) {
   std::vector<int32> frames;
   while (from + std::ssize(frames) < starts.back()) {
-    const auto [feed, count] = shuffler->At(epoch, from + std::ssize(frames));
-    for (const detail::Example& example : std::span(feed.next, count)) {
-      const int32 frame = frames.emplace_back(feed.targets[example.first_target].id);
+    const auto [cursor, count] = shuffler->At(epoch, from + std::ssize(frames));
+    for (const detail::Example& example : std::span(cursor.next, count)) {
+      const int32 frame = frames.emplace_back(cursor.targets[example.first_target].id);
       const auto end = std::ranges::upper_bound(starts, frame);
       for (int32 t = -2; t <= 3; ++t) {
-        EXPECT_EQ(feed.features[example.row + 2 + t], std::clamp(frame + t, end[-1], *end - 1));
+        EXPECT_EQ(cursor.features[example.row + 2 + t], std::clamp(frame + t, end[-1], *end - 1));
       }
     }
   }
@@ -99,21 +99,21 @@ std::vector<int32> Deal(detail::Shuffler* shuffler, int32 epoch, int32 from,
 
 TEST_F(Data, EachEpochDealsEveryFrameOnceWithItsContext) {
   const std::vector<int32> starts = {0, 1, 3, 1028, 1541, 1600, 2112};
-  detail::Spool spool(Dir());
+  detail::FramesOnDisk on_disk(Dir());
   for (size_t u = 0; u + 1 < starts.size(); ++u) {
     std::vector<int32> numbers(starts[u + 1] - starts[u]);
     std::iota(numbers.begin(), numbers.end(), starts[u]);
     Matrix<float> features(std::ssize(numbers), 1);
     for (int32 t = 0; t < features.NumRows(); ++t) features(t, 0) = numbers[t];
-    spool.Add(0, features, Aligned(numbers));
+    on_disk.Add(0, features, Aligned(numbers));
   }
   const Nnet nnet = NetOf("SpliceComponent input-dim=1 left-context=2 right-context=3");
   for (const int32 buffer : {64, 512, 700, 5000}) {
-    detail::Shuffler shuffler(spool, nnet, buffer, 2, 7);
+    detail::Shuffler shuffler(on_disk, nnet, buffer, 2, 7);
     std::vector<int32> first = Deal(&shuffler, 0, 0, starts);
     const std::vector<int32> second = Deal(&shuffler, 1, 0, starts);
     EXPECT_NE(first, second);
-    detail::Shuffler resumed(spool, nnet, buffer, 2, 7);
+    detail::Shuffler resumed(on_disk, nnet, buffer, 2, 7);
     EXPECT_EQ(Deal(&resumed, 1, 1000, starts), std::vector(second.begin() + 1000, second.end()));
     std::ranges::sort(first);
     EXPECT_EQ(first, InOrder(2112));

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "doppio/io/table.h"
-#include "nnet/data/spool.h"
-#include "nnet/train/stepper.h"
+#include "nnet/data/frames-on-disk.h"
+#include "nnet/train/step-runner.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -31,9 +31,9 @@ inline Nnet NetOf(const std::string& config) {
 /// All of a spool, in order, on the device.
 class HeldFrames {
  public:
-  HeldFrames(const detail::Spool& spool, const Nnet& nnet) {
+  HeldFrames(const detail::FramesOnDisk& on_disk, const Nnet& nnet) {
     const detail::Examples read =
-        spool.Read(InOrder(spool.Pieces().size()), nnet.LeftContext(), nnet.RightContext());
+        on_disk.Read(InOrder(on_disk.Pieces().size()), nnet.LeftContext(), nnet.RightContext());
     features_.Resize(read.features.NumRows(), read.features.NumCols(), kUndefined,
                      kStrideEqualNumCols);
     features_.CopyFromMat(read.features);
@@ -41,7 +41,7 @@ class HeldFrames {
     examples_ = read.examples;
   }
 
-  detail::Feed From(int32 frame) const {
+  detail::MinibatchCursor From(int32 frame) const {
     return {features_.Data(), targets_.Data(), examples_.Data() + frame};
   }
 

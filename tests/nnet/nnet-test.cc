@@ -125,7 +125,7 @@ TEST_P(KaldiNet, ItsConfigGivesItsShape) {
               0.1);
 }
 
-TEST_P(KaldiNet, DamageIsPlaced) {
+TEST_P(KaldiNet, DamageIsLocated) {
   const std::string whole = ReadFile(Reference("nnet/pnorm.raw"));
   EXPECT_ERROR(detail::ReadKaldiObject<Nnet>(WriteFile("cut.raw", whole.substr(0, 20000))),
                "cut.raw: component 3 of 12: the data end too early");

@@ -63,9 +63,9 @@ TEST_P(Recipe, TheInputTransformIsTheScaledLda) {
   std::vector<int32> classes(600);
   for (int32 t = 0; t < 600; ++t) rows(t, classes[t] = t / 200) += 3;
   const auto estimate = [&](const Matrix<double>& features) {
-    detail::Spool spool(Dir());
-    spool.Add(0, Matrix<float>(features), Aligned(classes));
-    return Matrix<double>(EstimateInputTransform(spool.Read(InOrder(2), 0, 0), 1, 4, Cluster()));
+    detail::FramesOnDisk on_disk(Dir());
+    on_disk.Add(0, Matrix<float>(features), Aligned(classes));
+    return Matrix<double>(EstimateInputTransform(on_disk.Read(InOrder(2), 0, 0), 1, 4, Cluster()));
   };
   const Matrix<double> params = estimate(rows);
   Matrix<double> out = Times(rows, Matrix<double>(params.RowRange(0, 5)));

@@ -137,9 +137,9 @@ def test_cublas_is_taken_from_nvidias_pip_package(layout, python, tmp_path):
         import ctypes, re
         doppio.use_gpu("yes")
         (name,) = set(re.findall(r"libcublas[.]so[.][0-9]+", open("/proc/self/maps").read()))
-        place = (ctypes.c_char_p * 4)()  # Unlike the maps, this has the path with its links.
-        ctypes.CDLL(None).dladdr(ctypes.CDLL(name).cublasCreate_v2, place)
-        print(place[0].decode(), end="")
+        info = (ctypes.c_char_p * 4)()  # Unlike the maps, this has the path with its links.
+        ctypes.CDLL(None).dladdr(ctypes.CDLL(name).cublasCreate_v2, info)
+        print(info[0].decode(), end="")
     """
     usual = Path(python(program))
     folder = tmp_path / "nvidia" / layout.format(usual.suffix[1:]) / "lib"

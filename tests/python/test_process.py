@@ -50,11 +50,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 doppio.use_gpu()
 main = threading.get_ident()
 def interrupt():
-    places = [None]
-    while places[-1] not in places[-2:-1]:
+    positions = [None]
+    while positions[-1] not in positions[-2:-1]:
         threading.Event().wait(0.4)
         frame = sys._current_frames()[main]
-        places.append((frame.f_code, frame.f_lasti))
+        positions.append((frame.f_code, frame.f_lasti))
     signal.pthread_kill(main, signal.SIGINT)
 threading.Thread(target=interrupt).start()
 try:

@@ -1,3 +1,4 @@
+/// Reads the NumPy arrays of the reference data, without the library's own reader.
 #pragma once
 
 #include <cstdio>

@@ -1,3 +1,4 @@
+/// Reads back the .npz files that the library writes, without its own code.
 #pragma once
 
 #include <unzip.h>

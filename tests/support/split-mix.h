@@ -1,3 +1,4 @@
+/// The random numbers from which benchmark inputs are made.
 #pragma once
 
 #include "doppio/base/types.h"

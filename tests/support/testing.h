@@ -49,10 +49,10 @@ class Test : public testing::Test {
   fs::path dir_;
 };
 
-enum Place { kCpu, kGpu };
+enum Processor { kCpu, kGpu };
 
 /// A test that runs once with the Cu classes on each.
-class OnBoth : public Test, public testing::WithParamInterface<Place> {
+class OnBoth : public Test, public testing::WithParamInterface<Processor> {
  protected:
   void SetUp() override {
     if (GetParam() == kGpu) UseGpu();

@@ -131,9 +131,9 @@ class RowCache {
  public:
   template <class Compute>
   Exact operator()(int slot, int64 row, const Compute& compute) {
-    const auto [place, is_new] = values_.try_emplace({slot, row});
-    if (is_new) place->second = compute();
-    return place->second;
+    const auto [index, is_new] = values_.try_emplace({slot, row});
+    if (is_new) index->second = compute();
+    return index->second;
   }
 
  private:

@@ -1,3 +1,4 @@
+/// Fixtures that run the doppio command in a folder of their own.
 #pragma once
 
 #include <fmt/core.h>
@@ -42,7 +43,7 @@ class CommandTest : public Test {
 
 /// One that runs with --use-gpu=no, and with --use-gpu=yes.
 template <class Base = CommandTest>
-class CommandTestOnBoth : public Base, public testing::WithParamInterface<Place> {
+class CommandTestOnBoth : public Base, public testing::WithParamInterface<Processor> {
  protected:
   void SetUp() override {
     if (GetParam() == kGpu) UseGpu();

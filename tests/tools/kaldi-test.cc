@@ -25,7 +25,7 @@ class Programs : public CommandTest {
 };
 
 /// Repeats the commands that made a folder of Kaldi's outputs.
-class Fixtures : public Programs, public testing::WithParamInterface<Place> {
+class Fixtures : public Programs, public testing::WithParamInterface<Processor> {
  protected:
   void SetUp() override {
     NeedReferenceData();

@@ -1,3 +1,4 @@
+/// A fixture with a small valid input for every command.
 #pragma once
 
 #include "doppio/base/rand.h"

@@ -23,7 +23,7 @@ class StatsAdder {
       return program_.Skip(
           key, fmt::format("it has {} frames but {} weights", features.NumRows(), weights->Dim()));
     }
-    detail::WithPlace("key " + detail::Quote(key), [&] {
+    detail::WithLocation("key " + detail::Quote(key), [&] {
       detail::OnGpu(detail::Device{})
           ? AccumulateCmvnStats(CuMatrix<float>(features), stats, weights)
           : AccumulateCmvnStats(features, stats, weights);
@@ -131,8 +131,8 @@ int ApplyCmvnToFeats(KaldiProgram& program) {
       continue;
     }
     out.Write(in.Key(), program.OnDevice(std::move(in.Value()), [&](auto* features, auto* result) {
-      detail::WithPlace(fmt::format("{}, for {}", program.GetArg(1), detail::Quote(in.Key())),
-                        [&] { ApplyCmvn(*stats, options, features); });
+      detail::WithLocation(fmt::format("{}, for {}", program.GetArg(1), detail::Quote(in.Key())),
+                           [&] { ApplyCmvn(*stats, options, features); });
       result->Swap(features);
     }));
     program.CountDone();

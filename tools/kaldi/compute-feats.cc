@@ -61,9 +61,10 @@ float DurationOf(const Audio& audio) {
   return static_cast<float>(audio.samples.NumCols()) / static_cast<float>(audio.sample_rate);
 }
 
-/// The channel to analyse, at `rate`, which may be put in `room`. Throws why the file is unfit.
+/// The channel to analyse, at `rate`, which may be put in `resampled`. Throws why the file is
+/// unfit.
 SubVector<float> PrepareSamples(const AudioFlags& flags, const std::string& key, const Audio& audio,
-                                float rate, Vector<float>* room) {
+                                float rate, Vector<float>* resampled) {
   if (DurationOf(audio) < flags.min_duration) {
     detail::Fail("it lasts {} s, less than --min-duration", DurationOf(audio));
   }
@@ -79,8 +80,9 @@ SubVector<float> PrepareSamples(const AudioFlags& flags, const std::string& key,
     detail::Fail("it has {} Hz, but --sample-frequency is {}; --allow-{}sample would convert it",
                  audio.sample_rate, rate, own_rate > rate ? "down" : "up");
   }
-  *room = ResampleAsKaldi(samples, audio.sample_rate, static_cast<int32>(std::min(rate, 0x1p30F)));
-  return room->Range(0, room->Dim());
+  *resampled =
+      ResampleAsKaldi(samples, audio.sample_rate, static_cast<int32>(std::min(rate, 0x1p30F)));
+  return resampled->Range(0, resampled->Dim());
 }
 
 /// An extractor for each warp in use.

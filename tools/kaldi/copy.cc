@@ -76,9 +76,9 @@ int CopyFeatsFrom(KaldiProgram& program, const CopyFeatsFlags& flags) {
   };
   const auto compressed = [&](const std::string& key, In* in) {
     const Matrix<float>& features = plain(key, in);
-    return detail::WithPlace(fmt::format("{}, key {}", program.GetArg(1), detail::Quote(key)), [&] {
-      return CompressedMatrix(features, static_cast<CompressionMethod>(flags.method));
-    });
+    return detail::WithLocation(
+        fmt::format("{}, key {}", program.GetArg(1), detail::Quote(key)),
+        [&] { return CompressedMatrix(features, static_cast<CompressionMethod>(flags.method)); });
   };
   return flags.compress ? CopyTable<In>(program, compressed, &lengths)
                         : CopyTable<In>(program, plain, &lengths);
@@ -151,7 +151,7 @@ int CopyIntVector(KaldiProgram& program) {
   // Alone in a file, it has the bracketed form that models use.
   std::vector<int32> values;
   detail::Input in(detail::ParseInputName(program.GetArg(1), program.AllowedPipes()));
-  detail::WithPlace(in.Name(), [&] {
+  detail::WithLocation(in.Name(), [&] {
     ReadIntegerVector(in.Stream(), detail::ReadBinaryMarker(in.Stream()), &values);
     in.Finish();
   });

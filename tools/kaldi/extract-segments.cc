@@ -24,7 +24,7 @@ struct SegmentFlags {
 struct Piece {
   std::string key;
   std::string recording;
-  std::string place;
+  std::string location;
   detail::Segment segment;
   // If it waits in the scratch file:
   int64 offset = 0;
@@ -39,13 +39,13 @@ std::vector<Piece> ReadPieces(KaldiProgram& program) {
   std::vector<Piece> pieces;
   while (const auto line = lines.NextEntry(detail::LineReader::kHashKeys)) {
     const std::vector<std::string_view> fields = detail::Split(line->text);
-    const std::string place = lines.Place(line->number);
+    const std::string location = lines.Location(line->number);
     try {
       const auto segment = detail::Segment::Parse(std::span(fields).subspan(1));
-      pieces.push_back({std::string(fields[0]), std::string(fields[1]), place, segment});
+      pieces.push_back({std::string(fields[0]), std::string(fields[1]), location, segment});
     } catch (const Error& error) {
       program.Skip(fields[0],
-                   fmt::format("{}: {}{}", place, error.what(), detail::LineAdvice(line->text)));
+                   fmt::format("{}: {}{}", location, error.what(), detail::LineAdvice(line->text)));
     }
   }
   return pieces;
@@ -64,12 +64,12 @@ std::optional<Audio> Cut(KaldiProgram& program, const SegmentFlags& flags, const
     }
     channel = piece.segment.ChannelAmong(audio->samples.NumRows());
   } catch (const Error& error) {
-    program.Skip(piece.key, fmt::format("{}: {}", piece.place, error.what()));
+    program.Skip(piece.key, fmt::format("{}: {}", piece.location, error.what()));
     return std::nullopt;
   }
   if (!piece.segment.channel && audio->samples.NumRows() > 1) {
     detail::Fail("{}: the recording has {} channels, so the line must end with one of them",
-                 piece.place, audio->samples.NumRows());
+                 piece.location, audio->samples.NumRows());
   }
   Matrix<float> samples(audio->samples.Range(channel, 1, range.first, range.count));
   if (flags.to_16_bits) {

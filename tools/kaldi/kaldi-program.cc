@@ -58,7 +58,7 @@ void KaldiProgram::Start() {
     detail::Fail<UsageError>("expected {}, after any options, but found {} arguments",
                              command_.arguments, NumArgs());
   }
-  detail::WithPlace("--threads", [&] { SetNumThreads(threads_); });
+  detail::WithLocation("--threads", [&] { SetNumThreads(threads_); });
   GuardOutputs();
 }
 
@@ -69,7 +69,8 @@ void KaldiProgram::GuardOutputs() {
   if (command_.rewritten_argument > 0) {
     guard_.AllowInPlace(GetArg(command_.rewritten_argument), GetArg(NumArgs()));
   }
-  constexpr std::string_view kConfig = "--config=";  // Those were read before the guard knew.
+  // Config files were read before the guard knew the outputs.
+  constexpr std::string_view kConfig = "--config=";
   for (const std::string_view word : words_) {
     if (word.starts_with(kConfig)) detail::OutputGuard::CheckInput(word.substr(kConfig.size()));
   }

@@ -23,7 +23,8 @@ struct NetOutputFlags {
   }
 
   void Truncate(Nnet* nnet) const {
-    if (truncate >= 0) detail::WithPlace("--truncate", [&] { detail::Truncate(truncate, nnet); });
+    if (truncate >= 0)
+      detail::WithLocation("--truncate", [&] { detail::Truncate(truncate, nnet); });
   }
 
   bool binary = true;
@@ -34,7 +35,7 @@ struct NetOutputFlags {
 std::vector<float> NumbersByLayer(const char* flag, const std::string& text, const Nnet& nnet) {
   std::vector<float> numbers;
   for (const std::string_view word : detail::Split(text, ":")) {
-    numbers.push_back(detail::WithPlace(flag, [&] { return detail::ToNumber<float>(word); }));
+    numbers.push_back(detail::WithLocation(flag, [&] { return detail::ToNumber<float>(word); }));
   }
   if (text.empty() || numbers.size() == NetParts::Trainable(nnet).size()) return numbers;
   detail::Fail("{}: has {} numbers for {} trained components", flag, numbers.size(),
@@ -174,7 +175,7 @@ int NnetAmCopy(KaldiProgram& program) {
   edits.Apply(&model.nnet);
   if (!stats_from.empty()) {
     const Nnet other = ReadAcousticModel(program, stats_from).nnet;
-    detail::WithPlace(stats_from, [&] { detail::CopyStatistics(&other, &model.nnet); });
+    detail::WithLocation(stats_from, [&] { detail::CopyStatistics(&other, &model.nnet); });
   }
   WriteObject(program.GetArg(2), model, output.binary, program.AllowedPipes());
   return 0;

@@ -61,14 +61,14 @@ T ReadValue(std::istream& in, bool binary) {
   return value;
 }
 
-/// A source that may know how much it has left.
+/// A stream buffer that may know how many bytes it has left.
 class DOPPIO_API MeasuredBuffer : public std::streambuf {
  public:
   virtual std::optional<int64> BytesLeft() const = 0;
 };
 
 /// Reads `count` bare numbers. A damaged header cannot cause a large allocation: the count is held
-/// against what is left or, in a pipe, the machine's memory, and then room grows only as data
+/// against what is left or, in a pipe, the machine's memory, and then the array grows only as data
 /// arrive.
 template <class T>
 DOPPIO_API std::vector<T> ReadArray(std::istream& in, int64 count);

@@ -15,7 +15,8 @@ class DOPPIO_API LogLine : private std::ostringstream {
 
   std::ostream& Stream() { return *this; }
 
-  /// Each takes a Stream() and writes its line to standard error. Throw then throws the message.
+  /// Print and Throw each take a Stream(), and write its line to standard error. Throw then throws
+  /// the message as an Error.
   struct Print {
     void operator&(std::ostream& stream) const;
   };

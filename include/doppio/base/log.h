@@ -1,3 +1,4 @@
+/// The verbose level, and the messages that the library writes to standard error.
 #pragma once
 
 #include <string_view>
@@ -19,7 +20,7 @@ DOPPIO_API void LogAsKaldiProgram(const char* name);
 /// Each writes one line to standard error.
 DOPPIO_API void Log(std::string_view message);
 DOPPIO_API void LogError(std::string_view message);
-/// The place of the call tells the kinds of warning apart.
+/// Writes a warning. Those from one line of the source count as one kind, for WarningCap.
 DOPPIO_API void Warn(std::string_view message, const char* file = __builtin_FILE(),
                      int line = __builtin_LINE());
 

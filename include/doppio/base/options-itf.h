@@ -1,3 +1,4 @@
+/// Kaldi's interface between a class that has options and whatever parses them.
 #pragma once
 
 #include <string>

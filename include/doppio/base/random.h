@@ -1,3 +1,4 @@
+/// The counter-based random numbers behind the matrices' random fills.
 #pragma once
 
 #include <vector>
@@ -45,8 +46,9 @@ struct DOPPIO_API RandomStream {
   static DOPPIO_HD uint32 High(uint64 x) { return static_cast<uint32>(x >> 32); }
 };
 
-/// A stream; or, with an origin, the one whose id is `stream.id` beyond that of the stream stored
-/// there. A recorded fill is given new numbers by rewriting its origin.
+/// Where a fill gets its numbers. With no origin that is `stream`. A recorded fill instead adds
+/// `stream.id` to the stream that is stored at `origin`, so rewriting the origin gives each replay
+/// new numbers.
 struct DOPPIO_API RandomSource {
   RandomStream stream;
   const RandomStream* origin = nullptr;

@@ -25,7 +25,7 @@ inline float LogAdd(float x, float y) { return static_cast<float>(LogAdd(double{
 /// a == b, or |a - b| is finite and at most tolerance (|a| + |b|).
 DOPPIO_API bool ApproxEqual(float a, float b, float tolerance = 0.001F);
 
-/// Throws unless they are.
+/// Throws unless ApproxEqual holds.
 DOPPIO_API void AssertEqual(float a, float b, float tolerance = 0.001F);
 
 }  // namespace doppio

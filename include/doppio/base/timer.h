@@ -1,3 +1,4 @@
+/// Kaldi's stopwatch.
 #pragma once
 
 #include <chrono>

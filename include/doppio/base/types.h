@@ -1,3 +1,4 @@
+/// Integer types, BaseFloat, and small helpers that compile for the CPU and the GPU.
 #pragma once
 
 #include <cstdint>

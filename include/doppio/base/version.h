@@ -1,3 +1,4 @@
+/// The version of the library that the program runs with.
 #pragma once
 
 #include "doppio/base/export.h"

@@ -1,3 +1,4 @@
+/// Block-diagonal matrices on the device.
 #pragma once
 
 #include <ostream>

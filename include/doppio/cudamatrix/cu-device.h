@@ -1,3 +1,4 @@
+/// Selecting the GPU, and the settings and handles that go with it.
 #pragma once
 
 #include <cstddef>
@@ -38,8 +39,8 @@ class DOPPIO_API CuDevice {
   /// Seeds the random fills from rand(), so that srand() makes a run repeatable.
   void SeedGpu();
 
-  /// Never needed. It gives each thread a stream of its own, so that their work can overlap; from
-  /// then on, call SynchronizeGpu before handing a Cu object to a running thread.
+  /// Threads work without this call. It gives each thread a stream of its own, so that their work
+  /// can overlap; from then on, call SynchronizeGpu before handing a Cu object to a running thread.
   void AllowMultithreading();
 
   /// While on, default strides vary, to expose code that assumes one. Returns the old setting.
@@ -50,7 +51,8 @@ class DOPPIO_API CuDevice {
   static bool EnableTensorCores(bool on = true);
   static bool EnableTf32Compute(bool on = true);
 
-  /// Offers those two as cuda-use-tensor-cores and cuda-use-tf32-compute.
+  /// Registers the two switches above as the options cuda-use-tensor-cores and
+  /// cuda-use-tf32-compute.
   static void RegisterDeviceOptions(OptionsItf* options);
 
   /// The calling thread's handles for NVIDIA's libraries, on its stream. Null without a GPU.
@@ -80,7 +82,8 @@ class DOPPIO_API CuDevice {
 /// Puts the GPU work that any thread has queued before all that is queued later.
 DOPPIO_API void SynchronizeGpu();
 
-/// Offers cuda-cache-memory. cuda-memory-proportion is accepted, but nothing is reserved up front.
+/// Registers the option cuda-cache-memory. cuda-memory-proportion is accepted, but nothing is
+/// reserved up front.
 DOPPIO_API void RegisterCuAllocatorOptions(OptionsItf* options);
 
 inline cublasContext* GetCublasHandle() { return CuDevice::Instantiate().GetCublasHandle(); }

@@ -1,3 +1,4 @@
+/// Recording a sequence of Cu calls, to replay it with one launch.
 #pragma once
 
 #include <functional>

@@ -39,13 +39,13 @@ class DOPPIO_API CuMatrixBase : public MatrixOps<Real, detail::Device> {
   MatrixBase<Real>& Mat() { return detail::AsHost<MatrixBase<Real>>("Mat", *this); }
   const MatrixBase<Real>& Mat() const { return detail::AsHost<MatrixBase<Real>>("Mat", *this); }
 
-  /// With a factor that is on the device.
+  /// These overloads take a factor that is on the device.
   using Ops::AddMat;
   using Ops::Scale;
   void Scale(const CuScalar<Real>& factor);
   void AddMat(const CuScalar<Real>& alpha, const Ops& a, MatrixTransposeType t = kNoTrans);
 
-  /// With the indexes on the host.
+  /// These overloads take the indexes on the host.
   using Ops::CopyCols;
   using Ops::CopyRows;
   void CopyCols(const Ops& a, const std::vector<int32>& ix) { CopyCols(a, CuArray<int32>(ix)); }

@@ -1,3 +1,4 @@
+/// Kaldi's class for filling device matrices with random numbers.
 #pragma once
 
 #include "doppio/cudamatrix/cu-matrix.h"

@@ -1,3 +1,4 @@
+/// A number that stays on the device, as the result of one call and the factor of another.
 #pragma once
 
 #include "doppio/cudamatrix/cu-packed-matrix.h"
@@ -24,10 +25,10 @@ class DOPPIO_API CuScalar : public CuVectorBase<Real> {
   }
   ~CuScalar() = default;
 
-  /// Waits for it.
+  /// Waits for the device, and returns the number.
   Real Value() const;
 
-  // Each becomes what the call of that name would return.
+  // SetSum(a) sets this number to what a.Sum() would return, and so on, with no wait.
 
   void SetSum(const Mat& a);
   void SetSum(const Vec& v);

@@ -1,3 +1,4 @@
+/// Sparse matrices on the device.
 #pragma once
 
 #include "doppio/cudamatrix/cu-matrix.h"

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "doppio/base/export.h"
 #include "doppio/runtime/handles.h"
 
 namespace doppio {

@@ -1,3 +1,4 @@
+/// The reference that element access returns for a CuMatrix or a CuVector.
 #pragma once
 
 #include "doppio/runtime/memory.h"

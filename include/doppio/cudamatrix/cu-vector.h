@@ -44,7 +44,7 @@ class DOPPIO_API CuVectorBase : public VectorOps<Real, detail::Device> {
   VectorBase<Real>& Vec() { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
   const VectorBase<Real>& Vec() const { return detail::AsHost<VectorBase<Real>>("Vec", *this); }
 
-  /// With a factor that is on the device.
+  /// These overloads take a factor that is on the device.
   using Ops::AddVec;
   using Ops::Scale;
   void Scale(const CuScalar<Real>& factor);

@@ -1,3 +1,4 @@
+/// Host matrices in pinned memory, for copies that overlap other work.
 #pragma once
 
 #include <memory>
@@ -21,13 +22,14 @@ class DOPPIO_API PinnedMatrix : public MatrixBase<Real> {
     PinnedMatrix(std::move(other)).Swap(this);
     return *this;
   }
-  /// Waits for its copies.
+  /// The destructor waits for any copy that is under way.
   ~PinnedMatrix() = default;
 
   void Swap(PinnedMatrix* other) noexcept;
 
-  /// These take their turn among the thread's Cu calls, and return at once. Until Wait(), do not
-  /// write the elements, nor read those on their way here. A CuGraph copies anew in each replay.
+  /// These copies are queued in order with the thread's Cu calls, and return at once. Until Wait(),
+  /// do not write the elements, nor read those on their way here. A CuGraph copies anew in each
+  /// replay.
   void CopyToMatAsync(CuMatrixBase<Real>* a) const;
   void CopyFromMatAsync(const CuMatrixBase<Real>& a);
 

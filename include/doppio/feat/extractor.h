@@ -12,7 +12,8 @@ namespace doppio {
 namespace detail {
 class MelProgram;
 
-/// In place of a space: the device computes, and the host gets the result.
+/// A tag that stands in for a space. It means that the device computes, and the host gets the
+/// result.
 struct DOPPIO_API ThroughDevice {};
 }  // namespace detail
 
@@ -68,7 +69,8 @@ class DOPPIO_API FeatureExtractor {
         signals.size());
   }
 
-  /// The same, end to end in one matrix. Returns each signal's first frame, and then the total.
+  /// Computes a batch into one matrix, with the signals' frames end to end. Returns each signal's
+  /// first frame, and then the total.
   template <class Out>
   std::vector<int32> ComputeJoined(const std::vector<Signal>& signals, Out* features) const {
     std::vector<int32> starts = FrameStarts(signals);
@@ -78,7 +80,8 @@ class DOPPIO_API FeatureExtractor {
     return starts;
   }
 
-  /// The device computes these, and the host waits for them. It is quicker than copying a CuMatrix.
+  /// These compute on the device, and wait for the result in a host matrix. That is quicker than
+  /// computing a CuMatrix and copying it.
   void ComputeOnDevice(const Signal& signal, Matrix<float>* features) const;
   void ComputeOnDevice(const std::vector<Signal>& signals,
                        std::vector<Matrix<float>>* features) const;

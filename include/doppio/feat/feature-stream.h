@@ -1,3 +1,4 @@
+/// Kaldi's features of live audio, computed chunk by chunk.
 #pragma once
 
 #include "doppio/feat/kaldi-features.h"
@@ -39,7 +40,7 @@ class DOPPIO_API FeatureStream {
 
   void Append(const VectorBase<float>& samples);
   int32 NumFramesReady() const;
-  /// Of the next frame, within the samples that are kept.
+  /// Where the next frame starts, within the samples that are kept.
   int32 NextStart() const;
   template <class Space>
   void Run(Space space, const detail::View<float>& out);

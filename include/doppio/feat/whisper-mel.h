@@ -1,3 +1,4 @@
+/// The log-mel features that Whisper's models take.
 #pragma once
 
 #include "doppio/feat/extractor.h"

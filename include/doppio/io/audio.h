@@ -1,3 +1,4 @@
+/// Reading recordings from audio files.
 #pragma once
 
 #include <filesystem>
@@ -29,8 +30,8 @@ class DOPPIO_API MonoReader {
   /// What the header claims; 0 if it is unknown.
   int64 ExpectedSamples() const;
 
-  /// All the samples, once. Throws if there are too many. With `fill_cut_wav`, what a WAV file
-  /// lacks of the length in its header is taken for zeros.
+  /// Reads all the samples, so call it once. Throws if there are more than `max_samples`. With
+  /// `fill_cut_wav`, what a WAV file lacks of the length in its header is taken for zeros.
   std::vector<double> Read(int32 max_samples, bool fill_cut_wav = false);
 
  private:
@@ -38,7 +39,7 @@ class DOPPIO_API MonoReader {
   std::unique_ptr<Source> source_;
 };
 
-/// From the header alone.
+/// Reads only the file's header.
 DOPPIO_API int32 ReadSampleRate(const std::filesystem::path& path);
 
 }  // namespace doppio

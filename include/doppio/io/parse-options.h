@@ -1,3 +1,4 @@
+/// Parsing a command line and config files as Kaldi's programs do.
 #pragma once
 
 #include <map>
@@ -37,14 +38,14 @@ class DOPPIO_API ParseOptions : public OptionsItf {
     Add(name, value, help);
   }
 
-  /// Reads the config files, then the command line, and returns the place of the first positional
+  /// Reads the config files, then the command line, and returns the index of the first positional
   /// argument. Throws on an unknown option or a bad value. --help prints the usage and exits.
   int Read(int argc, const char* const* argv);
   /// One option on each line; # starts a comment.
   void ReadConfigFile(const std::string& path);
 
   int NumArgs() const { return static_cast<int>(arguments_.size()); }
-  /// Counted from 1. The second gives "" for one that is absent.
+  /// The positional arguments, counted from 1. GetOptArg gives "" for one that is absent.
   std::string GetArg(int i) const;
   std::string GetOptArg(int i) const { return i > NumArgs() ? "" : GetArg(i); }
 

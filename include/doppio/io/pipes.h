@@ -1,3 +1,4 @@
+/// The permission to run commands that stand in place of file names.
 #pragma once
 
 namespace doppio {

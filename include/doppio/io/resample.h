@@ -1,3 +1,4 @@
+/// Changing the sample rate of audio.
 #pragma once
 
 #include <vector>
@@ -10,7 +11,7 @@ namespace doppio {
 DOPPIO_API std::vector<double> Resample(const std::vector<double>& samples, int32 from_rate,
                                         int32 to_rate);
 
-/// The same by the short filter of Kaldi's --allow-downsample and --allow-upsample, which its
+/// Resamples with the short filter of Kaldi's --allow-downsample and --allow-upsample, which its
 /// features depend on. The rates may be up to 2^20 Hz.
 DOPPIO_API Vector<float> ResampleAsKaldi(const VectorBase<float>& samples, int32 from_rate,
                                          int32 to_rate);

@@ -93,7 +93,7 @@ class DOPPIO_API SequentialTableReader {
 
   bool Done() const { return entry_.object == nullptr; }
   const std::string& Key() const { return entry_.key; }
-  /// It may be changed, or moved away.
+  /// The current object, which the caller may change or move away.
   T& Value() {
     if (Done()) throw Error("Value: the table has ended");
     return *static_cast<T*>(entry_.object.get());

@@ -1,3 +1,4 @@
+/// A sparse matrix as the engines see it. The matrix classes hold one, so it is installed.
 #pragma once
 
 #include "doppio/kernels/view.h"

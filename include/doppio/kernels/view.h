@@ -1,3 +1,4 @@
+/// A dense matrix as the engines see it. The matrix classes hold one, so it is installed.
 #pragma once
 
 #include "doppio/base/types.h"

@@ -1,3 +1,4 @@
+/// Host matrices in Kaldi's compressed formats, of one or two bytes an element.
 #pragma once
 
 #include <iosfwd>
@@ -8,7 +9,7 @@
 namespace doppio {
 
 enum CompressionMethod {
-  kAutomaticMethod = 1,         ///< the next for more than 8 rows, else the one after it
+  kAutomaticMethod = 1,         ///< kSpeechFeature above 8 rows, else kTwoByteAuto
   kSpeechFeature = 2,           ///< a byte an element, between its column's quartiles
   kTwoByteAuto = 3,             ///< 16 bits, from the least element to the largest
   kTwoByteSignedInteger = 4,    ///< the integers from -32768 to 32767
@@ -27,7 +28,7 @@ class DOPPIO_API CompressedMatrix {
                             CompressionMethod method = kAutomaticMethod) {
     CopyFromMat(a, method);
   }
-  /// A block of another. With `pad`, rows beyond its ends repeat the nearest one.
+  /// Copies a block of another. With `pad`, rows beyond its ends repeat the nearest one.
   CompressedMatrix(const CompressedMatrix& a, MatrixIndexT row, MatrixIndexT rows, MatrixIndexT col,
                    MatrixIndexT cols, bool pad = false);
 

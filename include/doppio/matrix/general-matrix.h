@@ -1,3 +1,4 @@
+/// A host matrix that may be full, compressed or sparse, as Kaldi's tables store them.
 #pragma once
 
 #include "doppio/matrix/compressed-matrix.h"
@@ -33,7 +34,7 @@ class DOPPIO_API BasicGeneralMatrix {
     return full_.NumCols() + compressed_.NumCols() + sparse_.NumCols();
   }
 
-  /// These throw if it holds another kind.
+  /// These throw if the matrix is of another kind.
   const Matrix<Real>& GetFullMatrix() const;
   const CompressedMatrix& GetCompressedMatrix() const;
   const SparseMatrix<Real>& GetSparseMatrix() const;
@@ -41,7 +42,7 @@ class DOPPIO_API BasicGeneralMatrix {
   void SwapCompressedMatrix(CompressedMatrix* a);
   void SwapSparseMatrix(SparseMatrix<Real>* a);
 
-  /// Between the full and the compressed kind. A sparse one stays.
+  /// These convert between the full and the compressed kind. A sparse matrix is left as it is.
   void Compress();
   void Uncompress();
   void Clear() { *this = BasicGeneralMatrix(); }
@@ -56,7 +57,7 @@ class DOPPIO_API BasicGeneralMatrix {
   template <class Other, class Space>
   void AddToMat(Real alpha, MatrixOps<Other, Space>* a, MatrixTransposeType t = kNoTrans) const;
 
-  /// In the form of the kind it holds.
+  /// Stored as a full, compressed or sparse matrix, whichever it is.
   void Write(std::ostream& out, bool binary) const;
   void Read(std::istream& in, bool binary);
 

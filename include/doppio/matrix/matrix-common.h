@@ -1,3 +1,4 @@
+/// The flags, index types and argument checks that all the matrix classes share.
 #pragma once
 
 #include <type_traits>
@@ -54,8 +55,8 @@ struct DOPPIO_API OtherReal {
   using Real = std::conditional_t<std::is_same_v<T, float>, double, float>;
 };
 
-/// Each holds the methods of a host class and its Cu twin, written once. Space is detail::Host or
-/// detail::Device.
+/// Each of these templates holds the methods that a host class and its Cu twin share. Space is
+/// detail::Host or detail::Device.
 template <class Real, class Space>
 class MatrixOps;
 template <class Real, class Space>
@@ -102,7 +103,8 @@ class DOPPIO_API List {
   MatrixIndexT dim_ = 0;
 };
 
-/// On the host, a vector or a bare pointer. The Dim() of the latter is unknown, and negative.
+/// On the host a list is a std::vector or a bare pointer. A pointer's length is unknown, so its
+/// Dim() is negative.
 template <class T>
 class DOPPIO_API List<T, Host> {
  public:

@@ -1,3 +1,4 @@
+/// The operations of dense matrices, declared once for the host and the device.
 #pragma once
 
 #include <iosfwd>
@@ -101,7 +102,7 @@ class DOPPIO_API MatrixOps {
   void AddCols(const Mat& a, const Indexes& ix);
   /// S(r, c) *= A(ix[r], c); a negative index is skipped.
   void MulRows(const Mat& a, const Indexes& ix);
-  /// The same with a pointer for each row.
+  /// These gather from a pointer for each row: S(r, c) = rows[r][c], or += alpha rows[r][c].
   void CopyRows(const Sources& rows);
   void AddRows(Real alpha, const Sources& rows);
   /// rows[r][c] = S(r, c), or += alpha S(r, c). On the GPU the targets must be distinct.
@@ -169,7 +170,7 @@ class DOPPIO_API MatrixOps {
   void AddDiagVecMat(Real alpha, const Vec& v, const Mat& a, MatrixTransposeType t, Real beta = 1);
   /// S = beta S + alpha op(A) diag(v)
   void AddMatDiagVec(Real alpha, const Mat& a, MatrixTransposeType t, const Vec& v, Real beta = 1);
-  /// A * B / C, but A where C is 0. The second is its old name.
+  /// A * B / C, but A where C is 0. AddMatMatDivMat is Kaldi's older name for the same call.
   void SetMatMatDivMat(const Mat& a, const Mat& b, const Mat& c);
   void AddMatMatDivMat(const Mat& a, const Mat& b, const Mat& c) { SetMatMatDivMat(a, b, c); }
   /// If op(A) is at least as large as S, S += alpha (the sum of its S-sized tiles). Otherwise each
@@ -243,9 +244,9 @@ class DOPPIO_API MatrixOps {
   void GroupPnorm(const Mat& x, Real p);
   /// S is wide: sgn(x) (|x| / y)^(p - 1), and 0 where x or y is 0.
   void GroupPnormDeriv(const Mat& x, const Mat& y, Real p);
-  /// The same, times the narrow E.
+  /// S is wide: GroupPnormDeriv's result, times the narrow E.
   void DiffGroupPnorm(const Mat& x, const Mat& y, const Mat& e, Real p);
-  /// S is narrow.
+  /// S is narrow: the largest x of each group.
   void GroupMax(const Mat& x);
   /// S is wide: 1 where x = y, else 0.
   void GroupMaxDeriv(const Mat& x, const Mat& y);

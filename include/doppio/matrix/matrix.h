@@ -48,7 +48,7 @@ class DOPPIO_API MatrixBase : public MatrixOps<Real, detail::Host> {
   void CopyDiagFromVec(const Vec& v);
   /// For any shape.
   void SetUnit();
-  /// For a square one.
+  /// The matrix must be square.
   void Transpose() { this->CopyFromMat(*this, kTrans); }
 
   // Vectors may have the other precision.
@@ -95,10 +95,11 @@ class DOPPIO_API MatrixBase : public MatrixOps<Real, detail::Host> {
   Real ApplySoftMax();
   Real LogSumExp(Real prune = -1) const;
   Real LargestAbsElem() const;
-  /// No element is further than `tolerance` from what it should be.
+  /// True if no element is further than `tolerance` from the unit matrix's, or from 0.
   bool IsUnit(Real tolerance = 1e-5) const;
   bool IsZero(Real tolerance = 1e-5) const { return LargestAbsElem() <= tolerance; }
-  /// The magnitudes that offend add up to at most `tolerance` times the rest.
+  /// True if the magnitudes of the antisymmetric part, or of the elements off the diagonal, add up
+  /// to at most `tolerance` times those of the rest.
   bool IsSymmetric(Real tolerance = 1e-5) const;
   bool IsDiagonal(Real tolerance = 1e-5) const;
   bool Equal(const Ops& a) const;
@@ -108,7 +109,7 @@ class DOPPIO_API MatrixBase : public MatrixOps<Real, detail::Host> {
   /// `log_det` gets log |det S|, and `sign` the sign of det S. A singular S throws; without
   /// need_inverse, S stays as it is, and a singular one gives -inf and 0.
   void Invert(Real* log_det = nullptr, Real* sign = nullptr, bool need_inverse = true);
-  /// The same, computed in double.
+  /// As Invert, but computed in double.
   void InvertDouble(Real* log_det = nullptr, Real* sign = nullptr, bool need_inverse = true);
   Real LogDet(Real* sign = nullptr) const;
   /// S = U diag(s) Vt, thin, with s falling. U and Vt may be null.

@@ -62,7 +62,7 @@ class DOPPIO_API SpMatrix : public SpOps<Real, detail::Host> {
 
   /// S = P diag(s) P', with s rising.
   void Eig(Vec* s, Mat* p = nullptr) const;
-  /// The same with s floored at 0. Throws if one is below -tolerance times the largest.
+  /// As Eig, with s floored at 0. Throws if one is below -tolerance times the largest.
   void SymPosSemiDefEig(Vec* s, Mat* p, Real tolerance = 0.001) const;
   /// The s.Dim() eigenpairs of the largest magnitude, falling. They are exact, so the last argument
   /// has no effect.

@@ -95,7 +95,7 @@ class DOPPIO_API PackedOps {
   void ScaleDiag(Real factor);
 
   Real Trace() const;
-  /// Of the stored elements.
+  /// The largest and the least of the stored elements.
   Real Max() const;
   Real Min() const;
 
@@ -154,7 +154,7 @@ class DOPPIO_API SpOps : public PackedOps<Real, Space> {
   /// On the GPU, S must be positive definite.
   void Invert();
 
-  /// Of the full matrix.
+  /// The norm of the full matrix, with both triangles.
   Real FrobeniusNorm() const;
   /// |S - A| <= tolerance max(|S|, |A|)
   bool ApproxEqual(const SpOps& a, float tolerance = kDefaultTolerance) const;

@@ -1,3 +1,4 @@
+/// Sparse matrices in host memory.
 #pragma once
 
 #include "doppio/matrix/matrix.h"

@@ -1,3 +1,4 @@
+/// The operations of sparse matrices, declared once for the host and the device.
 #pragma once
 
 #include <iosfwd>
@@ -52,7 +53,7 @@ class DOPPIO_API SparseOps {
 
   MatrixIndexT NumRows() const { return view_.shape.rows; }
   MatrixIndexT NumCols() const { return view_.shape.cols; }
-  /// The number that are stored.
+  /// The number of elements that are stored.
   MatrixIndexT NumElements() const { return view_.count; }
   Real Sum() const;
   Real FrobeniusNorm() const;
@@ -83,7 +84,7 @@ class DOPPIO_API SparseOps {
   void Read(std::istream& in, bool binary);
 
  private:
-  /// Each makes room, with nothing in it.
+  /// Allocate the row starts, or `count` entries, and leave them uninitialised.
   void AllocateRows(detail::Shape shape);
   void AllocateEntries(int64 count);
 

@@ -1,3 +1,4 @@
+/// Sparse vectors in host memory.
 #pragma once
 
 #include <iosfwd>
@@ -53,7 +54,7 @@ class DOPPIO_API SparseVector {
   void SetRandn(double zero_probability);
 
   Real Sum() const;
-  /// The zeros count too. `index` gets the first place of the result.
+  /// The largest element, counting the zeros that are not stored. `index` gets its first position.
   Real Max(MatrixIndexT* index) const;
 
   /// In Kaldi's binary or text form.

@@ -1,3 +1,4 @@
+/// The operations of vectors, declared once for the host and the device.
 #pragma once
 
 #include <iosfwd>
@@ -82,7 +83,7 @@ class DOPPIO_API VectorOps {
 
   /// s = beta s + alpha op(A) v
   void AddMatVec(Real alpha, const Mat& a, MatrixTransposeType t, const Vec& v, Real beta);
-  /// The same with a packed matrix.
+  /// As AddMatVec, with a packed matrix.
   void AddSpVec(Real alpha, const SpOps<Real, Space>& a, const Vec& v, Real beta);
   void AddTpVec(Real alpha, const TpOps<Real, Space>& a, MatrixTransposeType t, const Vec& v,
                 Real beta);
@@ -103,7 +104,7 @@ class DOPPIO_API VectorOps {
   Real Sum() const;
   Real Max() const;
   Real Min() const;
-  /// As in GroupPnorm.
+  /// (sum |x|^p)^(1/p). p = 0 counts non-zeros, and p = inf gives max |x|.
   Real Norm(Real p) const;
   /// |s - v| <= tolerance |s|
   bool ApproxEqual(const Vec& v, float tolerance = 0.01F) const;

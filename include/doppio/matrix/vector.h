@@ -72,7 +72,7 @@ class DOPPIO_API VectorBase : public VectorOps<Real, detail::Host> {
 
   using Ops::Max;
   using Ops::Min;
-  /// `index` gets the first place of the result. These throw on an empty vector.
+  /// The largest or least element. `index` gets its first position. These throw on an empty vector.
   Real Max(MatrixIndexT* index) const;
   Real Min(MatrixIndexT* index) const;
   /// log sum e^x. A positive `prune` drops the terms that are further than it below the largest.

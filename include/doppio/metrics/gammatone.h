@@ -1,3 +1,4 @@
+/// The gammatone spectrogram, a model of the ear's filters that ViSQOL compares signals by.
 #pragma once
 
 #include <vector>

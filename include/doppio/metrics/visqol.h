@@ -19,7 +19,7 @@ struct DOPPIO_API VisqolOptions {
   bool use_unscaled_speech_mos_mapping = false;
   /// The mapper's file, or a folder that holds it. If empty, the usual folders are searched.
   std::filesystem::path similarity_to_quality_model;
-  /// How far from its own place a patch may match, in patches.
+  /// How far from its own position a patch may match, in patches.
   int32 search_window_radius = 60;
   bool disable_global_alignment = false;
   bool disable_realignment = false;

@@ -1,3 +1,4 @@
+/// A net with the HMMs and priors that Kaldi's decoders need beside it.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,7 @@ struct DOPPIO_API AcousticModel {
   std::string Info() const;
 };
 
-/// So ReadObject and WriteObject take both.
+/// These let ReadObject and WriteObject take an Nnet or an AcousticModel.
 template <>
 DOPPIO_API const detail::Codec& detail::CodecOf<Nnet>();
 template <>

@@ -1,3 +1,4 @@
+/// The model that training makes, and the folder in which it is stored.
 #pragma once
 
 #include <filesystem>
@@ -31,7 +32,7 @@ struct DOPPIO_API Classifier : AcousticModel {
 DOPPIO_API std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier,
                                                                const std::filesystem::path& dir);
 
-/// It leaves out the transition model.
+/// Reads a folder that SaveClassifier or a Trainer wrote. It leaves out the transition model.
 DOPPIO_API Classifier LoadClassifier(const std::filesystem::path& dir);
 
 }  // namespace doppio

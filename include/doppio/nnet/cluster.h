@@ -1,3 +1,4 @@
+/// Training across several processes, over MPI and NCCL.
 #pragma once
 
 #include <memory>
@@ -28,19 +29,20 @@ class DOPPIO_API Cluster {
   /// The ranks on this machine, which share its cores.
   int32 LocalSize() const;
 
-  // Every rank must make the same calls of these, in the same order.
+  // Every rank must make the calls below, in the same order.
 
   /// This rank's share of the cores and the CPU quota that it has in common with others.
   int32 Cores() const;
   /// Comes after the devices are selected. Each rank logs its own, and all throw if one has fallen
   /// back to the CPU while another has a GPU. NCCL is then tried. A Trainer and Sum call this.
   void Connect() const;
-  /// Over NCCL if its trial worked on every rank, and otherwise over MPI.
+  /// Adds up the values of all ranks: over NCCL if its trial worked on every rank, and otherwise
+  /// over MPI.
   void Sum(CuVectorBase<float>* values) const;
   void Sum(std::vector<double>* values) const;
   /// Returns the bytes that the rank `from` gave.
   std::string Broadcast(std::string bytes, int32 from = 0) const;
-  /// Returns those of each rank.
+  /// Returns the bytes that each rank gave, in the order of the ranks.
   std::vector<std::string> Gather(const std::string& bytes) const;
 
  private:

@@ -1,3 +1,4 @@
+/// Naming the data to train on or to score.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+/// Scoring a trained model on a set of utterances.
 #pragma once
 
 #include "doppio/io/pipes.h"

@@ -1,3 +1,4 @@
+/// Computing a net's outputs for batches of utterances.
 #pragma once
 
 #include <memory>
@@ -27,7 +28,8 @@ class DOPPIO_API Inference {
   Inference& operator=(const Inference&) = delete;
   ~Inference();
 
-  /// The outputs of each. Give it some thousands of frames in all, to fill a GPU.
+  /// Returns the net's outputs for each utterance. Give it some thousands of frames in all, to fill
+  /// a GPU.
   std::vector<Matrix<float>> Compute(const std::vector<Matrix<float>>& utterances);
 
  private:

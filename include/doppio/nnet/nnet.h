@@ -1,3 +1,4 @@
+/// A feed-forward net in the format of Kaldi's nnet2.
 #pragma once
 
 #include <filesystem>
@@ -25,7 +26,7 @@ class DOPPIO_API Nnet {
 
   /// From the config file of Kaldi's nnet-init. Weights are drawn with SetRandn.
   static Nnet FromConfig(const std::filesystem::path& path);
-  /// The same from a stream. The path is for messages, and for the files that it names.
+  /// Reads such a config from a stream. The path is for messages, and for the files that it names.
   static Nnet FromConfig(std::istream& in, const std::filesystem::path& path);
 
   /// Adds the component that one such line describes. Files that it names are looked for under
@@ -37,14 +38,14 @@ class DOPPIO_API Nnet {
   void Write(std::ostream& out, bool binary) const;
 
   int32 NumComponents() const { return static_cast<int32>(components_.size()); }
-  /// Both 0 for a net with no components.
+  /// The widths of a frame going in and coming out; 0 for a net with no components.
   int32 InputDim() const;
   int32 OutputDim() const;
   /// The frames that an output needs on each side of its own.
   int32 LeftContext() const { return left_context_; }
   int32 RightContext() const { return right_context_; }
 
-  /// Those that training changes.
+  /// The number of parameters that training changes.
   int64 NumParameters() const { return parameters_; }
 
   /// What Kaldi's raw-nnet-info prints.

@@ -1,3 +1,4 @@
+/// Online natural gradient on its own, for a training loop of your own.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+/// Training a net, with checkpoints from which a broken run resumes.
 #pragma once
 
 #include <functional>
@@ -17,8 +18,8 @@ struct DOPPIO_API TrainingPlan {
   int64 parameters;   ///< now; the net may yet grow
   int32 epochs;
   int32 iterations;
-  int32 iterations_done;  ///< by an earlier process
-  bool finished;          ///< whether that wrote the model too
+  int32 iterations_done;  ///< by an earlier process that this one resumes
+  bool finished;          ///< whether that process wrote the model too
 };
 
 struct DOPPIO_API EpochReport {
@@ -29,8 +30,8 @@ struct DOPPIO_API EpochReport {
   std::optional<Evaluation> valid;
 };
 
-/// Either may be left empty. Only rank 0 calls them. An exception from one ends the run as any
-/// other does: it can be resumed.
+/// Callbacks for a run's progress. Either may be left empty, and only rank 0 calls them. An
+/// exception from one ends the run as any other does: it can be resumed.
 struct DOPPIO_API TrainingObserver {
   std::function<void(double share_done)> on_progress;
   /// Comes after the epoch's checkpoint.

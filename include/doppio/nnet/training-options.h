@@ -1,3 +1,4 @@
+/// What a training run is given: its data, its net and its schedule.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +18,7 @@ enum class Cmvn {
 
 /// The defaults suit a small corpus with few classes. docs/training.md explains each.
 struct DOPPIO_API TrainingOptions {
-  /// Those of Kaldi's recipe for p-norm acoustic models, with no data.
+  /// The options of Kaldi's recipe for p-norm acoustic models. The caller adds the data.
   static TrainingOptions KaldiRecipe();
 
   /// Whether the net comes from a file.
@@ -26,7 +27,8 @@ struct DOPPIO_API TrainingOptions {
   DataSource train;
   /// Scored after each epoch, if given. It has no effect on the model.
   DataSource valid;
-  /// For frame targets. 0 takes that of the net, of the transition model, or of the targets.
+  /// The number of classes that frame targets have. 0 takes it from the net, of the transition
+  /// model, or of the targets.
   int32 num_classes = 0;
   /// For audio alone. By default kGlobal, unless a run from before this option is resumed.
   std::optional<Cmvn> cmvn;
@@ -47,7 +49,7 @@ struct DOPPIO_API TrainingOptions {
   int32 epochs = 10;       ///< while the learning rate falls geometrically
   int32 extra_epochs = 0;  ///< at the final rate
   int32 minibatch_size = 128;
-  /// For each frame. It has the same effect with any number of ranks.
+  /// The rate for each frame, which has the same effect with any number of ranks.
   float initial_learning_rate = 0.001F;
   std::optional<float> final_learning_rate;  ///< by default a tenth of the initial one
   /// What a rank trains on between changes of rate, averages over ranks, and checkpoints.
@@ -58,7 +60,7 @@ struct DOPPIO_API TrainingOptions {
 
   int32 average_last = 1;       ///< iterations whose mean is the final model
   bool rescale_layers = false;  ///< to weights of size 1, where that changes no output
-  /// Any Kaldi model that starts with one. It adds final.mdl to the results.
+  /// Any Kaldi model file that starts with a transition model. It adds final.mdl to the results.
   std::filesystem::path transition_model;
 
   // These may differ when a run is resumed.

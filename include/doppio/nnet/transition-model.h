@@ -1,3 +1,4 @@
+/// Reading and writing the transition model within a Kaldi acoustic model.
 #pragma once
 
 #include <array>

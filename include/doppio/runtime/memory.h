@@ -1,3 +1,5 @@
+/// Allocating and copying memory on the host and the device. The matrix classes' inline code calls
+/// it.
 #pragma once
 
 #include <cstddef>
@@ -105,8 +107,8 @@ inline void CopyBytes(Route route, void* to, const void* from, size_t bytes) {
   CopyBytes(route, {to, bytes, from, bytes, bytes, 1});
 }
 
-/// A copy between any two places that takes its turn among the device's work, and is not waited
-/// for. A recording keeps the addresses.
+/// Queues a copy between any two addresses, in order with the device's work, and does not wait for
+/// it. A recording keeps the addresses.
 DOPPIO_API void QueueCopy(Device space, Transfer transfer);
 
 DOPPIO_API void ZeroBytes(void* data, size_t bytes, Host space);

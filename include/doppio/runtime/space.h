@@ -1,3 +1,4 @@
+/// The tags Host and Device, which say where an object's elements live.
 #pragma once
 
 #include <atomic>

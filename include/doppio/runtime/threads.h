@@ -1,3 +1,4 @@
+/// The number of CPU threads, and the loops that share work among them.
 #pragma once
 
 #include "doppio/base/types.h"
@@ -35,7 +36,7 @@ void ParallelFor(int64 count, const Task& task) {
 DOPPIO_API void ShareOut(int64 count, void (*run)(const void* task, int32 worker, int64 index),
                          const void* task);
 
-/// The same for long tasks of uneven sizes: a thread that is free takes the next. It calls
+/// As ParallelFor, for long tasks of uneven sizes: a thread that is free takes the next. It calls
 /// task(worker, index), where `worker` is below NumThreads() and no other thread has it.
 template <class Task>
 void ShareOut(int64 count, const Task& task) {

@@ -1,3 +1,4 @@
+/// Writing the distances between sequences to a file.
 #pragma once
 
 #include <string>

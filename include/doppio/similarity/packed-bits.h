@@ -1,3 +1,4 @@
+/// Hamming distances between all pairs of bit strings.
 #pragma once
 
 #include "doppio/matrix/matrix.h"

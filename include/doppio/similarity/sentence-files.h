@@ -1,3 +1,4 @@
+/// Reading sentences, and the vectors and weights of their words, from files.
 #pragma once
 
 #include <string>

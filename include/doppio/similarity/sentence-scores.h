@@ -1,3 +1,4 @@
+/// Scores for semantic textual similarity (STS), from a matrix of sentence similarities.
 #pragma once
 
 #include <vector>

@@ -11,7 +11,8 @@
 
 namespace doppio {
 
-/// Where S comes from. It refers to a matrix of either precision and place, which must outlive it.
+/// The similarities S of the words. It refers to a matrix of either precision, on the host or the
+/// device, which must outlive it.
 struct DOPPIO_API WordTable {
   /// S itself. If it is not symmetric, the earlier sentence picks its rows.
   template <class Real, class Space>

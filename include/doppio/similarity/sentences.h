@@ -1,3 +1,4 @@
+/// The input of sentence similarity: which words each sentence has, and their weights.
 #pragma once
 
 #include <memory>

@@ -55,8 +55,8 @@ class DOPPIO_API SparseDistances {
   std::shared_ptr<const detail::SparseArrays> arrays_;
 };
 
-/// Both triangles and the diagonal. If the result would not fit, it throws an OutOfMemoryError that
-/// gives its size.
+/// The distances within one list: both triangles and the diagonal. If the result would not fit, it
+/// throws an OutOfMemoryError that gives its size.
 DOPPIO_API SparseDistances SequenceDistances(const SequenceList& seqs,
                                              const SequenceOptions& options = {});
 /// A row for each of `seqs`, and a column for each of `seqs2`.

@@ -1,3 +1,4 @@
+/// Reading a list of sequences from a table, FASTA, FASTQ or plain text.
 #pragma once
 
 #include <string>

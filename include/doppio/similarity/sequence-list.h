@@ -1,3 +1,4 @@
+/// The input of a search for near sequences.
 #pragma once
 
 #include <string>
@@ -9,7 +10,7 @@
 namespace doppio {
 
 /// ASCII strings, such as the CDR3 loops of receptors, each taken as it is. A missing one keeps its
-/// place, but is near nothing, not even itself.
+/// index, but is near nothing, not even itself.
 class DOPPIO_API SequenceList {
  public:
   static constexpr int32 kMaxLength = 65534;
@@ -18,7 +19,7 @@ class DOPPIO_API SequenceList {
   SequenceList() = default;
   SequenceList(const std::vector<std::string>& strings);  // NOLINT(google-explicit-constructor)
 
-  /// Makes room for that many in all, which makes adding them quicker.
+  /// Allocates for that many sequences and letters in all, which makes adding them quicker.
   void Reserve(size_t sequences, size_t letters);
 
   /// Throws if it is too long, or not ASCII.

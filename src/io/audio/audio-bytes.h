@@ -25,7 +25,7 @@ class AudioBytes {
   int64 Read(void* to, int64 count);
   void ThrowIfFailed() const;
 
-  /// Fewer at the end. The position stays.
+  /// Returns the `count` bytes at `offset`, or fewer at the end. It does not move the position.
   std::string At(int64 offset, int64 count);
 
  private:
@@ -38,7 +38,7 @@ class AudioBytes {
   std::exception_ptr failure_;
 };
 
-/// The unsigned integer at that place of a header. Throws if the header is too short.
+/// The unsigned integer at offset `at` of a header. Throws if the header is too short.
 uint64 HeaderField(std::string_view bytes, size_t at, size_t width, bool big_endian = false);
 
 }  // namespace doppio::detail

@@ -17,10 +17,11 @@ class AudioDecoder {
   int32 Channels() const { return decoder_->channels; }
   /// About how many frames there are, by the header and the size of the file; 0 if unknown.
   int64 ExpectedFrames() const { return decoder_->expected_frames; }
-  /// Whether the size of the file bears that out.
+  /// Whether the size of the file confirms ExpectedFrames.
   bool HasExpectedFrames() const { return wav_ && wav_->raw_format != 0 && input_->BytesLeft(); }
 
-  /// By the header alone, if this is uncompressed WAV and that states a length; else 0.
+  /// The frames that the header of an uncompressed WAV file states; 0 for other audio, or if it
+  /// states none.
   int64 ClaimedWavFrames() const {
     return wav_ && wav_->raw_format != 0 ? wav_->data_bytes.value_or(0) / wav_->frame_bytes : 0;
   }
@@ -30,7 +31,8 @@ class AudioDecoder {
   template <class Real>
   std::span<const Real> Read(std::vector<Real>* block);
 
-  /// Goes to the end instead, with the same checks of the length, and returns the frames.
+  /// In place of Read: goes to the end, with the same checks of the length, and returns the number
+  /// of frames.
   int64 CountFrames();
 
   /// After the end: why audio is missing there, or "".

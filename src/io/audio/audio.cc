@@ -15,7 +15,7 @@ namespace {
 using detail::AudioDecoder;
 using detail::Fail;
 using detail::Input;
-using detail::WithPlace;
+using detail::WithLocation;
 
 constexpr int64 kMaxSamples = std::numeric_limits<int32>::max();
 
@@ -23,9 +23,9 @@ void CheckFrames(int64 frames, int64 limit) {
   if (frames > limit) Fail("has over {} samples a channel", limit);
 }
 
-/// Room for at least `needed` frames. It follows the data, and not a length that a header only
-/// claims.
-int64 RoomFor(const AudioDecoder& decoder, int64 needed) {
+/// How many frames to allocate, at least `needed`. It follows the data, and not a length that a
+/// header only claims.
+int64 CapacityFor(const AudioDecoder& decoder, int64 needed) {
   const int64 expected = decoder.ExpectedFrames();
   if (needed <= expected && decoder.HasExpectedFrames()) return expected;
   if (needed > expected) return 2 * needed;
@@ -66,13 +66,13 @@ Audio ReadSamples(AudioDecoder& decoder) {
   const int32 channels = decoder.Channels();
   if (decoder.HasExpectedFrames()) CheckFrames(decoder.ExpectedFrames(), kMaxSamples);
   Audio audio{decoder.SampleRate(), {}};
-  std::vector<float> room;
+  std::vector<float> buffer;
   int32 done = 0;
-  for (auto block = decoder.Read(&room); !block.empty(); block = decoder.Read(&room)) {
+  for (auto block = decoder.Read(&buffer); !block.empty(); block = decoder.Read(&buffer)) {
     const int64 frames = std::ssize(block) / channels;
     CheckFrames(done + frames, kMaxSamples);
     if (done + frames > audio.samples.NumCols()) {
-      ResizeKeeping(channels, std::min(RoomFor(decoder, done + frames), kMaxSamples), done,
+      ResizeKeeping(channels, std::min(CapacityFor(decoder, done + frames), kMaxSamples), done,
                     &audio.samples);
     }
     for (int32 c = 0; c < channels; ++c) {
@@ -127,13 +127,13 @@ void detail::WriteWav(std::ostream& out, const Audio& audio) {
 Audio ReadAudio(const std::filesystem::path& path) {
   Input input(path);
   Audio audio;
-  WithPlace(input.Name(), [&] { detail::DecodeAudio(&input, /*alone=*/true, &audio); });
+  WithLocation(input.Name(), [&] { detail::DecodeAudio(&input, /*alone=*/true, &audio); });
   return audio;
 }
 
 struct MonoReader::Source {
   explicit Source(const std::filesystem::path& path) : input(path) {
-    WithPlace(input.Name(), [&] { decoder = std::make_unique<AudioDecoder>(&input, true); });
+    WithLocation(input.Name(), [&] { decoder = std::make_unique<AudioDecoder>(&input, true); });
   }
 
   Input input;
@@ -149,13 +149,13 @@ int32 MonoReader::SampleRate() const { return source_->decoder->SampleRate(); }
 int64 MonoReader::ExpectedSamples() const { return source_->decoder->ExpectedFrames(); }
 
 std::vector<double> MonoReader::Read(int32 max_samples, bool fill_cut_wav) {
-  return WithPlace(source_->input.Name(), [&] {
+  return WithLocation(source_->input.Name(), [&] {
     AudioDecoder& decoder = *source_->decoder;
     CheckFrames(ExpectedSamples(), max_samples);
     const int32 channels = decoder.Channels();
-    std::vector<double> mono, room;
-    mono.reserve(RoomFor(decoder, 0));
-    for (auto block = decoder.Read(&room); !block.empty(); block = decoder.Read(&room)) {
+    std::vector<double> mono, buffer;
+    mono.reserve(CapacityFor(decoder, 0));
+    for (auto block = decoder.Read(&buffer); !block.empty(); block = decoder.Read(&buffer)) {
       const int64 frames = std::ssize(block) / channels;
       CheckFrames(std::ssize(mono) + frames, max_samples);
       mono.resize(mono.size() + frames);

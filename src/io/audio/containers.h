@@ -19,7 +19,7 @@ bool IsMetadata(std::string_view next);
 /// Whether a length is one that a converter writes when it cannot know the true one.
 bool IsPlaceholder(uint64 length);
 
-/// These say what is missing, to follow a file's name.
+/// Texts that say what is wrong with a file's length. Each follows the file's name in a message.
 std::string DescribeCut(int64 found, int64 stated, std::string_view unit);
 inline constexpr const char* kPastItsLength =
     "has audio or other data past the length that its header states";

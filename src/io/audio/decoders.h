@@ -43,7 +43,7 @@ std::unique_ptr<Decoder> OpenSamples(AudioBytes* bytes, const WavHeader& header)
 /// Null if libsndfile cannot open it, with its reason in `why_not`, unless that is null.
 std::unique_ptr<Decoder> OpenWithSndfile(AudioBytes* bytes, std::string* why_not);
 
-/// Bare, or in Ogg.
+/// Opens FLAC, whether it is bare or in Ogg.
 std::unique_ptr<Decoder> OpenFlac(AudioBytes* bytes);
 
 /// Whether the bytes could be the header of a frame of MP3.

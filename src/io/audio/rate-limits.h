@@ -1,3 +1,4 @@
+/// The limits on how far either resampler may change a sample rate.
 #pragma once
 
 #include "base/check.h"
@@ -5,7 +6,8 @@
 
 namespace doppio::detail {
 
-/// Or a damaged header, with a rate such as 1 Hz, would make a small file take all memory.
+/// Throws if the rates are too far apart. A damaged header, with a rate such as 1 Hz, would
+/// otherwise make a small file take all memory.
 inline void CheckResampling(int64 from_rate, int64 to_rate) {
   constexpr int64 kMostUp = 128, kMostDown = 4096;
   if (from_rate > 0 && to_rate > 0 && to_rate <= kMostUp * from_rate &&

@@ -19,9 +19,9 @@ struct WavHeader {
   /// Reads up to the first sample.
   static WavHeader Read(std::istream& in);
 
-  /// Of a WAV file with this format and so many bytes of samples.
+  /// The header's bytes, for a file with this format and that many bytes of samples.
   std::string Bytes(uint32 sample_bytes) const;
-  /// For 16-bit integers, or else for floats.
+  /// The header for 16-bit integers, or else for floats.
   static WavHeader Plain(int32 sample_rate, int32 channels, bool is_16_bit);
 
   int32 sample_rate = 0;

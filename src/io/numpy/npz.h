@@ -1,3 +1,4 @@
+/// NumPy's format for several arrays in one file.
 #pragma once
 
 #include <exception>

@@ -1,3 +1,4 @@
+/// Appending to a results file that other processes may be writing too.
 #pragma once
 
 #include <filesystem>

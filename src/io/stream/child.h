@@ -1,3 +1,4 @@
+/// Child processes for the commands in pipes, and the file descriptors that lead to them.
 #pragma once
 
 #include <sys/types.h>
@@ -34,7 +35,7 @@ class DOPPIO_INTERNAL Descriptor {
 class Maker {
  public:
   bool IsThisProcess() const { return getpid() == process_; }
-  /// Throws in any other. The message leaves out the object's name.
+  /// Throws unless this is that process. The message leaves out the object's name.
   void Check() const;
 
  private:

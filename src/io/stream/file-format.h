@@ -12,7 +12,7 @@ struct FileFormat {
   /// Null if it is none that is listed.
   static const FileFormat* Of(std::string_view head);
 
-  const char* name;     ///< which completes "it is"
+  const char* name;     ///< completes a message that starts "it is"
   const char* demuxer;  ///< FFmpeg's, for audio
   std::string_view start;
   size_t mark_offset = 0;

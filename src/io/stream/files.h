@@ -1,3 +1,4 @@
+/// Following links, telling whether two paths are one file, and finding a file that a list names.
 #pragma once
 
 #include <filesystem>

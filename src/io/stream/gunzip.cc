@@ -14,9 +14,9 @@ Gunzip::Gunzip(std::string_view head, std::function<int64(char*, int64, int64)> 
 }
 
 int64 Gunzip::Read(char* to, int64 count) {
-  const auto room = static_cast<uInt>(Smaller<int64>(count, 1 << 30));
+  const auto capacity = static_cast<uInt>(Smaller<int64>(count, 1 << 30));
   stream_.next_out = reinterpret_cast<uint8*>(to);
-  for (stream_.avail_out = room; stream_.avail_out == room;) {
+  for (stream_.avail_out = capacity; stream_.avail_out == capacity;) {
     if (stream_.avail_in == 0) {
       stream_.next_in = reinterpret_cast<uint8*>(packed_.data());
       offset_ += stream_.avail_in = read_(packed_.data(), std::ssize(packed_), offset_);
@@ -34,7 +34,7 @@ int64 Gunzip::Read(char* to, int64 count) {
       Fail("the gzip data are {}", status == Z_BUF_ERROR ? "cut short" : "damaged");
     }
   }
-  return room - stream_.avail_out;
+  return capacity - stream_.avail_out;
 }
 
 }  // namespace doppio::detail

@@ -36,7 +36,7 @@ Input::Input(const StreamName& name) : label_(name.text) {
   is_regular_ =
       S_ISREG(status.st_mode) && (file_.Number() >= 0 || lseek(source_, 0, SEEK_CUR) == 0);
   has_begun_ = name.offset.has_value();
-  WithPlace(label_, [&] {
+  WithLocation(label_, [&] {
     if (name.offset) Seek(*name.offset);
     if (is_regular_) Begin();  // A pipe's first bytes may be long in coming.
   });
@@ -115,7 +115,7 @@ void Input::SkipByteOrderMark() { Skip(kByteOrderMark); }
 
 bool Input::ReadLine(size_t max_bytes, std::string* line) {
   for (line->clear(); sgetc() != EOF;) {
-    *egptr() = '\0';  // There is room, since the buffer is a string.
+    *egptr() = '\0';  // The buffer is a string, so it has this byte.
     const size_t length = std::strcspn(gptr(), "\r\n");
     line->append(gptr(), length);
     gbump(static_cast<int>(length));
@@ -198,7 +198,7 @@ int64 Input::ReadSource(char* to, int64 count, int64 offset) {
 
 std::string ReadWholeFile(const std::filesystem::path& path, int64 max_bytes) {
   Input input(path);
-  return WithPlace(input.Name(), [&] { return input.Take(max_bytes + 1, max_bytes); });
+  return WithLocation(input.Name(), [&] { return input.Take(max_bytes + 1, max_bytes); });
 }
 
 }  // namespace doppio::detail

@@ -30,7 +30,8 @@ class DOPPIO_INTERNAL Input : public MeasuredBuffer {
   /// For messages.
   const std::string& Name() const { return label_; }
   int64 Offset() const { return end_offset_ - (egptr() - gptr()); }
-  /// Known for a regular file that is not gzipped, and for memory. Those can be sought in.
+  /// The bytes that are left. They are known for memory, and for a regular file that is not
+  /// gzipped. Only those two allow Seek.
   std::optional<int64> BytesLeft() const override;
 
   void Seek(int64 offset);
@@ -41,7 +42,8 @@ class DOPPIO_INTERNAL Input : public MeasuredBuffer {
   int Peek(int64 ahead);
   /// Passes over those bytes if they come next.
   bool Skip(std::string_view bytes);
-  /// Files that were joined have one in the middle too.
+  /// Passes over a byte-order mark if one comes next. Files that were joined have one in the middle
+  /// too.
   void SkipByteOrderMark();
 
   /// The rest of the line, whose end of any kind is consumed. Returns whether it had one.
@@ -91,7 +93,7 @@ template <class Object>
 Object ReadKaldiObject(const std::filesystem::path& path) {
   Input input(path);
   Object object;
-  WithPlace(input.Name(), [&] {
+  WithLocation(input.Name(), [&] {
     object.Read(input.Stream(), ReadBinaryMarker(input.Stream()));
     input.Finish();
   });

@@ -198,7 +198,7 @@ std::streamsize Output::xsputn(const char* from, std::streamsize count) {
 }
 
 void Output::WriteAll(const char* from, int64 count) {
-  WithPlace(label_, [&] { maker_.Check(); });
+  WithLocation(label_, [&] { maker_.Check(); });
   for (int64 done = 0; done < count;) {
     const int64 more = WriteQuietly(sink_, from + done, count - done);
     if (more < 0) {

@@ -1,3 +1,4 @@
+/// The one way in which doppio writes files, so that each appears whole or not at all.
 #pragma once
 
 #include <filesystem>
@@ -40,10 +41,11 @@ class DOPPIO_INTERNAL Output : public std::streambuf {
   /// Whether nobody sees it before it is closed.
   bool IsStaged() const { return !target_.empty() && mode_ != kLive; }
 
-  /// Only a regular file can.
+  /// Moves the position of the next write. The output must be a regular file.
   void Seek(int64 offset);
   void Flush();
-  /// All of Close() that a full disk or a command can spoil. The old file is still there.
+  /// Does the part of Close() that can fail from a full disk or a failed command, but leaves the
+  /// old file in place.
   void Finish();
   void Close();
 

@@ -1,3 +1,4 @@
+/// Temporary storage on disk.
 #pragma once
 
 #include <filesystem>

@@ -49,7 +49,7 @@ struct Wspecifier {
   bool permissive = false;
 };
 
-/// These throw the reason if it is not one.
+/// These throw, with the reason, if the text is not such a specifier.
 DOPPIO_INTERNAL Rspecifier ParseRspecifier(std::string_view text);
 DOPPIO_INTERNAL Wspecifier ParseWspecifier(std::string_view text);
 

@@ -1,3 +1,4 @@
+/// A table entry that may be a matrix or a vector of any stored type.
 #pragma once
 
 #include <variant>

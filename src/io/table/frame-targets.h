@@ -1,3 +1,4 @@
+/// A table entry that holds the training targets of an utterance's frames.
 #pragma once
 
 #include "doppio/io/table.h"

@@ -48,11 +48,11 @@ std::optional<ScriptLine> ScriptReader::Next() {
   const size_t key_end = text.find_first_of(kWhitespace);
   if (key_end == std::string_view::npos) {
     Fail("{}: expected a key and a file with a space between, but found {}{}",
-         lines_.Place(line->number), Quote(text), LineAdvice(text));
+         lines_.Location(line->number), Quote(text), LineAdvice(text));
   }
   ScriptLine result{std::string(text.substr(0, key_end)), std::string(Trim(text.substr(key_end))),
                     line->number};
-  WithPlace(lines_.Place(line->number), [&] {
+  WithLocation(lines_.Location(line->number), [&] {
     CheckListedName(WithoutRange(result.target), pipes_);
     if (!is_guarded_) return;
     const std::string path = result.Path();
@@ -65,15 +65,15 @@ std::map<std::string, ScriptLine> ScriptReader::ReadAll(bool sorted) {
   std::map<std::string, ScriptLine> all;
   while (const std::optional<ScriptLine> line = Next()) {
     const auto [where, is_new] = all.emplace(line->key, *line);
-    if (!is_new) Fail("{}: it is on line {} too", Place(*line), where->second.number);
+    if (!is_new) Fail("{}: it is on line {} too", Location(*line), where->second.number);
     if (sorted && std::next(where) != all.end()) {
-      Fail("{}: it is out of order, though the specifier promises s", Place(*line));
+      Fail("{}: it is out of order, though the specifier promises s", Location(*line));
     }
   }
   return all;
 }
 
-std::string ScriptReader::Place(const ScriptLine& line) const {
+std::string ScriptReader::Location(const ScriptLine& line) const {
   return fmt::format("{}:{}: key {}", Name(), line.number, Quote(line.key));
 }
 
@@ -86,7 +86,7 @@ AnyObject ObjectLoader::Load(std::string_view name) {
     whole_ = LoadWhole(ParseInputName(whole_name_, pipes_));
   }
   const std::string_view range = name.substr(whole.size() + 1, name.size() - whole.size() - 2);
-  return WithPlace(name, [&] { return codec_.cut(whole_.get(), range); });
+  return WithLocation(name, [&] { return codec_.cut(whole_.get(), range); });
 }
 
 AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line, bool permissive) {
@@ -95,7 +95,7 @@ AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line,
   } catch (const OutOfMemoryError&) {
     throw;
   } catch (const Error& error) {
-    const std::string message = fmt::format("{}: {}{}", script.Place(line), error.what(),
+    const std::string message = fmt::format("{}: {}{}", script.Location(line), error.what(),
                                             LineAdvice(line.key + " " + line.target));
     if (!permissive) throw Error(message);
     Warn(message + "; leaving it out");
@@ -106,14 +106,14 @@ AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line,
 AnyObject ObjectLoader::LoadWhole(const StreamName& name) {
   if (!name.offset) {
     Input input(name);
-    return WithPlace(input.Name(), [&] {
+    return WithLocation(input.Name(), [&] {
       AnyObject object = codec_.read(&input, /*alone=*/true);
       input.Finish();
       return object;
     });
   }
   if (!archive_ || archive_->Name() != name.text) archive_.emplace(name);
-  return WithPlace(fmt::format("{}, offset {}", name.text, *name.offset), [&] {
+  return WithLocation(fmt::format("{}, offset {}", name.text, *name.offset), [&] {
     archive_->Seek(*name.offset);
     return codec_.read(&*archive_, /*alone=*/false);
   });

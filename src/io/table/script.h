@@ -32,7 +32,7 @@ class ScriptReader {
 
   const std::string& Name() const { return input_.Name(); }
   /// Such as "feats.scp:3: key 'a'".
-  std::string Place(const ScriptLine& line) const;
+  std::string Location(const ScriptLine& line) const;
 
  private:
   Pipes pipes_;

@@ -91,7 +91,7 @@ class Sink : public TableSink {
     if (state_ != kOpen) {
       Fail("{}: {}", name_, state_ == kClosed ? "is closed" : "an earlier write failed");
     }
-    WithPlace(name_, [&] { maker_.Check(); });
+    WithLocation(name_, [&] { maker_.Check(); });
     state_ = kBroken;
     work();
     state_ = kOpen;
@@ -102,8 +102,8 @@ class Sink : public TableSink {
     if (script_) {
       lines_ += fmt::format("{} {}:{}\n", key, specifier_.archive.value(), archive->Offset());
     }
-    WithPlace("key " + Quote(key),
-              [&] { codec_.write(archive->Stream(), specifier_.binary, object); });
+    WithLocation("key " + Quote(key),
+                 [&] { codec_.write(archive->Stream(), specifier_.binary, object); });
   }
 
   void WriteFile(const std::string& key, const void* object) {

@@ -119,7 +119,7 @@ class BackgroundSource : public TableSource {
   }
 
   TableEntry Next() override {
-    WithPlace("a table with bg", [&] { maker_.Check(); });
+    WithLocation("a table with bg", [&] { maker_.Check(); });
     TableEntry entry = ahead_.valid() ? ahead_.get() : source_->Next();
     if (entry.object != nullptr) {
       ahead_ = std::async(std::launch::async, [this] { return source_->Next(); });

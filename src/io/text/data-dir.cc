@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 StreamName FindAudio(const KeyedFile& wav_scp, const KeyedFile::Entry& entry, Pipes pipes) {
-  return WithPlace(wav_scp.Place(entry), [&] {
+  return WithLocation(wav_scp.Location(entry), [&] {
     CheckListedName(entry.values[0], pipes);
     StreamName name = ParseInputName(entry.values[0], pipes);
     if (name.kind == StreamName::kFile)
@@ -28,12 +28,12 @@ void AddSegments(const KeyedFile& wav_scp, const KeyedFile& segments, Pipes pipe
   for (const auto& [id, entry] : segments.Entries()) {
     Utterance& utterance = dir->utterances.emplace_back();
     utterance.id = entry.key;
-    utterance.place = segments.Place(entry);
+    utterance.location = segments.Location(entry);
     const std::vector<std::string_view> fields(entry.values.begin(), entry.values.end());
-    utterance.segment = WithPlace(utterance.place, [&] { return Segment::Parse(fields); });
+    utterance.segment = WithLocation(utterance.location, [&] { return Segment::Parse(fields); });
     const KeyedFile::Entry* recording = wav_scp.Find(std::string(fields[0]));
     if (recording == nullptr) {
-      Fail("{}: the recording {} is not in {}", utterance.place, Quote(fields[0]),
+      Fail("{}: the recording {} is not in {}", utterance.location, Quote(fields[0]),
            wav_scp.Path().string());
     }
     const auto [number, is_new] = recording_numbers.emplace(recording, dir->recordings.size());
@@ -46,7 +46,7 @@ void AddWholeRecordings(const KeyedFile& wav_scp, Pipes pipes, DataDir* dir) {
   for (const auto& [id, entry] : wav_scp.Entries()) {
     Utterance& utterance = dir->utterances.emplace_back();
     utterance.id = entry.key;
-    utterance.place = wav_scp.Place(entry);
+    utterance.location = wav_scp.Location(entry);
     utterance.recording = static_cast<int32>(dir->recordings.size());
     dir->recordings.push_back(FindAudio(wav_scp, entry, pipes));
   }
@@ -57,7 +57,7 @@ void GuardRecordings(const KeyedFile& wav_scp) {
   if (!OutputGuard::IsWatching()) return;
   for (const auto& [id, entry] : wav_scp.Entries()) {
     const fs::path path = ScriptLine{id, entry.values[0], entry.line}.Path();
-    WithPlace(wav_scp.Place(entry), [&] {
+    WithLocation(wav_scp.Location(entry), [&] {
       OutputGuard::CheckInput(path);
       OutputGuard::CheckInput(wav_scp.Path().parent_path() / path);
     });
@@ -69,7 +69,7 @@ const KeyedFile::Entry& Lookup(const KeyedFile& file, const Utterance& utterance
   const KeyedFile::Entry* entry = file.Find(utterance.id);
   if (entry == nullptr) {
     Fail("{}: the utterance {} ({}) has no {}", file.Path().string(), Quote(utterance.id),
-         utterance.place, what);
+         utterance.location, what);
   }
   return *entry;
 }

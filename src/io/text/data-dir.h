@@ -1,3 +1,4 @@
+/// Reading a Kaldi data directory into a list of utterances.
 #pragma once
 
 #include <filesystem>
@@ -14,8 +15,8 @@ struct Utterance {
   std::string id;
   int32 recording = 0;
   Segment segment;
-  std::string speaker;  ///< with no utt2spk, the utterance itself
-  std::string place;    ///< the file and line that define it
+  std::string speaker;   ///< with no utt2spk, the utterance itself
+  std::string location;  ///< the file and line that define it
 };
 
 /// A Kaldi data directory: wav.scp, and optionally segments, utt2spk and utt2label.

@@ -137,7 +137,8 @@ void DelimitedReader::ReadUpTo(const std::vector<Row>& rows, size_t start) {
     has_header = rows[i].Width() > 1 && rows[i].Width() == rows[start].Width();
     if (has_header || IsOneWord(rows[i])) start = i;  // One word may be a row that lacks the rest.
     if (has_header || i < start) {
-      Log(fmt::format("{}: taking it for a {}", Place(rows[i]), has_header ? "header" : "title"));
+      Log(fmt::format("{}: taking it for a {}", Location(rows[i]),
+                      has_header ? "header" : "title"));
     }
   }
   for (int64 line = 1; line < rows[start].line + has_header; ++line) lines_->NextLine(&line_);
@@ -145,7 +146,7 @@ void DelimitedReader::ReadUpTo(const std::vector<Row>& rows, size_t start) {
   width_ = header_.fields.size();
   // A quote that closes on a later line may have swallowed the names.
   if (has_header && form_.look(header_) < form_.look(rows[start])) header_.fault = kOpenQuote;
-  if (header_.fault) Fail("{}: {}", Place(header_), header_.fault);
+  if (header_.fault) Fail("{}: {}", Location(header_), header_.fault);
 }
 
 bool DelimitedReader::Next(Row* row) {
@@ -161,7 +162,7 @@ bool DelimitedReader::Next(Row* row) {
           row->fault = kOpenQuote;
       }
     }
-    if (row->fault) Fail("{}: {}", Place(*row), row->fault);
+    if (row->fault) Fail("{}: {}", Location(*row), row->fault);
     if (row->Width() == 0) continue;  // Its quotes held only line ends.
     if (width_ == 0) width_ = row->fields.size();
     return true;
@@ -170,7 +171,7 @@ bool DelimitedReader::Next(Row* row) {
 }
 
 std::string DelimitedReader::DescribeExtraField(const Row& row, size_t width) const {
-  return fmt::format("{}: has {} in column {}, but should have only {} columns", Place(row),
+  return fmt::format("{}: has {} in column {}, but should have only {} columns", Location(row),
                      Quote(row.fields[row.Width() - 1]), row.Width(), width);
 }
 

@@ -17,14 +17,14 @@ struct Row {
   int64 line = 0;  ///< where it starts
   int64 offset = 0;
   bool ended = false;           ///< by a line end, and not by the end of the file
-  const char* fault = nullptr;  ///< of its quotes
+  const char* fault = nullptr;  ///< what is wrong with its quotes, if anything
 };
 
 /// What one kind of table is like.
 struct TableForm {
   enum Look { kOther, kMayBeData, kData, kHeader };
 
-  /// By preference. A space stands for any run of spaces and tabs.
+  /// The separators to try, the most likely first. A space stands for any run of spaces and tabs.
   std::string_view separators = ",";
   /// What a row seems to be, if the separator is right. A faulty row should still look like data.
   std::function<Look(const Row&)> look{};
@@ -47,7 +47,7 @@ class DelimitedReader {
   DelimitedReader(LineReader* lines, TableForm form);
 
   char Separator() const { return separator_; }
-  /// It has no fields if there is none.
+  /// The header row, which has no fields if the table has no header.
   const Row& Header() const { return header_; }
   /// The next rows, which stay unread.
   std::vector<Row> Sample();
@@ -55,13 +55,14 @@ class DelimitedReader {
   /// Passes over empty rows, comments, and a header that comes again. Throws at a stray quote.
   bool Next(Row* row);
 
-  std::string Place(const Row& row) const { return lines_->Place(row.line); }
-  /// What is wrong with a row that is wider than `width`, with its place.
+  std::string Location(const Row& row) const { return lines_->Location(row.line); }
+  /// What is wrong with a row that is wider than `width`, with its location.
   std::string DescribeExtraField(const Row& row, size_t width) const;
 
  private:
   bool IsPassedOver(const Row& row) const;
-  /// Of the sample: the index of its header or else of its first data, and how well it fits.
+  /// Returns the index of the header among `rows`, or else of the first data, and a score for how
+  /// well the separator fits.
   std::pair<size_t, int64> Judge(const std::vector<Row>& rows) const;
   void ReadUpTo(const std::vector<Row>& rows, size_t start);
 

@@ -64,7 +64,7 @@ KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
   DelimitedReader table(&lines, form);
   const Row& header = table.Header();
   if (!has_one_value && header.Width() > 3 && BareName(header.fields[3]).starts_with("dur")) {
-    Fail("{}: column 4 is a duration, but must be the time of the end", table.Place(header));
+    Fail("{}: column 4 is a duration, but must be the time of the end", table.Location(header));
   }
   const std::vector<size_t> order = NamedOrder(header, values);
   for (Row row; table.Next(&row);) {
@@ -78,7 +78,7 @@ KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
     for (size_t i = 2; i < row.fields.size() && table.Separator() == ';'; ++i)
       std::ranges::replace(row.fields[i], ',', '.');
     if (row.fields.size() < 2 || row.fields[0].empty()) {
-      Fail("{}: expected a key and a value, but found {}", table.Place(row),
+      Fail("{}: expected a key and a value, but found {}", table.Location(row),
            Quote(row.fields.back()));
     }
     if (has_one_value && row.fields.size() > 2) Fail("{}", table.DescribeExtraField(row, 2));
@@ -86,7 +86,8 @@ KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
         Normalized(row.fields[0]),
         Entry{row.fields[0], {row.fields.begin() + 1, row.fields.end()}, row.line});
     if (!is_new) {
-      Fail("{}: {} is on line {} too", table.Place(row), Quote(where->first), where->second.line);
+      Fail("{}: {} is on line {} too", table.Location(row), Quote(where->first),
+           where->second.line);
     }
   }
 }
@@ -119,7 +120,7 @@ KeyedFile KeyedFile::OfNames(const std::filesystem::path& path, const KeyedFile*
   for (auto& [key, entry] : file.entries_) {
     std::string& name = entry.values[0];
     if (const size_t tab = name.find('\t'); tab != name.npos) {
-      Fail("{}: has {} in column 3, but should have only 2 columns", file.Place(entry),
+      Fail("{}: has {} in column 3, but should have only 2 columns", file.Location(entry),
            Quote(Trim(name.substr(tab))));
     }
     name = Normalized(fmt::to_string(fmt::join(Split(name), " ")));

@@ -32,7 +32,7 @@ class KeyedFile {
   /// Null if the key is absent.
   const Entry* Find(const std::string& key) const;
 
-  std::string Place(const Entry& entry) const { return PlaceOf(path_, entry.line); }
+  std::string Location(const Entry& entry) const { return LocationOf(path_, entry.line); }
 
  private:
   KeyedFile(std::filesystem::path path, const ValueNames& values,

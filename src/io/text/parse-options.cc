@@ -84,7 +84,7 @@ void ParseOptions::Set(std::string_view argument) {
   const auto option = options_.find(parts.first);
   if (option == options_.end())
     Fail("there is no option {}; --help lists them", Quote("--" + parts.first));
-  detail::WithPlace("--" + parts.first, [&] {
+  detail::WithLocation("--" + parts.first, [&] {
     std::visit([&](auto* target) { Assign(parts.second, target); }, option->second.target);
   });
 }
@@ -92,7 +92,7 @@ void ParseOptions::Set(std::string_view argument) {
 void ParseOptions::ReadConfigFile(const std::string& path) {
   for (const detail::Line& line : detail::ReadEntries(path)) {
     const std::string_view text = std::string_view(line.text).substr(0, line.text.find('#'));
-    detail::WithPlace(detail::PlaceOf(path, line.number), [&] { Set(detail::Trim(text)); });
+    detail::WithLocation(detail::LocationOf(path, line.number), [&] { Set(detail::Trim(text)); });
   }
 }
 

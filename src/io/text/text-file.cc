@@ -4,7 +4,7 @@
 
 namespace doppio::detail {
 
-std::string PlaceOf(const std::filesystem::path& path, int64 line) {
+std::string LocationOf(const std::filesystem::path& path, int64 line) {
   return fmt::format("{}:{}", path.string(), line);
 }
 
@@ -30,7 +30,7 @@ bool LineReader::Read(Line* line) try {
   }
   return true;
 } catch (const Error& error) {
-  Fail("{}: {}", Place(line->number), error.what());
+  Fail("{}: {}", Location(line->number), error.what());
 }
 
 bool LineReader::NextLine(Line* line) {
@@ -61,7 +61,7 @@ const std::deque<Line>& LineReader::Sample() {
   return ahead_;
 }
 
-std::string LineReader::Place(int64 line) const { return PlaceOf(Name(), line); }
+std::string LineReader::Location(int64 line) const { return LocationOf(Name(), line); }
 
 std::vector<Line> ReadEntries(const std::filesystem::path& path) {
   Input input(path);

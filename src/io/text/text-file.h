@@ -1,4 +1,4 @@
-/// Reads text line by line, and knows each line's place for messages.
+/// Reads text line by line, and knows each line's location for messages.
 #pragma once
 
 #include <deque>
@@ -38,7 +38,7 @@ class DOPPIO_INTERNAL LineReader {
   const std::deque<Line>& Sample();
 
   const std::string& Name() const { return input_->Name(); }
-  std::string Place(int64 line) const;
+  std::string Location(int64 line) const;
 
  private:
   bool Read(Line* line);
@@ -57,6 +57,6 @@ std::vector<Line> ReadEntries(const std::filesystem::path& path);
 DOPPIO_INTERNAL std::string LineAdvice(std::string_view line);
 
 /// "path:number", for messages.
-std::string PlaceOf(const std::filesystem::path& path, int64 line);
+std::string LocationOf(const std::filesystem::path& path, int64 line);
 
 }  // namespace doppio::detail

@@ -1,3 +1,4 @@
+/// The block engine on the CPU.
 #pragma once
 
 #include "kernels/blocks.h"

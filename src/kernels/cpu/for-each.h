@@ -1,3 +1,4 @@
+/// The ForEach engine on the CPU.
 #pragma once
 
 #include "doppio/runtime/threads.h"

@@ -37,7 +37,8 @@ int Lead(const View<T>& a) {
   return static_cast<int>(Larger<int64>(a.stride, 1));
 }
 
-/// Calls run(work, &size, &status) to ask how much room it needs, and then with that room.
+/// Calls run(work, &size, &status) to ask how large a workspace it needs, and then again with that
+/// workspace.
 template <class T, class Run>
 void WithWorkspace(const char* task, Run run) {
   T wanted = 0;

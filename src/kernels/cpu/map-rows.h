@@ -1,3 +1,4 @@
+/// The MapRows engine on the CPU.
 #pragma once
 
 #include "kernels/cpu/map.h"
@@ -59,7 +60,7 @@ struct Row {
   }
 
  private:
-  /// Later passes leave the memory idle, so they fetch the next row, if the cache has room for it.
+  /// Later passes leave the memory idle, so they fetch the next row, if it fits the cache.
   int32 StartPass() const { return passes++ > 0 && out.shape.cols <= kTaskSize / 2 ? 1 : 0; }
 
   Tiling Tasks() const { return {{1, out.shape.cols}, {1, kTaskSize}}; }

@@ -125,7 +125,7 @@ class TileProduct {
       const int32 cols = Smaller(kLanes, cols_ - c);
       int32 k = 0;
       for (; cols == kLanes && k + kLanes <= depth_; k += kLanes) {
-        Square<T>::Turn(from + k, p_.b.stride, to + k * kPanelCols, kPanelCols);
+        Square<T>::Transpose(from + k, p_.b.stride, to + k * kPanelCols, kPanelCols);
       }
       for (int32 j = 0; j < cols; ++j) {
         for (int32 i = k; i < depth_; ++i) to[i * kPanelCols + j] = from[j * p_.b.stride + i];
@@ -153,7 +153,8 @@ class TileProduct {
   }
 
   void MultiplyRows(int64 row, int32 rows) const {
-    const bool packs = p_.transpose_a && cols_ > 2 * kPanelCols;  // Else it would not be repaid.
+    // Fewer columns would not repay the copy.
+    const bool packs = p_.transpose_a && cols_ > 2 * kPanelCols;
     if (packs) PackStrips(row, rows);
     const int64 step = packs ? kStripRows : p_.transpose_a ? p_.a.stride : 1;
     for (int32 r = 0; r < rows; r += kStripRows) {

@@ -37,7 +37,8 @@ DOPPIO_HD void FetchAhead(InMemory<T> values, int32 j) {
 template <int32 kCount, class Buffered>
 DOPPIO_HD void FetchAhead(Buffered /*values*/, int32 /*j*/) {}
 
-/// How far on that is: that many rows down, or for 0 a little further along the row.
+/// How many bytes ahead to prefetch: `rows_down` rows, or if that is 0, a little further along the
+/// row.
 template <class Operand>
 int64 BytesAhead(const Operand& operand, int32 rows_down) {
   constexpr int64 kAlongTheRow = 2048;
@@ -198,15 +199,15 @@ class Reader<IndexedCols<T>> {
     // Gaps would slow the loop for all, so they take a detour.
     for (int32 j = 0; j < n; ++j) {
       buffer_[j] = operand_.At(r, c + j);
-      places_[j] = j;
+      identity_[j] = j;
     }
-    return {buffer_, places_, next};
+    return {buffer_, identity_, next};
   }
 
  private:
   IndexedCols<T> operand_;
   alignas(64) T buffer_[kPieceCols];
-  alignas(64) int32 places_[kPieceCols];
+  alignas(64) int32 identity_[kPieceCols];
 };
 
 /// Transposes a band of rows at a time. Within one task the columns stay the same.
@@ -225,7 +226,7 @@ class Reader<Transposed<T>> {
       int32 j = 0;
       for (; rows == kBand && j + kSquare <= n; j += kSquare) {
         for (int32 i = 0; i < kBand; i += kSquare) {
-          Square<T>::Turn(corner + j * stride + i, stride, &band_[i][j], kPitch);
+          Square<T>::Transpose(corner + j * stride + i, stride, &band_[i][j], kPitch);
         }
         for (int32 i = 0; i < kSquare; ++i)
           __builtin_prefetch(corner + (j + i) * stride + kBand, /*write=*/0, /*to L2*/ 2);

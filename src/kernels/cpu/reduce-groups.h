@@ -1,3 +1,4 @@
+/// The ReduceGroups engine on the CPU.
 #pragma once
 
 #include "kernels/cpu/reduce.h"

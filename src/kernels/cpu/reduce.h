@@ -42,16 +42,17 @@ template <class Reducer, class Term, class... Values>
   return Fold<Reducer, kLanes>(lanes);
 }
 
-/// Lanes of a value and a place are not vectorised; so this finds the maximum, and then its place.
-template <class Reducer, class T, class Values, class Places>
+/// The compiler does not vectorise pairs of a value and a column, so this finds the maximum first,
+/// and then its column.
+template <class Reducer, class T, class Values, class Indexes>
 typename Reducer::State ReducePiece(ops::ArgMax<T> /*term*/, int32 n, Values values,
-                                    Places places) {
+                                    Indexes indexes) {
   const T peak = ReducePiece<ops::Max<T>>(ops::Max<T>{}, n, values);
   if (peak == -math::kInfinity<T>) return Reducer::Identity();
   const auto if_peak = [peak](T x, Position at) {
     return x == peak ? at.col : math::kHighest<int32>;
   };
-  return {peak, ReducePiece<ops::Min<int32>>(if_peak, n, values, places)};
+  return {peak, ReducePiece<ops::Min<int32>>(if_peak, n, values, indexes)};
 }
 
 template <class Reducer, class Term, class... Readers>

@@ -27,7 +27,7 @@ bool IsMemoryLimited() {
   return space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
 }
 
-bool HasRoomFor(int buffers) {
+bool HasMemoryFor(int buffers) {
   const size_t bytes = buffers * kBufferBytes;
   void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -53,7 +53,7 @@ void* OpenWithoutThreads() {
   return library;
 }
 
-[[noreturn]] void FailForRoom() {
+[[noreturn]] void FailForMemory() {
   Fail<OutOfMemoryError>(
       "out of host memory: OpenBLAS needs {} MiB more than the limit of ulimit -v or -d leaves",
       kBufferBytes >> 20);
@@ -61,9 +61,9 @@ void* OpenWithoutThreads() {
 
 void* Load() {
   const bool is_limited = IsMemoryLimited();
-  if (is_limited && !HasRoomFor(1)) FailForRoom();
+  if (is_limited && !HasMemoryFor(1)) FailForMemory();
   // The threads serve only the host program, so they may not take most of a limit.
-  void* library = is_limited && !HasRoomFor(4 * AllowedCores()) ? OpenWithoutThreads() : Open();
+  void* library = is_limited && !HasMemoryFor(4 * AllowedCores()) ? OpenWithoutThreads() : Open();
   if (library != nullptr) return library;
   Fail("cannot load libopenblas.so.0; install OpenBLAS, or add its folder to LD_LIBRARY_PATH");
 }
@@ -92,8 +92,8 @@ class Gate {
 
   void Enter() {
     std::unique_lock lock(mutex_);
-    while (callers_ == max_callers_ || (is_limited_ && !HasRoomFor(callers_ + 1))) {
-      if (callers_ == 0) FailForRoom();
+    while (callers_ == max_callers_ || (is_limited_ && !HasMemoryFor(callers_ + 1))) {
+      if (callers_ == 0) FailForMemory();
       left_.wait(lock);
     }
     if (callers_++ > 0 || !has_own_threads_) return;

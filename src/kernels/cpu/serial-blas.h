@@ -13,7 +13,7 @@
     static auto* const kFunction = reinterpret_cast<decltype(name)*>(FindInBlas(#name)); \
     return kFunction;                                                                    \
   }())
-/// The same for the precision T.
+/// The CBLAS function of that name for the precision T.
 #define DOPPIO_CBLAS(name) \
   DOPPIO_BY_PRECISION(T, DOPPIO_BLAS(cblas_s##name), DOPPIO_BLAS(cblas_d##name))
 
@@ -27,7 +27,7 @@ void* FindInBlas(const char* symbol);
 /// OpenBLAS then stays on the calling thread, since its own threads would make results depend on
 /// their number. The host program shares that setting, and gets its own back when the last
 /// SerialBlas ends. The constructor waits while OpenBLAS has as many callers as its build can take.
-/// It throws OutOfMemoryError if there is no room for the buffer that OpenBLAS would try for ever
+/// It throws OutOfMemoryError if there is no memory for the buffer that OpenBLAS would try for ever
 /// to map.
 class SerialBlas {
  public:

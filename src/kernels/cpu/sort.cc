@@ -7,7 +7,7 @@
 namespace doppio::detail::kernels::cpu {
 
 void SortByKey(const SortJob& job) {
-  std::copy_n(job.places, job.count, job.order);
+  std::copy_n(job.indexes, job.count, job.order);
   std::stable_sort(job.order, job.order + job.count,
                    [&](int32 a, int32 b) { return job.keys[a] < job.keys[b]; });
 }

@@ -13,7 +13,7 @@ inline constexpr int32 kTaskSize = 1 << 15;
 /// The most columns that an inner loop sees at once, so that its buffers stay in L1.
 inline constexpr int32 kPieceCols = 1024;
 
-/// The same with a transposed operand, each of whose columns comes from another cache line.
+/// That limit with a transposed operand, each of whose columns comes from another cache line.
 inline constexpr int32 kTransposedCols = 256;
 
 struct Tile {

@@ -1,4 +1,4 @@
-/// Turning a square in the widest vectors of the instruction set that this is compiled for.
+/// Transposing a square in the widest vectors of the instruction set that this is compiled for.
 #pragma once
 
 #include <cstring>
@@ -23,7 +23,7 @@ class Square {
   static constexpr int kSide = kVectorBytes / sizeof(T);
 
   /// to[i * to_stride + j] = from[j * from_stride + i]
-  static void Turn(const T* from, int64 from_stride, T* to, int64 to_stride) {
+  static void Transpose(const T* from, int64 from_stride, T* to, int64 to_stride) {
     Vector rows[kSide];
     DOPPIO_UNROLL
     for (int j = 0; j < kSide; ++j) std::memcpy(&rows[j], from + j * from_stride, sizeof(Vector));

@@ -1,8 +1,9 @@
+/// The block engine on the GPU.
 #pragma once
 
 #include "kernels/blocks.h"
 #include "kernels/cuda/packs.cuh"
-#include "kernels/cuda/team.cuh"
+#include "kernels/cuda/row-group.cuh"
 #include "kernels/ops/reductions.h"
 
 namespace doppio::detail::kernels::cuda {
@@ -38,16 +39,16 @@ struct SubWarp {
   template <class F>
   DOPPIO_DEVICE void Rotate(float* x, float* y, int32 count, F f) const {
     constexpr int kHeld = 3;
-    const auto place = [](int k) { return 4 * (Lane() + k * kLanes); };
+    const auto offset = [](int k) { return 4 * (Lane() + k * kLanes); };
     const auto pack = [&](float* row, int k) {
-      return reinterpret_cast<Pack<float, 4>*>(row + place(k));
+      return reinterpret_cast<Pack<float, 4>*>(row + offset(k));
     };
     Pack<float, 4> xs[kHeld] = {};
     Pack<float, 4> ys[kHeld] = {};
     float dots[4] = {};
 #pragma unroll
     for (int k = 0; k < kHeld; ++k) {
-      if (place(k) < count) xs[k] = *pack(x, k), ys[k] = *pack(y, k);
+      if (offset(k) < count) xs[k] = *pack(x, k), ys[k] = *pack(y, k);
 #pragma unroll
       for (int j = 0; j < 4; ++j) dots[j] += xs[k].at[j] * ys[k].at[j];
     }
@@ -60,7 +61,7 @@ struct SubWarp {
     for (int k = 0; k < kHeld; ++k) {
 #pragma unroll
       for (int j = 0; j < 4; ++j) angle.Apply(xs[k].at[j], ys[k].at[j]);
-      if (place(k) < count) *pack(x, k) = xs[k], *pack(y, k) = ys[k];
+      if (offset(k) < count) *pack(x, k) = xs[k], *pack(y, k) = ys[k];
     }
 #pragma unroll 1
     for (int32 i = rest; i < count; i += kLanes) angle.Apply(x[i], y[i]);
@@ -151,7 +152,7 @@ struct ThreadBlock {
     auto total = Reducer::Identity();
 #pragma unroll 4
     for (int32 i = threadIdx.x; i < count; i += kThreads) total = Reducer::Merge(total, f(i));
-    return ReduceTeam<Reducer, /*kMaxWarps=*/32>(total);
+    return ReduceRowGroup<Reducer, /*kMaxWarps=*/32>(total);
   }
 };
 
@@ -160,18 +161,18 @@ using BlockOf = ThreadBlock<Op::kThreads, kSubWarpThreads<Op>>;
 
 template <class Op>
 __global__ void __launch_bounds__(Op::kThreads, kBlocksAtOnce<Op>)
-    BlockKernel(const gpu::Turn turn, const Op op) {
+    BlockKernel(const gpu::Dependency dependency, const Op op) {
   extern __shared__ float4 shared_scratch[];
-  turn.Await();
+  dependency.Await();
   op(BlockOf<Op>{reinterpret_cast<double*>(shared_scratch)}, blockIdx.x);
 }
 
 /// For scratch that does not fit shared memory. Each block has `doubles` of global memory instead.
 template <class Op>
 __global__ void __launch_bounds__(Op::kThreads)
-    SpilledBlockKernel(const gpu::Turn turn, const Op op, const int32 count, double* scratch,
-                       const size_t doubles) {
-  turn.Await();
+    SpilledBlockKernel(const gpu::Dependency dependency, const Op op, const int32 count,
+                       double* scratch, const size_t doubles) {
+  dependency.Await();
   for (int64 index = blockIdx.x; index < count; index += gridDim.x) {
     op(BlockOf<Op>{scratch + blockIdx.x * doubles}, static_cast<int32>(index));
     __syncthreads();  // Before the next index writes the same scratch.

@@ -1,15 +1,16 @@
+/// The ForEach engine on the GPU.
 #pragma once
 
-#include "kernels/cuda/turns.cuh"
+#include "kernels/cuda/iterations.cuh"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 
 template <class Op>
 __global__ void __launch_bounds__(kBlockThreads)
-    ForEachKernel(const gpu::Turn turn, const FlatPlan plan, const Op op) {
-  turn.Await();
-  ForEachTurn<1, 1>(plan, [&](const auto& spots) {
+    ForEachKernel(const gpu::Dependency dependency, const FlatPlan plan, const Op op) {
+  dependency.Await();
+  ForEachIteration<1, 1>(plan, [&](const auto& spots) {
     if (const Spot spot = spots.at[0]; spot.valid > 0) op(spot.row, spot.col);
   });
 }

@@ -15,10 +15,10 @@ inline constexpr bool kIsIndexedCols<IndexedCols<T>> = true;
 
 /// A block for each row. The operands are `before`, and then `source`.
 template <int N, class Op, class T, class... Before>
-__global__ void __launch_bounds__(kMaxTeam)
-    GatherColsKernel(const gpu::Turn turn, const int32 ahead, const Op op, const View<T> out,
-                     const IndexedCols<T> source, Before... before) {
-  turn.Await();
+__global__ void __launch_bounds__(kMaxRowGroup)
+    GatherColsKernel(const gpu::Dependency dependency, const int32 ahead, const Op op,
+                     const View<T> out, const IndexedCols<T> source, Before... before) {
+  dependency.Await();
   extern __shared__ Pack<uint32, 4> shared_row[];
   const View<T> staged{reinterpret_cast<T*>(shared_row), source.matrix.shape, 0};
   const auto row = static_cast<int32>(blockIdx.x);
@@ -48,10 +48,10 @@ bool GatherInSharedMemory(const Op& op, const View<T>& out, const IndexedCols<T>
     static const size_t kMaxBytes = gpu::AllowAllSharedMemory(kernel);
     fits = bytes <= kMaxBytes;
     if (!fits) return;
-    const int32 team =
-        PlanRows(shape.rows, Larger(shape.cols, out.shape.cols), 1, kColsPerThread).team;
-    gpu::Launch(kernel, {shape.rows, dim3(team), bytes}, RowsToLookAhead(shape, sizeof(T)), op, out,
-                source, before...);
+    const int32 row_group =
+        PlanRows(shape.rows, Larger(shape.cols, out.shape.cols), 1, kColsPerThread).row_group;
+    gpu::Launch(kernel, {shape.rows, dim3(row_group), bytes}, RowsToLookAhead(shape, sizeof(T)), op,
+                out, source, before...);
   };
   WithWidth(launch, source.matrix);
   return fits;

@@ -1,7 +1,8 @@
+/// The Map engine on the GPU.
 #pragma once
 
 #include "kernels/cuda/gather-cols.cuh"
-#include "kernels/cuda/turns.cuh"
+#include "kernels/cuda/iterations.cuh"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
@@ -11,12 +12,13 @@ inline constexpr int kMapPacks = N == 1 ? 4 : 2;
 
 template <int N, class Plan, class Op, class Out, class... In>
 __global__ void __launch_bounds__(kBlockThreads)
-    MapKernel(const gpu::Turn turn, const Plan plan, const Op op, const Out out, In... in) {
-  turn.Await();
+    MapKernel(const gpu::Dependency dependency, const Plan plan, const Op op, const Out out,
+              In... in) {
+  dependency.Await();
   const auto store = [&](Spot spot, const auto&... packs) {
     StoreMapped<N>(op, out, spot, packs...);
   };
-  ForEachTurn<N, kMapPacks<N>, /*kShortcut=*/N == 1>(
+  ForEachIteration<N, kMapPacks<N>, /*kShortcut=*/N == 1>(
       plan, [&](const auto& spots) { ForEachSpot(spots, store, Load<N>(in, spots)...); });
 }
 

@@ -92,9 +92,9 @@ DOPPIO_DEVICE Pack<typename Operand::Value, N> Load(const Operand& operand, Spot
 /// Unless groups are single columns, a pack meets at most two of them.
 template <int N, class T>
 DOPPIO_DEVICE Pack<T, N> Load(const PerGroup<T>& operand, Spot spot) {
-  const auto [group, place] = operand.group.Divide(spot.col);
+  const auto [group, offset] = operand.group.Divide(spot.col);
   const T* values = operand.narrow.Row(spot.row) + group;
-  const int32 in_first = operand.group.Divisor() - place;
+  const int32 in_first = operand.group.Divisor() - offset;
   Pack<T, N> pack;
   if (N > 2 && operand.group.Divisor() == 1) {
 #pragma unroll

@@ -52,8 +52,8 @@ FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread) {
   return InRuns(shape, PacksPerRow(shape.cols, width), kBlockThreads * packs_per_thread);
 }
 
-int64 BlocksWithEqualTurns(int64 turns, int32 limit) {
-  return CeilDiv(turns, CeilDiv(turns, limit));
+int64 BlocksWithEqualIterations(int64 iterations, int32 limit) {
+  return CeilDiv(iterations, CeilDiv(iterations, limit));
 }
 
 GroupPlan PlanShortGroups(Shape wide, int32 group, int32 width) {
@@ -97,13 +97,13 @@ TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed) {
 
 RowPlan PlanRows(int64 rows, int32 cols, int32 width, int32 max_packs_per_thread) {
   const int32 packs = PacksPerRow(cols, width);
-  const int64 needed = std::min<int64>(CeilDiv(packs, max_packs_per_thread), kMaxTeam);
+  const int64 needed = std::min<int64>(CeilDiv(packs, max_packs_per_thread), kMaxRowGroup);
   // Four loads a thread hide the latency. Past 128 threads, barriers cost more than further loads.
-  const auto team = static_cast<int32>(
+  const auto row_group = static_cast<int32>(
       std::max<int64>(PowerOfTwo(CeilDiv(packs, 4), 128),
                       needed <= kWarp ? PowerOfTwo(needed, kWarp) : RoundUp(needed, kWarp)));
-  const int32 rows_per_block = team <= kWarp ? 128 / team : 1;
-  return {team, rows_per_block, static_cast<int32>(CeilDiv(packs, team)),
+  const int32 rows_per_block = row_group <= kWarp ? 128 / row_group : 1;
+  return {row_group, rows_per_block, static_cast<int32>(CeilDiv(packs, row_group)),
           CeilDiv(rows, rows_per_block)};
 }
 
@@ -112,11 +112,12 @@ int32 ReducedSpan(int32 cols) {
   return cols <= 2 * kSpan ? cols : SpanOf(cols, CeilDiv(cols, kSpan));
 }
 
-CrewPlan PlanCrews(Shape shape, int32 max_span, int32 resident) {
+BlockGroupPlan PlanBlockGroups(Shape shape, int32 max_span, int32 resident) {
   const auto members =
-      static_cast<int32>(std::min<int64>({CeilDiv(shape.cols, max_span), resident, kMaxTeam}));
-  const auto crews = static_cast<int32>(BlocksWithEqualTurns(shape.rows, resident / members));
-  return {members, SpanOf(shape.cols, members), crews};
+      static_cast<int32>(std::min<int64>({CeilDiv(shape.cols, max_span), resident, kMaxRowGroup}));
+  const auto block_groups =
+      static_cast<int32>(BlocksWithEqualIterations(shape.rows, resident / members));
+  return {members, SpanOf(shape.cols, members), block_groups};
 }
 
 int32 RowsToLookAhead(Shape shape, int32 bytes_per_column) {

@@ -21,8 +21,8 @@ struct FlatPlan {
 
 FlatPlan PlanFlat(Shape shape, int32 width, int32 packs_per_thread);
 
-/// At most `limit` blocks, which share `turns` equally, give or take one.
-int64 BlocksWithEqualTurns(int64 turns, int32 limit);
+/// At most `limit` blocks, which share `iterations` equally, give or take one.
+int64 BlocksWithEqualIterations(int64 iterations, int32 limit);
 
 /// Groups up to this size are gathered in shared memory, kGroupStage elements at a time.
 inline constexpr int32 kMaxShortGroup = 32;
@@ -66,33 +66,33 @@ inline constexpr int32 kMaxOnePassRows = 1024;
 
 TilePlan PlanReduceCols(Shape shape, int32 width, bool transposed);
 
-inline constexpr int32 kMaxTeam = 512;
+inline constexpr int32 kMaxRowGroup = 512;
 
-/// A team of threads for each row: part of a warp, or a whole block. Its size follows from the
-/// width alone, so a row's result does not depend on the rows around it.
+/// A *row group* is the threads that share a row: part of a warp, or a whole block. Its size
+/// follows from the width alone, so a row's result does not depend on the rows around it.
 struct RowPlan {
-  int32 team;
+  int32 row_group;
   int32 rows_per_block;
   int32 packs_per_thread;
   int64 blocks;
 };
 
-/// Keeps packs_per_thread within `max_packs_per_thread` if any team can.
+/// Keeps packs_per_thread within `max_packs_per_thread` if any row group can.
 RowPlan PlanRows(int64 rows, int32 cols, int32 width, int32 max_packs_per_thread);
 
 /// The length of the pieces in which a row is reduced: all of it, unless it is long.
 int32 ReducedSpan(int32 cols);
 
-/// A crew of blocks for each row that one block cannot keep. Each takes a span of it, and the crews
-/// take the rows in turn.
-struct CrewPlan {
+/// A *block group* is several blocks that share a row which one block cannot keep in registers.
+/// Each takes a span of it. The groups take the rows round-robin.
+struct BlockGroupPlan {
   int32 members;
   int32 span;
-  int32 crews;
+  int32 block_groups;
 };
 
 /// With spans of at most `max_span` columns if `resident` blocks allow that.
-CrewPlan PlanCrews(Shape shape, int32 max_span, int32 resident);
+BlockGroupPlan PlanBlockGroups(Shape shape, int32 max_span, int32 resident);
 
 /// How many rows ahead of its own a block has the L2 cache fetch; 0 for none.
 int32 RowsToLookAhead(Shape shape, int32 bytes_per_column);

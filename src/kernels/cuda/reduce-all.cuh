@@ -1,7 +1,8 @@
+/// The ReduceAll engine on the GPU, which takes a single launch.
 #pragma once
 
-#include "kernels/cuda/team.cuh"
-#include "kernels/cuda/turns.cuh"
+#include "kernels/cuda/iterations.cuh"
+#include "kernels/cuda/row-group.cuh"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
@@ -40,23 +41,23 @@ DOPPIO_DEVICE bool ReduceGrid(State* total, gpu::Post* posts) {
       posts[block].Clear<State>();
     }
   }
-  *total = ReduceTeam<Reducer>(merged);
+  *total = ReduceRowGroup<Reducer>(merged);
   return true;
 }
 
 /// The result goes to `out`, or if that is null to the mailbox.
 template <int N, class Plan, class Op, class... In>
 __global__ void __launch_bounds__(kBlockThreads, kMinBlocks<Plan>)
-    ReduceAllKernel(const gpu::Turn turn, const Plan plan, gpu::Workspace* workspace,
+    ReduceAllKernel(const gpu::Dependency dependency, const Plan plan, gpu::Workspace* workspace,
                     typename Op::State* out, const gpu::Mailbox mailbox, const Op op, In... in) {
-  turn.Await();
+  dependency.Await();
   auto total = Op::Identity();
   const auto merge = [&](Spot spot, const auto&... packs) {
     MergeSpot<N, Op>(&total, op, spot, packs...);
   };
-  ForEachTurn<N, kReduceAllPacks<N>, /*kShortcut=*/true>(
+  ForEachIteration<N, kReduceAllPacks<N>, /*kShortcut=*/true>(
       plan, [&](const auto& spots) { ForEachSpot(spots, merge, Load<N>(in, spots)...); });
-  total = ReduceTeam<Op>(total);
+  total = ReduceRowGroup<Op>(total);
   if (!ReduceGrid<Op>(&total, workspace->posts[0]) || threadIdx.x != 0) return;
   if (out != nullptr) {
     *out = total;
@@ -77,7 +78,7 @@ void LaunchReduceAll(const Op& op, typename Op::State* out, gpu::Mailbox mailbox
     if (plan.blocks > 2 * gpu::Workspace::kMaxBlocks) blocks = gpu::Workspace::kMaxBlocks;
     plan = InFewerBands(plan, blocks);
   }
-  gpu::Launch(kernel, {BlocksWithEqualTurns(plan.blocks, blocks), kBlockThreads}, plan,
+  gpu::Launch(kernel, {BlocksWithEqualIterations(plan.blocks, blocks), kBlockThreads}, plan,
               gpu::Workspace::Current(), out, mailbox, op, in...);
 }
 

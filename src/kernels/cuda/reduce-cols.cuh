@@ -1,8 +1,9 @@
+/// The ReduceCols engine on the GPU.
 #pragma once
 
 #include "doppio/runtime/memory.h"
-#include "kernels/cuda/team.cuh"
-#include "kernels/cuda/turns.cuh"
+#include "kernels/cuda/iterations.cuh"
+#include "kernels/cuda/row-group.cuh"
 #include "kernels/engines.h"
 #include "kernels/ops/reductions.h"
 
@@ -38,9 +39,10 @@ DOPPIO_DEVICE State ReduceDown(const TilePlan& plan, Pack<State, N> totals) {
 /// each band. There are fewer than 2^31 blocks, so it needs no loop over them.
 template <int N, class Op, class Finish, class T, class... In>
 __global__ void __launch_bounds__(kBlockThreads, kMinBlocks<TilePlan>)
-    ReduceColsKernel(const gpu::Turn turn, const TilePlan plan, const Op op, const Finish finish,
-                     T* out, const View<typename Op::State> partials, In... in) {
-  turn.Await();
+    ReduceColsKernel(const gpu::Dependency dependency, const TilePlan plan, const Op op,
+                     const Finish finish, T* out, const View<typename Op::State> partials,
+                     In... in) {
+  dependency.Await();
   const auto [band, strip] = plan.strips.Divide(blockIdx.x);
   Pack<typename Op::State, N> totals;
 #pragma unroll
@@ -52,8 +54,9 @@ __global__ void __launch_bounds__(kBlockThreads, kMinBlocks<TilePlan>)
       totals.at[i] = spot.valid > 0 ? merged : totals.at[i];
     }
   };
-  ForEachTileTurn<N>(plan, strip, band,
-                     [&](const auto& spots) { ForEachSpot(spots, merge, Load<N>(in, spots)...); });
+  ForEachTileIteration<N>(plan, strip, band, [&](const auto& spots) {
+    ForEachSpot(spots, merge, Load<N>(in, spots)...);
+  });
   const auto total = ReduceDown<Op>(plan, totals);
   const int64 col = int64{strip} * plan.threads_x * N + threadIdx.x;
   if (threadIdx.x >= plan.threads_x * N || col >= plan.shape.cols) return;

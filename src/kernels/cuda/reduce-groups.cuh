@@ -1,7 +1,8 @@
+/// The ReduceGroups engine on the GPU.
 #pragma once
 
+#include "kernels/cuda/iterations.cuh"
 #include "kernels/cuda/reduce-rows.cuh"
-#include "kernels/cuda/turns.cuh"
 
 namespace doppio::detail::kernels::cuda {
 
@@ -10,10 +11,10 @@ inline constexpr int kGroupsPerThread = 2;
 /// For groups of one or two whole packs, which a thread loads by itself.
 template <int N, class Op, class Finish, class T, class... In>
 __global__ void __launch_bounds__(kBlockThreads)
-    ReducePackedGroupsKernel(const gpu::Turn turn, const FlatPlan plan, const Op op,
+    ReducePackedGroupsKernel(const gpu::Dependency dependency, const FlatPlan plan, const Op op,
                              const Finish finish, const View<T> out, const int32 group, In... in) {
-  turn.Await();
-  ForEachTurn<1, kGroupsPerThread, /*kShortcut=*/true>(plan, [&](const auto& targets) {
+  dependency.Await();
+  ForEachIteration<1, kGroupsPerThread, /*kShortcut=*/true>(plan, [&](const auto& targets) {
     typename Op::State totals[kGroupsPerThread];
 #pragma unroll
     for (int k = 0; k < kGroupsPerThread; ++k) totals[k] = Op::Identity();
@@ -37,7 +38,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 /// along each group.
 template <int N, class Op, class Finish, class T, class... In>
 __global__ void __launch_bounds__(kBlockThreads)
-    ReduceShortGroupsKernel(const gpu::Turn turn, const GroupPlan plan, const Op op,
+    ReduceShortGroupsKernel(const gpu::Dependency dependency, const GroupPlan plan, const Op op,
                             const Finish finish, const View<T> out, In... in) {
   using State = typename Op::State;
   constexpr int kCount = kGroupStage / (kBlockThreads * N);
@@ -45,13 +46,13 @@ __global__ void __launch_bounds__(kBlockThreads)
   __shared__ State stage[kGroupStage + kGroupStage / kPerBankRow];
   // The gaps put the groups of neighbouring threads into different banks.
   const auto term = [&](uint32 i) -> State& { return stage[i + i / kPerBankRow]; };
-  turn.Await();
+  dependency.Await();
   for (int64 run = blockIdx.x; run < plan.flat.blocks; run += gridDim.x) {
-    State* place = &term(threadIdx.x * N);
+    State* slot = &term(threadIdx.x * N);
     const auto put = [&](Spot /*spot*/, const auto&... packs) {
 #pragma unroll
-      for (int i = 0; i < N; ++i) place[i] = op(packs.at[i]...);
-      place += kBlockThreads * N + kBlockThreads * N / kPerBankRow;
+      for (int i = 0; i < N; ++i) slot[i] = op(packs.at[i]...);
+      slot += kBlockThreads * N + kBlockThreads * N / kPerBankRow;
     };
     VisitRun<N, kCount, /*kShortcut=*/true>(plan.flat, run, [&](Array<Spot, kCount> spots) {
 #pragma unroll

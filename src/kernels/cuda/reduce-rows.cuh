@@ -1,10 +1,10 @@
-/// A team of threads for each span of a row. That is a whole row, a piece of a long one, or a long
-/// group.
+/// The ReduceRows engine on the GPU. A row group reduces each span of a row, which is a whole row,
+/// a piece of a long one, or a long group.
 #pragma once
 
 #include "doppio/runtime/memory.h"
+#include "kernels/cuda/row-group.cuh"
 #include "kernels/cuda/span.cuh"
-#include "kernels/cuda/team.cuh"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
@@ -20,10 +20,11 @@ struct SpanTargets {
 };
 
 template <int N, class Op, class Finish, class T, class... In>
-__global__ void __launch_bounds__(kMaxTeam)
-    ReduceSpansKernel(const gpu::Turn turn, const SpanTargets<T, typename Op::State> targets,
-                      const Op op, const Finish finish, In... in) {
-  turn.Await();
+__global__ void __launch_bounds__(kMaxRowGroup)
+    ReduceSpansKernel(const gpu::Dependency dependency,
+                      const SpanTargets<T, typename Op::State> targets, const Op op,
+                      const Finish finish, In... in) {
+  dependency.Await();
   const auto [row, index] =
       targets.spans_per_row.Divide(int64{blockIdx.x} * blockDim.y + threadIdx.y);
   const bool exists = static_cast<uint32>(row) < static_cast<uint32>(targets.wide.rows);
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(kMaxTeam)
   span.Stream<N>(
       [&](Spot spot, const auto&... packs) { MergeSpot<N, Op>(&total, op, spot, packs...); },
       in...);
-  total = ReduceTeam<Op>(total);
+  total = ReduceRowGroup<Op>(total);
   if (!exists || threadIdx.x != 0) return;
   if (targets.partials.data == nullptr) return finish(total, targets.out.Row(row) + index);
   targets.partials.Row(row)[index] = total;
@@ -45,7 +46,7 @@ void LaunchReduceSpans(const Op& op, const Finish& finish,
   const RowPlan plan = PlanRows(int64{targets.wide.rows} * targets.spans_per_row.Divisor(),
                                 targets.span, N, 4 * kStreamedPacks<N>);
   gpu::Launch(ReduceSpansKernel<N, Op, Finish, T, In...>,
-              {plan.blocks, dim3(plan.team, plan.rows_per_block)}, targets, op, finish, in...);
+              {plan.blocks, dim3(plan.row_group, plan.rows_per_block)}, targets, op, finish, in...);
 }
 
 template <class Op, class Finish, class T, class... In>

@@ -1,3 +1,4 @@
+/// The GPU's entry point for the engines of kernel-list.h, and the macro that instantiates it.
 #pragma once
 
 #include "kernels/cuda/for-each.cuh"

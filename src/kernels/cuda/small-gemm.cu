@@ -28,21 +28,21 @@ struct Factor {
 
   /// The k-th element that this thread moves. A warp takes 8 adjacent elements of 4 rows: whole
   /// sectors, and few bank conflicts either way round.
-  DOPPIO_DEVICE Position Place(int k) const {
+  DOPPIO_DEVICE Position PositionOf(int k) const {
     const int patch = static_cast<int>(threadIdx.x) / kWarp + k * (kBlockThreads / kWarp);
     const int lane = static_cast<int>(threadIdx.x) % kWarp;
-    const auto place = [&](int patches_across) {
+    const auto position = [&](int patches_across) {
       return Position{patch / patches_across * 4 + lane / 8, patch % patches_across * 8 + lane % 8};
     };
-    return inner_is_col ? place(kProductStep / 8) : place(kProductTile / 8);
+    return inner_is_col ? position(kProductStep / 8) : position(kProductTile / 8);
   }
 
   DOPPIO_DEVICE Array<T, kLoads> Fetch(int32 outer, int32 inner) const {
     Array<T, kLoads> values;
 #pragma unroll
     for (int k = 0; k < kLoads; ++k) {
-      const int32 r = Place(k).row + (inner_is_col ? outer : inner);
-      const int32 c = Place(k).col + (inner_is_col ? inner : outer);
+      const int32 r = PositionOf(k).row + (inner_is_col ? outer : inner);
+      const int32 c = PositionOf(k).col + (inner_is_col ? inner : outer);
       values.at[k] = r < view.shape.rows && c < view.shape.cols ? view.Row(r)[c] : T(0);
     }
     return values;
@@ -51,7 +51,7 @@ struct Factor {
   DOPPIO_DEVICE void Put(const Array<T, kLoads>& values, Stage<T>* stage) const {
 #pragma unroll
     for (int k = 0; k < kLoads; ++k) {
-      const auto [r, c] = Place(k);
+      const auto [r, c] = PositionOf(k);
       stage->at[inner_is_col ? c : r][inner_is_col ? r : c] = values.at[k];
     }
   }
@@ -60,8 +60,9 @@ struct Factor {
 /// Each `part` of the inner dimension has blocks of its own, and its result lies below the last's.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
-    SmallGemmKernel(const gpu::Turn turn, const T alpha, const Factor<T> a, const Factor<T> b,
-                    const int32 inner, const int32 part, const T beta, const View<T> c) {
+    SmallGemmKernel(const gpu::Dependency dependency, const T alpha, const Factor<T> a,
+                    const Factor<T> b, const int32 inner, const int32 part, const T beta,
+                    const View<T> c) {
   __shared__ union {
     Stage<T> stages[2];
     T partials[kSlices][kProductTile][kProductTile];
@@ -76,7 +77,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   const uint32 row = threadIdx.x / kSquaresAcross % kSquaresAcross * kSide;
   const uint32 slice = threadIdx.x / (kSquaresAcross * kSquaresAcross);
 
-  turn.Await();
+  dependency.Await();
   T sums[kSide][kSide] = {};
   Array<T, kLoads> next_a = a.Fetch(top, first);
   Array<T, kLoads> next_b = b.Fetch(left, first);
@@ -118,11 +119,11 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
-    SumPartsKernel(const gpu::Turn turn, const T* parts, const int32 count,
+    SumPartsKernel(const gpu::Dependency dependency, const T* parts, const int32 count,
                    const ops::Blend<T> blend, const View<T> c) {
   const int32 size = c.shape.rows * c.shape.cols;
   const auto i = static_cast<int32>(blockIdx.x * kBlockThreads + threadIdx.x);
-  turn.Await();
+  dependency.Await();
   if (i >= size) return;
   T sum = 0;
 #pragma unroll 8

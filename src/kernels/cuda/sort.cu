@@ -10,7 +10,8 @@
 namespace doppio::detail::kernels::cuda {
 namespace {
 
-/// Calls run(work, bytes) to ask how much room CUB needs, and then with that room.
+/// Calls run(work, bytes) to ask how large a workspace CUB needs, and then again with that
+/// workspace.
 template <class Run>
 void WithWorkspace(const char* action, Run run) {
   size_t bytes = 0;
@@ -26,7 +27,7 @@ void SortByKey(const SortJob& job) {
   const Buffer sorted_keys(sizeof(uint64) * job.count, Device{});
   WithWorkspace("sorting", [&](void* work, size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(work, bytes, job.keys, sorted_keys.As<uint64>(),
-                                           job.places, job.order, job.count, 0, job.bits,
+                                           job.indexes, job.order, job.count, 0, job.bits,
                                            gpu::Stream());
   });
 }

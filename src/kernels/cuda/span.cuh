@@ -9,7 +9,8 @@ namespace doppio::detail::kernels::cuda {
 template <int N>
 inline constexpr int kStreamedPacks = N == 1 ? 8 : 4;
 
-/// The columns from `begin` to before `end`. A team with an empty one still takes part in shuffles.
+/// The columns from `begin` to before `end`. A row group with an empty one still takes part in
+/// shuffles.
 struct Span {
   int32 row;
   uint32 begin;

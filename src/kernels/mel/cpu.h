@@ -1,5 +1,5 @@
 /// A vector holds one value of neighbouring frames, so the FFT needs no shuffles. Only the samples
-/// and Kaldi's rows are turned.
+/// and Kaldi's rows are transposed.
 #pragma once
 
 #include <cstring>
@@ -73,7 +73,7 @@ inline void LoadFrames(MelLanes block, const MelPlan& plan, const MelClip& clip,
         __builtin_prefetch(clip.samples + ahead + kLanes * j + i, 0, 2);
     }
     if (whole && clip.StartOf(plan, first + kLanes - 1) + j + kLanes <= clip.size) {
-      Square<float>::Turn(clip.samples + start + j, plan.shift, block.Sample(j), kLanes);
+      Square<float>::Transpose(clip.samples + start + j, plan.shift, block.Sample(j), kLanes);
       continue;
     }
     float square[kLanes][kLanes] = {};
@@ -88,7 +88,7 @@ inline void LoadFrames(MelLanes block, const MelPlan& plan, const MelClip& clip,
         }
       }
     }
-    Square<float>::Turn(square[0], kLanes, block.Sample(j), kLanes);
+    Square<float>::Transpose(square[0], kLanes, block.Sample(j), kLanes);
   }
   std::memset(block.Sample(plan.length), 0, (2 * plan.bins - plan.length) * kVectorBytes);
 }
@@ -97,11 +97,11 @@ inline void StoreRows(const float* columns, int32 dim, int32 frames, float* out,
   for (int32 c = 0; c < dim; c += kLanes) {
     const float* from = columns + 2 * c * kLanes;
     if (frames == kLanes && c + kLanes <= dim) {
-      Square<float>::Turn(from, 2 * kLanes, out + c, stride);
+      Square<float>::Transpose(from, 2 * kLanes, out + c, stride);
       continue;
     }
     float square[kLanes][kLanes];
-    Square<float>::Turn(from, 2 * kLanes, square[0], kLanes);
+    Square<float>::Transpose(from, 2 * kLanes, square[0], kLanes);
     for (int32 f = 0; f < frames; ++f) {
       std::memcpy(out + f * stride + c, square[f], sizeof(float) * Smaller(dim - c, kLanes));
     }
@@ -156,7 +156,7 @@ inline void Execute(MelEngine /*engine*/, const MelPlan& plan, const MelGroup& g
   const MelTiles tiles(group, kLanes);
   const Buffer peaks(sizeof(float) * tiles.Count(), MemoryKind::kHost);
   ParallelFor(CeilDiv(tiles.Count(), kTilesEach), [&](int64 task) {
-    // The squares that are turned reach beyond the last cell.
+    // The squares that are transposed reach beyond the last cell.
     const Buffer cells(2 * kVectorBytes * (plan.cells + kLanes), MemoryKind::kHost);
     const MelLanes block{plan.tables, static_cast<Cell<MelLanes::Value>*>(cells.As<void>())};
     const int64 end = Smaller((task + 1) * kTilesEach, tiles.Count());

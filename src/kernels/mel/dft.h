@@ -50,7 +50,7 @@ DOPPIO_HD Cell<V> TimesMinusI(Cell<V> a) {
 
 /// a exp(-2 pi i k / 16), for a k from 0 to 9 that the compiler knows.
 template <class V>
-DOPPIO_HD Cell<V> TurnBySixteenths(Cell<V> a, int32 k) {
+DOPPIO_HD Cell<V> RotateBySixteenths(Cell<V> a, int32 k) {
   constexpr float kCosines[] = {1, 0.92387953251F, 0.70710678119F, 0.38268343237F};
   const Cell<V> b = k % 4 == 0 ? a : Times(a, {kCosines[k % 4], -kCosines[(4 - k % 4) % 4]});
   return k < 4 ? b : k < 8 ? TimesMinusI(b) : TimesMinusI(TimesMinusI(b));
@@ -103,7 +103,7 @@ DOPPIO_HD void Dft(Cell<V> (&x)[kLength]) {
           [&](auto r) { column[r] = x[(kCols * r + (kCoprime ? kRows : 1) * c) % kLength]; });
       Dft(column);
       Repeat<kRows>([&](auto r) {
-        table[r][c] = TurnBySixteenths(column[r], kCoprime ? 0 : r * c * 16 / kLength);
+        table[r][c] = RotateBySixteenths(column[r], kCoprime ? 0 : r * c * 16 / kLength);
       });
     });
     Repeat<kRows>([&](auto r) { Dft(table[r]); });

@@ -1,5 +1,6 @@
-/// Gaussian noise that depends only on an utterance's seed, the frame's number and the place in the
-/// frame. Philox gives each frame two keys, and a much cheaper hash spreads them over its samples.
+/// Gaussian noise that depends only on an utterance's seed, the frame's number and the position in
+/// the frame. Philox gives each frame two keys, and a much cheaper hash spreads them over its
+/// samples.
 #pragma once
 
 #include "doppio/base/random.h"

@@ -20,7 +20,8 @@ constexpr int32 kWarp = 32;
 constexpr int32 kMaxMelThreads = 512;
 constexpr int32 kClampThreads = 256;
 
-/// In cells. It is odd, so that a warp meets each bank once along a frame too.
+/// The distance between two cells of one frame, in cells. It is odd, so that a warp meets each bank
+/// once along a frame too.
 DOPPIO_HD constexpr int32 PitchFor(int32 lanes) { return lanes | 1; }
 
 struct MelBlock {
@@ -95,28 +96,28 @@ DOPPIO_DEVICE void LoadFrames(Cell<float>* cells, int32 lanes, const MelPlan& pl
   __syncthreads();
 }
 
-/// The largest of the block's values, for each thread. `room` has a float for each warp.
-DOPPIO_DEVICE float BlockPeak(float value, float* room) {
+/// The largest of the block's values, for each thread. `shared` has a float for each warp.
+DOPPIO_DEVICE float BlockPeak(float value, float* shared) {
   for (int32 step = kWarp / 2; step > 0; step /= 2) {
     value = fmaxf(value, __shfl_xor_sync(~0U, value, step));
   }
-  if (threadIdx.x % kWarp == 0) room[threadIdx.x / kWarp] = value;
+  if (threadIdx.x % kWarp == 0) shared[threadIdx.x / kWarp] = value;
   __syncthreads();
-  for (uint32 warp = 0; warp < blockDim.x / kWarp; ++warp) value = fmaxf(value, room[warp]);
+  for (uint32 warp = 0; warp < blockDim.x / kWarp; ++warp) value = fmaxf(value, shared[warp]);
   return value;
 }
 
 template <bool kWhole>
 __global__ void __launch_bounds__(kMaxMelThreads, 2)
-    MelKernel(const gpu::Turn turn, const __grid_constant__ MelPlan plan,
+    MelKernel(const gpu::Dependency dependency, const __grid_constant__ MelPlan plan,
               const __grid_constant__ MelGroup group, const __grid_constant__ MelTiles tiles,
               float* peaks) {
-  extern __shared__ int4 tile_room[];
+  extern __shared__ int4 shared_tile[];
   const int32 table_units = kWhole ? plan.table_bytes / sizeof(int4) : 0;
-  auto* tile_cells = reinterpret_cast<Cell<float>*>(tile_room + table_units);
-  // No earlier kernel writes them, so this need not wait for its turn.
+  auto* tile_cells = reinterpret_cast<Cell<float>*>(shared_tile + table_units);
+  // No earlier kernel writes them, so this need not await the dependency.
   for (int32 i = threadIdx.x; i < table_units; i += blockDim.x) {
-    __pipeline_memcpy_async(tile_room + i, plan.tables + i * sizeof(int4), sizeof(int4));
+    __pipeline_memcpy_async(shared_tile + i, plan.tables + i * sizeof(int4), sizeof(int4));
   }
   const int32 c = tiles.ClipOf(blockIdx.x);
   const MelClip& clip = group.clips[c];
@@ -125,14 +126,14 @@ __global__ void __launch_bounds__(kMaxMelThreads, 2)
   const int32 frames = Smaller(clip.frames - first, lanes);
   const int32 lane = threadIdx.x & (lanes - 1);
   const int32 shift = kWhole ? 5 : __ffs(lanes) - 1;
-  const MelBlock block{kWhole ? reinterpret_cast<const char*>(tile_room) : plan.tables,
+  const MelBlock block{kWhole ? reinterpret_cast<const char*>(shared_tile) : plan.tables,
                        tile_cells + lane,
                        PitchFor(lanes),
                        lane,
                        static_cast<int32>(threadIdx.x >> shift),
                        static_cast<int32>(blockDim.x >> shift)};
   const MelSteps<MelBlock> steps(block, plan, clip);
-  turn.Await();
+  dependency.Await();
   LoadFrames(tile_cells, lanes, plan, clip, first);
   steps.TakeSpectra(first);
   if (plan.whisper) {
@@ -159,21 +160,21 @@ __global__ void __launch_bounds__(kMaxMelThreads, 2)
 
 /// A block takes one of `pieces` of a band of a clip. The last clips go first, since L2 has them.
 __global__ void __launch_bounds__(kClampThreads)
-    ClampKernel(const gpu::Turn turn, const __grid_constant__ MelGroup group,
+    ClampKernel(const gpu::Dependency dependency, const __grid_constant__ MelGroup group,
                 const __grid_constant__ MelTiles tiles, const float* peaks, const int32 bands,
                 const int32 pieces) {
   constexpr int32 kInFlight = 12;
-  __shared__ float room[kClampThreads / kWarp];
+  __shared__ float shared[kClampThreads / kWarp];
   const int32 c = group.count - 1 - blockIdx.x / (bands * pieces);
   const MelClip& clip = group.clips[c];
   float* row = clip.out + int64{blockIdx.x / pieces % bands} * clip.stride;
-  turn.Await();
+  dependency.Await();
   float peak = kWhisperLeast;
   for (int64 tile = tiles.starts[c] + threadIdx.x; tile < tiles.starts[c + 1];
        tile += kClampThreads) {
     peak = fmaxf(peak, peaks[tile]);
   }
-  const float least = fmaxf(BlockPeak(peak, room) - kWhisperRange, kWhisperLeast);
+  const float least = fmaxf(BlockPeak(peak, shared) - kWhisperRange, kWhisperLeast);
   constexpr int32 kStretch = kInFlight * kClampThreads;
   for (int32 first = blockIdx.x % pieces * kStretch + threadIdx.x; first < clip.all_frames;
        first += pieces * kStretch) {

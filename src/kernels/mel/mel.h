@@ -30,7 +30,7 @@ struct FftStage {
 struct alignas(16) MirroredBins {
   int32 low;
   int32 high;
-  Cell<float> turn;  ///< -i exp(-i pi k / n)
+  Cell<float> twiddle;  ///< -i exp(-i pi k / n)
 };
 
 /// Some terms of a filter.

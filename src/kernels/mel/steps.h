@@ -12,7 +12,7 @@
 #include "kernels/mel/dft.h"
 #include "kernels/mel/dither.h"
 
-/// Before a loop of a few turns, which nvcc would unroll at a loss.
+/// Before a loop of a few iterations, which nvcc would unroll at a loss.
 #ifdef __CUDA_ARCH__
 #define DOPPIO_KEEP_LOOP _Pragma("unroll 1")
 #else
@@ -101,7 +101,7 @@ class MelSteps {
   DOPPIO_HD Pair& Summary(int32 stretch) const { return block_[plan_.cells - 1 - stretch]; }
   DOPPIO_HD Value& Energy(int32 stretch) const { return Summary(MelPlan::kStretches + stretch).re; }
 
-  /// In cells. The last one of a frame of odd length holds one sample.
+  /// The cell at which a stretch starts. The last cell of a frame of odd length holds one sample.
   DOPPIO_HD int32 StartOfStretch(int32 stretch) const {
     const int32 cells = (plan_.length + 1) / 2;
     return Smaller(stretch * static_cast<int32>(CeilDiv(cells, MelPlan::kStretches)), cells);
@@ -217,7 +217,7 @@ class MelSteps {
       const MirroredBins bins = plan_.mirrored.In(block_.tables)[k];
       const Pair &low = block_[bins.low], &high = block_[bins.high];
       const Pair even = {low.re + high.re, low.im - high.im};
-      const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.turn);
+      const Pair odd = Times(Pair{low.re - high.re, low.im + high.im}, bins.twiddle);
       // Bin 0 comes second, and replaces the one at half the sample rate.
       block_.Half(bins.high, 0) = Power(even - odd);
       block_.Half(bins.low, 0) = Power(even + odd);

@@ -11,10 +11,10 @@ struct NumberPairs {
   const int32* pairs;
   int64 row_step;
   uint64* keys;
-  int32* places;
+  int32* indexes;
   DOPPIO_HD void operator()(int32 /*r*/, int32 i) const {
     keys[i] = pairs[2 * int64{i}] * row_step + pairs[2 * int64{i} + 1];
-    places[i] = i;
+    indexes[i] = i;
   }
 };
 

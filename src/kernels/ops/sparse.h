@@ -48,7 +48,7 @@ struct RandomRows {
   }
 };
 
-/// Writes a source's entries. While `to` has no room for any, it only counts each row's, into
+/// Writes a source's entries. While `to` has no memory for any, it only counts each row's, into
 /// starts[r + 1].
 template <class Source>
 struct BuildRows {

@@ -1,3 +1,4 @@
+/// The view of a signal that the signal kernels read.
 #pragma once
 
 #include "doppio/base/types.h"

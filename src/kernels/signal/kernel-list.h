@@ -1,4 +1,5 @@
-/// The kernels of the metrics, which are compiled apart from kernel-list.h, with no contraction.
+/// The kernels of the metrics, which are compiled apart from kernels/kernel-list.h, with no
+/// contraction.
 #pragma once
 
 #include "kernels/signal/correlation/correlation.h"

@@ -7,7 +7,7 @@
 namespace doppio::detail::kernels {
 
 struct Moments {
-  double even = 0;  ///< the sum of the samples at even places
+  double even = 0;  ///< the sum of the samples at even indexes
   double odd = 0;
   double squares = 0;
   double greatest = -HUGE_VAL;

@@ -1,4 +1,5 @@
-/// The kernels of sequence and sentence similarity, which are compiled apart from kernel-list.h.
+/// The kernels of sequence and sentence similarity, which are compiled apart from
+/// kernels/kernel-list.h.
 #pragma once
 
 #include "kernels/similarity/sentences/keep-best.h"
@@ -16,7 +17,7 @@
 
 #define DOPPIO_SIMILARITY_KERNELS(X)       \
   DOPPIO_JOBS(X, DrawSieve)                \
-  DOPPIO_JOBS(X, MarkPlaces)               \
+  DOPPIO_JOBS(X, MarkPositions)            \
   DOPPIO_JOBS(X, FileKeys)                 \
   X(SiftEngine, Hamming, Search)           \
   X(SiftEngine, NearestHamming, Search)    \

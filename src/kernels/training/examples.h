@@ -17,9 +17,9 @@ struct Example {
   int32 targets;
 };
 
-/// Where the next minibatch is. It lies on the device, and each step moves it on, so one recording
+/// Points at the next minibatch. It lies on the device, and each step moves it on, so one recording
 /// serves for all data.
-struct Feed {
+struct MinibatchCursor {
   const float* features;  ///< rows with no padding
   const Target* targets;
   const Example* next;

@@ -1,4 +1,4 @@
-/// The ops of the block engine, which are compiled apart from kernel-list.h.
+/// The kernels of training, which are compiled apart from kernels/kernel-list.h.
 #pragma once
 
 #include "kernels/training/minibatch.h"

@@ -10,11 +10,11 @@ namespace doppio::detail::kernels {
 /// The least output of a softmax, so that its logarithm and its inverse are finite.
 inline constexpr float kLeastProbability = 1e-20F;
 
-/// Takes the next examples of a feed. Each gets a row of `out` for each of the times.
+/// Takes the next examples of a cursor. Each gets a row of `out` for each of the times.
 struct GatherExamples {
   static constexpr int32 kThreads = 256;
 
-  const Feed* feed;
+  const MinibatchCursor* cursor;
   const int32* times;
   int32 num_times;
   View<float> out;
@@ -22,8 +22,8 @@ struct GatherExamples {
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 n) const {
-    const Example example = feed->next[n];
-    const float* features = feed->features;
+    const Example example = cursor->next[n];
+    const float* features = cursor->features;
     block.Share(num_times, [&](const auto& sub_warp, int32 t) {
       const float* from = features + (int64{example.row} + times[t]) * out.shape.cols;
       float* to = out.Row(int64{n} * num_times + t);
@@ -112,13 +112,13 @@ struct DiffPnormAndNormalize {
 
 /// Adds sum w log y and sum w, over the targets of each example, to its row of `totals`, and writes
 /// the derivative of the first. X holds y; or with `softmax`, what y is the softmax of. Ends the
-/// minibatch by moving the feed on.
+/// minibatch by moving the cursor on.
 struct TakeObjective {
   static constexpr int32 kThreads = 512;
 
   View<float> x;
   bool softmax;
-  Feed* feed;
+  MinibatchCursor* cursor;
   const Example* taken;
   View<float> deriv;
   View<double> totals;
@@ -128,7 +128,7 @@ struct TakeObjective {
     const int32 classes = x.shape.cols;
     const float* in = x.Row(n);
     float* d = deriv.Row(n);
-    const Target* targets = feed->targets + taken[n].first_target;
+    const Target* targets = cursor->targets + taken[n].first_target;
     const int32 count = taken[n].targets;
     float weight = 0;
     for (int32 i = 0; i < count; ++i) weight += targets[i].weight;
@@ -152,7 +152,7 @@ struct TakeObjective {
       }
       totals.Row(n)[0] += sum;
       totals.Row(n)[1] += weight;
-      if (n == 0) feed->next += x.shape.rows;
+      if (n == 0) cursor->next += x.shape.rows;
     });
   }
 };

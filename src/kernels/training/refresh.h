@@ -138,11 +138,11 @@ struct RefreshSpectrum {
     jacobi.Solve(block);
 
     const float* c = jacobi.values;
-    block.For(r, [&](int32 i) { order[i] = i; });  // Only a NaN could leave a place unfilled.
+    block.For(r, [&](int32 i) { order[i] = i; });  // Only a NaN could leave a position unfilled.
     block.Share(r, [&](const auto& sub_warp, int32 i) {
-      const int32 place =
+      const int32 position =
           sub_warp.Sum(r, [=](int32 j) { return c[j] > c[i] || (c[j] == c[i] && j < i) ? 1 : 0; });
-      sub_warp.Once([&] { order[place] = i; });
+      sub_warp.Once([&] { order[position] = i; });
     });
     const double least = (1 - eta) * rho;
     block.For(r, [&](int32 i) { sigma[i] = Larger(math::Sqrt(c[order[i]] * unit), least); });

@@ -1,3 +1,4 @@
+/// The size of a layer's update, found on the device so that the host need not wait for it.
 #pragma once
 
 #include "doppio/kernels/view.h"

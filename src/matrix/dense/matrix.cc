@@ -43,7 +43,7 @@ void MatrixBase<Real>::AddMatMatMat(Real alpha, const Ops& a, Flag ta, const Ops
   const Shape middle = ShapeOf(b.View(), tb);
   const double inner = static_cast<double>(middle.Size());
   const double outer = static_cast<double>(this->View().shape.Size());
-  // The order with fewer operations.
+  // Multiplies in the order that takes fewer operations.
   if (inner * this->NumRows() + outer * middle.cols <=
       inner * this->NumCols() + outer * middle.rows) {
     this->AddMatMat(alpha, ProductOf(__func__, a, ta, b, tb), kNoTrans, c, tc, beta);

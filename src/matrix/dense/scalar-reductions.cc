@@ -19,7 +19,7 @@ bool AreClose(Space space, const View<Real>& a, const View<Real>& b, float toler
     };
     const Real peak = ops::MaxAbs<Real>::Merge(largest(a), largest(b));
     if (peak == 0 || !std::isfinite(peak)) return peak == 0;
-    // To a peak near 1, in two steps, since one factor may be out of range.
+    // Scales to a peak near 1. It takes two steps, since one factor may be out of range.
     const int exponent = -std::ilogb(peak);
     const auto scaled = [&](const View<Real>& x) {
       Dense<Real, Space> copy((MatrixRef<Real, Space>(x)));

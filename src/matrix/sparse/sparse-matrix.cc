@@ -91,7 +91,7 @@ void SparseMatrix<Real>::Read(std::istream& in, bool binary) {
   const int32 count = ReadCount(in, binary, "SM", "rows=");
   std::vector<SparseVector<Real>> rows;
   for (int32 r = 1; r <= count; ++r) {
-    WithPlace(fmt::format("row {}", r), [&] { rows.emplace_back().Read(in, binary); });
+    WithLocation(fmt::format("row {}", r), [&] { rows.emplace_back().Read(in, binary); });
     DOPPIO_CHECK(rows.back().Dim() == rows[0].Dim(), "row {} has the length {} but row 1 has {}", r,
                  rows.back().Dim(), rows[0].Dim());
   }

@@ -68,7 +68,7 @@ Real SparseVector<Real>::Sum() const {
 template <class Real>
 Real SparseVector<Real>::Max(MatrixIndexT* index) const {
   DOPPIO_CHECK(dim_ > 0, "the vector is empty");
-  MatrixIndexT gap = 0;  // The first place that is not stored.
+  MatrixIndexT gap = 0;  // The first index that is not stored.
   while (gap < NumElements() && pairs_[gap].first == gap) ++gap;
   Pair best = gap < dim_ ? Pair(gap, 0) : pairs_[0];
   for (const Pair& pair : pairs_) {

@@ -95,7 +95,7 @@ CompressedMatrix::CompressedMatrix(const CompressedMatrix& a, MatrixIndexT row, 
                   &codes_[Offset(r, c)]);
     }
   }
-  // Below 8 rows the quartiles take more room than a second byte for each element.
+  // Below 8 rows the quartiles take more bytes than a second byte for each element.
   if (format_ == kQuartiles && rows < 8) CopyFromMat(Matrix<float>(*this), kTwoByteAuto);
 }
 

@@ -105,7 +105,7 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
     }
     if (width == 0 && row.Width() > 2) {
       detail::Warn(fmt::format("{}: has {} columns and no header; using the first two",
-                               table.Place(row), row.Width()));
+                               table.Location(row), row.Width()));
     }
     if (width == 0) width = std::max<size_t>(row.Width(), 2);
     row.fields.resize(std::max({row.fields.size(), columns.reference + 1, columns.degraded + 1}));
@@ -114,7 +114,7 @@ std::vector<FilePair> ReadPairList(const fs::path& path) {
     if (row.Width() > width) pair.error = table.DescribeExtraField(row, width);
     if (pair.reference.empty() || pair.degraded.empty()) {
       const char separator = table.Separator();
-      pair.error = fmt::format("{}: needs two paths, with {} between them", table.Place(row),
+      pair.error = fmt::format("{}: needs two paths, with {} between them", table.Location(row),
                                separator == ',' ? "a comma" : detail::Quote({&separator, 1}));
     }
   }

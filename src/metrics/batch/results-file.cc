@@ -83,7 +83,7 @@ void ResultsFile::CheckOrWriteHeader(const std::vector<FilePair>& to_come) const
     Fail(
         "{}: is not the header of this mode's results, which has {} columns with commas between "
         "them; name another file",
-        PlaceOf(path_, row.line), columns_.size());
+        LocationOf(path_, row.line), columns_.size());
   }
   RepairEnd(lock, to_come);
 }
@@ -101,7 +101,7 @@ void ResultsFile::RepairEnd(const AppendedFile::Lock& lock,
     return file_.Append(lock, "\n");
   }
   file_.Truncate(lock, last.offset);
-  Warn(fmt::format("{}: removed a row that was cut short", PlaceOf(path_, last.line)));
+  Warn(fmt::format("{}: removed a row that was cut short", LocationOf(path_, last.line)));
 }
 
 std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) {
@@ -111,8 +111,8 @@ std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) {
     Row row;
     for (reader.Next(&row); reader.Next(&row);) {
       if (row.fields.size() != columns_.size()) {
-        Warn(fmt::format("{}: has {} columns, not {}, and does not count", PlaceOf(path_, row.line),
-                         row.fields.size(), columns_.size()));
+        Warn(fmt::format("{}: has {} columns, not {}, and does not count",
+                         LocationOf(path_, row.line), row.fields.size(), columns_.size()));
       } else {
         rows[KeyOf(row)].push_back(row.fields[2]);
       }
@@ -143,7 +143,8 @@ std::vector<double> ResultsFile::RemoveFinished(std::vector<FilePair>* pairs) {
 
 void ResultsFile::Add(const FilePair& pair, const VisqolResult& result) const {
   const std::string score = fmt::format("{:.9g}", result.moslqo);
-  origins_.value().Add(pair, score);  // First, so that no row is ever without it.
+  origins_.value().Add(pair,
+                       score);  // This comes first, so that no row is ever without its origin.
   file_.Append(fmt::format("{},{},{},{:.9g},{:.9g},{:.9g},{:.9g}\n",
                            CsvField(Harmless(pair.reference)), CsvField(Harmless(pair.degraded)),
                            score, fmt::join(result.fvnsim, ","), fmt::join(result.fvnsim10, ","),

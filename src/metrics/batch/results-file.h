@@ -1,3 +1,4 @@
+/// Writing ViSQOL's results as CSV, and finding which pairs a resumed run may skip.
 #pragma once
 
 #include <filesystem>

@@ -11,7 +11,8 @@
 namespace doppio::detail {
 namespace {
 
-/// Empty unless it is a regular file. No program can set the time of the last change back.
+/// The size and times of a file; empty unless it is a regular one. No program can set the time of
+/// the last change back.
 std::string StampOf(const std::filesystem::path& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";

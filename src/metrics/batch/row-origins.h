@@ -1,4 +1,4 @@
-/// What each row of a results file was scored from. Upstream's columns have no room for that, so it
+/// What each row of a results file was scored from. Upstream's CSV has no column for that, so it
 /// is kept in a file beside the results.
 #pragma once
 

@@ -1,3 +1,4 @@
+/// The mean of a batch's scores, with its confidence interval.
 #pragma once
 
 #include <vector>
@@ -11,7 +12,7 @@ struct MeanAndMargin {
   double margin;  ///< half the width of Student's 95% interval
 };
 
-/// Of two values or more.
+/// There must be two values or more.
 DOPPIO_INTERNAL MeanAndMargin Summarise(const std::vector<double>& values);
 
 }  // namespace doppio::detail

@@ -42,7 +42,8 @@ class Pipeline {
         pairs_(pairs),
         options_(options),
         threads_(NumThreads()),
-        room_(std::max(detail::kVisqolDecodedSamples, threads_ * detail::kVisqolShortSamples)) {}
+        capacity_(std::max(detail::kVisqolDecodedSamples, threads_ * detail::kVisqolShortSamples)) {
+  }
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
@@ -92,7 +93,7 @@ class Pipeline {
     std::vector<Slot*> batch;
     int64 samples = 0;
     for (Slot& slot : slots_) {
-      if (!slot.ready || samples > (OnGpu(detail::Device{}) ? room_ / 2 : 0)) break;
+      if (!slot.ready || samples > (OnGpu(detail::Device{}) ? capacity_ / 2 : 0)) break;
       batch.push_back(&slot);
       samples += std::ssize(slot.samples[0]) + std::ssize(slot.samples[1]);
     }
@@ -163,7 +164,7 @@ class Pipeline {
       const int64 stated = reader.ExpectedSamples();
       expected += (stated > 0 ? stated : int64{60} * reader.SampleRate()) * growth(reader);
     }
-    Reserve(index, std::min<double>(expected, room_), slot);
+    Reserve(index, std::min<double>(expected, capacity_), slot);
     for (int side = 0; side < 2; ++side) {
       MonoReader& reader = readers[side];
       std::vector<double>& samples = slot->samples[side];
@@ -175,10 +176,12 @@ class Pipeline {
       Fail("the reference is too short: once resampled it has no samples");
   }
 
-  /// Waits for room. The pair that is to be reported next always gets it.
+  /// Waits until that many more samples may be held. The pair that is to be reported next never
+  /// waits.
   void Reserve(size_t index, int64 samples, Slot* slot) {
     std::unique_lock lock(mutex_);
-    freed_.wait(lock, [&] { return stopped_ || index == reported_ || held_ + samples <= room_; });
+    freed_.wait(lock,
+                [&] { return stopped_ || index == reported_ || held_ + samples <= capacity_; });
     if (stopped_) Fail("stopped");
     held_ += slot->reserved = samples;
   }
@@ -188,7 +191,7 @@ class Pipeline {
   ScoreFilesOptions options_;
   int32 threads_;
   std::atomic<bool> workers_score_ = false;
-  int64 room_;
+  int64 capacity_;
 
   std::mutex mutex_;
   std::condition_variable filled_;

@@ -1,3 +1,4 @@
+/// The picture that `doppio visqol --plot` draws.
 #pragma once
 
 #include "doppio/metrics/visqol.h"

@@ -1,3 +1,4 @@
+/// Fetching a model file, and the digest that verifies it.
 #pragma once
 
 #include <string>

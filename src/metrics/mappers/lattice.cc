@@ -194,8 +194,8 @@ class Ensemble {
 
 Mapper ReadLattice(const std::filesystem::path& path) {
   std::string bytes = ReadWholeFile(path, Graph::kMaxBytes);
-  return WithPlace(path.string() + ": not a lattice model for speech mode",
-                   [&] { return Ensemble(Graph(std::move(bytes))); });
+  return WithLocation(path.string() + ": not a lattice model for speech mode",
+                      [&] { return Ensemble(Graph(std::move(bytes))); });
 }
 
 }  // namespace doppio::detail

@@ -9,10 +9,10 @@ namespace doppio::detail {
 
 using Mapper = std::function<double(const VisqolResult&)>;
 
-/// The one that the options ask for. Whichever it is, a vnsim below 0.15 scores 1.
+/// Loads the mapper that the options ask for. With any mapper, a vnsim below 0.15 scores 1.
 Mapper LoadMapper(const VisqolOptions& options);
 
-/// The file that it comes from; empty for the exponential.
+/// The file that LoadMapper reads; empty for the exponential mapper, which has none.
 DOPPIO_INTERNAL std::filesystem::path MapperFile(const VisqolOptions& options);
 
 /// From a LIBSVM text file with a radial kernel, over the fvnsim of audio mode.

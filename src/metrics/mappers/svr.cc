@@ -70,7 +70,7 @@ Mapper ReadSvr(const std::filesystem::path& path) {
     header[words.front()] = words.back();
   }
   double count = 0;
-  Svr svr = WithPlace(path.string(), [&] {
+  Svr svr = WithLocation(path.string(), [&] {
     if (line == lines.end()) Fail("is not a LIBSVM model: it has no line \"SV\"");
     const auto value = [&](std::string_view key) {
       if (!header.contains(key)) Fail("the header has no {}{}", key, LineAdvice(lines[0].text));
@@ -84,7 +84,8 @@ Mapper ReadSvr(const std::filesystem::path& path) {
     return Svr{Finite(value("gamma")), Finite(value("rho")), {}};
   });
   while (++line != lines.end()) {
-    WithPlace(PlaceOf(path, line->number), [&] { svr.vectors.push_back(ParseVector(line->text)); });
+    WithLocation(LocationOf(path, line->number),
+                 [&] { svr.vectors.push_back(ParseVector(line->text)); });
   }
   if (svr.vectors.size() != count) {
     Fail("{}: has {} support vectors, but its header says {}", path.string(), svr.vectors.size(),

@@ -9,7 +9,7 @@
 namespace doppio::detail {
 namespace {
 
-/// A place in a FlatBuffer, which holds a table or a vector. Place 0 is an empty vector.
+/// A place in a FlatBuffer, which holds a table or a vector. Location 0 is an empty vector.
 class Node {
  public:
   Node(std::string_view bytes, int64 at) : bytes_(bytes), at_(at) {}

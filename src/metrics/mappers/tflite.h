@@ -1,3 +1,4 @@
+/// Reading TensorFlow Lite files, as far as ViSQOL's lattice model needs.
 #pragma once
 
 #include <filesystem>
@@ -49,7 +50,7 @@ class TfliteGraph {
   /// The values of a constant tensor of floats, which must be finite.
   std::vector<float> Floats(int32 tensor) const;
 
-  /// Of the first signature.
+  /// The name that the model's first signature gives an input tensor.
   const std::string& InputName(int32 tensor) const;
   int32 Output() const { return output_; }
 

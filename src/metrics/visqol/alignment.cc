@@ -44,7 +44,8 @@ int64 WorkOf(const CorrelationJob& job) { return int64{4} << job.bits; }
 
 }  // namespace
 
-std::vector<Measured> Measure(const Place& place, const std::vector<kernels::Excerpt>& signals) {
+std::vector<Measured> Measure(const Executor& executor,
+                              const std::vector<kernels::Excerpt>& signals) {
   using Op = kernels::MeasureSpans;
   std::vector<Op::Job> jobs;
   std::vector<Shape> shapes;
@@ -52,10 +53,10 @@ std::vector<Measured> Measure(const Place& place, const std::vector<kernels::Exc
     jobs.push_back({signal, nullptr});
     shapes.push_back({1, static_cast<int32>(Op::Parts(jobs.back()))});
   }
-  Blocks<kernels::Moments> spans(place, shapes);
+  Blocks<kernels::Moments> spans(executor, shapes);
   for (size_t i = 0; i < jobs.size(); ++i) jobs[i].out = spans[i].data;
-  place.Run(Op{}, jobs);
-  spans = std::move(spans).Download(place);
+  executor.Run(Op{}, jobs);
+  spans = std::move(spans).Download(executor);
 
   std::vector<Measured> measured;
   for (size_t i = 0; i < signals.size(); ++i) {
@@ -83,21 +84,21 @@ std::vector<int32> Aligner::Lags(const std::vector<Measured>& signals) {
     jobs.push_back({EnvelopeOf(x), EnvelopeOf(y), bits, nullptr, nullptr});
     shapes.push_back({1, jobs.back().SweepTiles()});
   }
-  Blocks<kernels::Peak> peaks(place_, shapes);
+  Blocks<kernels::Peak> peaks(executor_, shapes);
 
-  // Jobs go in turns: enough to fill a GPU, or as many as the CPU's caches hold.
-  const int64 room = place_.OnGpu() ? kKeptWork : int64{NumThreads()} << 17;
+  // Jobs go in batches: enough to fill a GPU, or as many as the CPU's caches hold.
+  const int64 capacity = executor_.OnGpu() ? kKeptWork : int64{NumThreads()} << 17;
   for (size_t next = 0; next < jobs.size();) {
-    std::vector<CorrelationJob> turn;
+    std::vector<CorrelationJob> batch;
     for (int64 used = 0; next < jobs.size(); ++next) {
       used += WorkOf(jobs[next]);
-      if (used > room && !turn.empty()) break;
-      turn.push_back(jobs[next]);
-      turn.back().peaks = peaks[next].data;
+      if (used > capacity && !batch.empty()) break;
+      batch.push_back(jobs[next]);
+      batch.back().peaks = peaks[next].data;
     }
-    Correlate(std::move(turn));
+    Correlate(std::move(batch));
   }
-  peaks = std::move(peaks).Download(place_);
+  peaks = std::move(peaks).Download(executor_);
 
   std::vector<int32> lags(signals.size() / 2);
   for (size_t j = 0; j < jobs.size(); ++j) {
@@ -113,27 +114,27 @@ std::vector<int32> Aligner::Lags(const std::vector<Measured>& signals) {
 
 void Aligner::Correlate(std::vector<CorrelationJob> jobs) {
   const CorrelationJob largest = *std::ranges::max_element(jobs, {}, &CorrelationJob::bits);
-  if (roots_.Size() < largest.Roots()) roots_ = place_.Upload(MakeRoots(largest.Roots()));
+  if (roots_.Size() < largest.Roots()) roots_ = executor_.Upload(MakeRoots(largest.Roots()));
   int64 size = 0;
   for (const CorrelationJob& job : jobs) size += WorkOf(job);
   if (work_.Size() < size) {
     work_ = {};
-    work_ = place_.Allocate<double>(size);
+    work_ = executor_.Allocate<double>(size);
   }
   double* next = work_.Data();
   for (CorrelationJob& job : jobs) job.work = std::exchange(next, next + WorkOf(job));
 
   for (int32 sweep = 0; sweep < largest.Sweeps(); ++sweep) {
-    place_.Run(kernels::SplitSweep{roots_.Data(), sweep}, jobs);
+    executor_.Run(kernels::SplitSweep{roots_.Data(), sweep}, jobs);
   }
-  place_.Run(kernels::CorrelateTiles{roots_.Data()}, jobs);
+  executor_.Run(kernels::CorrelateTiles{roots_.Data()}, jobs);
   for (int32 sweep = largest.Sweeps() - 1; sweep >= 0; --sweep) {
-    place_.Run(kernels::JoinSweep{roots_.Data(), sweep}, jobs);
+    executor_.Run(kernels::JoinSweep{roots_.Data(), sweep}, jobs);
   }
 }
 
 void Aligner::Shrink() {
-  if (work_.Size() > kKeptWork) *this = Aligner(place_);
+  if (work_.Size() > kKeptWork) *this = Aligner(executor_);
 }
 
 }  // namespace doppio::detail

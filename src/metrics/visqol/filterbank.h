@@ -1,17 +1,18 @@
+/// Computing the gammatone spectrograms of many signals at once.
 #pragma once
 
 #include <vector>
 
 #include "doppio/metrics/gammatone.h"
-#include "kernels/place.h"
+#include "kernels/executor.h"
 #include "kernels/signal/gammatone/gammatone.h"
 
 namespace doppio::detail {
 
-/// Gammatone filters and their window, in a Place.
+/// Gammatone filters and their window, in an Executor's memory.
 class Filterbank {
  public:
-  Filterbank(const Place& place, const GammatoneOptions& options);
+  Filterbank(const Executor& executor, const GammatoneOptions& options);
 
   Shape ShapeFor(const kernels::Excerpt& signal) const {
     return {options_.num_bands, options_.NumFrames(signal.length)};
@@ -23,7 +24,7 @@ class Filterbank {
   Blocks<double> Run(const std::vector<kernels::Excerpt>& signals) const;
 
  private:
-  Place place_;
+  Executor executor_;
   GammatoneOptions options_;
   Array<kernels::GammatoneFilter> filters_;
   Array<double> window_;

@@ -68,8 +68,8 @@ std::vector<double> GammatoneOptions::CenterFrequencies() const {
 
 namespace detail {
 
-Filterbank::Filterbank(const Place& place, const GammatoneOptions& options)
-    : place_(place), options_(options) {
+Filterbank::Filterbank(const Executor& executor, const GammatoneOptions& options)
+    : executor_(executor), options_(options) {
   std::vector<kernels::GammatoneFilter> filters;
   for (const double centre : options.CenterFrequencies()) {
     filters.push_back(DesignFilter(centre, options.sample_rate));
@@ -78,20 +78,21 @@ Filterbank::Filterbank(const Place& place, const GammatoneOptions& options)
   for (size_t n = 0; n < window.size(); ++n) {
     window[n] = 0.5 - 0.5 * std::cos(2 * pi * n / (window.size() - 1));
   }
-  filters_ = place.Upload(filters);
-  window_ = place.Upload(window);
+  filters_ = executor.Upload(filters);
+  window_ = executor.Upload(window);
 }
 
 void Filterbank::Run(const std::vector<kernels::Excerpt>& signals,
                      const std::vector<View<double>>& spectrograms) const {
   std::vector<kernels::GammatoneSignal> jobs(signals.size());
   for (size_t i = 0; i < signals.size(); ++i) jobs[i] = {signals[i], spectrograms[i]};
-  place_.WithList(
+  executor_.WithList(
       jobs, [](const auto& job) { return job.out.shape.cols; },
       [&](const auto& list) {
-        place_.Dispatch(kernels::GammatoneEngine{},
-                        kernels::GammatoneJob{filters_.Data(), options_.num_bands, window_.Data(),
-                                              options_.WindowSize(), options_.WindowShift(), list});
+        executor_.Dispatch(
+            kernels::GammatoneEngine{},
+            kernels::GammatoneJob{filters_.Data(), options_.num_bands, window_.Data(),
+                                  options_.WindowSize(), options_.WindowShift(), list});
       });
 }
 
@@ -99,7 +100,7 @@ Blocks<double> Filterbank::Run(const std::vector<kernels::Excerpt>& signals) con
   std::vector<Shape> shapes;
   shapes.reserve(signals.size());
   for (const kernels::Excerpt& signal : signals) shapes.push_back(ShapeFor(signal));
-  Blocks<double> spectrograms(place_, shapes);
+  Blocks<double> spectrograms(executor_, shapes);
   Run(signals, spectrograms.Views());
   return spectrograms;
 }
@@ -112,7 +113,7 @@ void FillGammatoneSpectrogram(const VectorOps<Real, Space>& signal, const Gammat
   const InDouble samples(space, signal.View());
   const kernels::Excerpt whole{samples.Read().data, signal.Dim()};
   InDouble(space, spectrogram->View()).Write([&](const View<double>& out) {
-    Filterbank(Place(space), options).Run({whole}, {out});
+    Filterbank(Executor(space), options).Run({whole}, {out});
   });
 }
 

@@ -6,7 +6,7 @@
 
 namespace doppio {
 
-std::vector<NsimResult> detail::NsimOfPairs(const Place& place,
+std::vector<NsimResult> detail::NsimOfPairs(const Executor& executor,
                                             const std::vector<View<double>>& blocks) {
   const size_t count = blocks.size() / 2;
   std::vector<Shape> shapes, band_shapes;
@@ -14,17 +14,17 @@ std::vector<NsimResult> detail::NsimOfPairs(const Place& place,
     shapes.push_back(blocks[2 * i].shape);
     band_shapes.push_back({1, shapes.back().rows});
   }
-  const Blocks<double> maps(place, shapes);
-  Blocks<kernels::BandStatistics> bands(place, band_shapes);
+  const Blocks<double> maps(executor, shapes);
+  Blocks<kernels::BandStatistics> bands(executor, band_shapes);
   std::vector<kernels::MapNsim::Job> map_jobs;
   std::vector<kernels::SummariseBands::Job> band_jobs;
   for (size_t i = 0; i < count; ++i) {
     map_jobs.push_back({blocks[2 * i], blocks[2 * i + 1], maps[i]});
     band_jobs.push_back({maps[i], blocks[2 * i + 1], bands[i].data});
   }
-  place.Run(kernels::MapNsim{}, map_jobs);
-  place.Run(kernels::SummariseBands{}, band_jobs);
-  bands = std::move(bands).Download(place);
+  executor.Run(kernels::MapNsim{}, map_jobs);
+  executor.Run(kernels::SummariseBands{}, band_jobs);
+  bands = std::move(bands).Download(executor);
 
   std::vector<NsimResult> results(count);
   for (size_t i = 0; i < count; ++i) {
@@ -53,7 +53,7 @@ void NsimMap(const MatrixOps<Real, Space>& reference, const MatrixOps<Real, Spac
   const Space space;
   const InDouble x(space, reference.View()), y(space, degraded.View());
   InDouble(space, map->View()).Write([&](const View<double>& out) {
-    Place(space).Run(kernels::MapNsim{}, {{x.Read(), y.Read(), out}});
+    Executor(space).Run(kernels::MapNsim{}, {{x.Read(), y.Read(), out}});
   });
 }
 
@@ -64,7 +64,7 @@ NsimResult Nsim(const MatrixOps<Real, Space>& reference, const MatrixOps<Real, S
   DOPPIO_CHECK_SAME_SHAPE(reference, degraded);
   DOPPIO_CHECK(reference.NumRows() > 0, "the matrices are empty");
   const InDouble x(space, reference.View()), y(space, degraded.View());
-  return detail::NsimOfPairs(Place(space), {x.Read(), y.Read()}).front();
+  return detail::NsimOfPairs(Executor(space), {x.Read(), y.Read()}).front();
 }
 
 #define DOPPIO_INSTANTIATE(Real, Space)                                               \

@@ -1,3 +1,4 @@
+/// Combining the similarities of a pair's patches into its statistics for each band.
 #pragma once
 
 #include "metrics/visqol/visqol-group.h"

@@ -41,16 +41,16 @@ struct Pair {
 
 class GroupWork {
  public:
-  GroupWork(const VisqolOptions& options, int32 rate, const Place& place, Aligner* aligner)
+  GroupWork(const VisqolOptions& options, int32 rate, const Executor& executor, Aligner* aligner)
       : options_(options),
         filters_(VisqolFilters(options.use_speech_mode, rate)),
         rate_(rate),
         shift_(filters_.WindowShift()),
         period_(shift_ / rate_),
         patch_frames_(options.use_speech_mode ? kSpeechPatchFrames : kAudioPatchFrames),
-        place_(place),
+        executor_(executor),
         aligner_(aligner),
-        filterbank_(place, filters_) {}
+        filterbank_(executor, filters_) {}
 
   void Run(std::vector<PairWork>* works) {
     Admit(works);
@@ -81,7 +81,7 @@ class GroupWork {
     std::vector<Excerpt> signals;
     for (const PairWork& work : *works)
       signals.insert(signals.end(), {work.reference, work.degraded});
-    const std::vector<Measured> measured = Measure(place_, signals);
+    const std::vector<Measured> measured = Measure(executor_, signals);
     for (size_t i = 0; i < works->size(); ++i) {
       pairs_.push_back({&(*works)[i], {measured[2 * i], measured[2 * i + 1]}});
     }
@@ -106,7 +106,7 @@ class GroupWork {
       moved.push_back(&pairs_[i].sides[1]);
       shifted.push_back(moved.back()->signal.Shifted(lags[i]));
     }
-    const std::vector<Measured> measured = Measure(place_, shifted);
+    const std::vector<Measured> measured = Measure(executor_, shifted);
     for (size_t i = 0; i < moved.size(); ++i) *moved[i] = measured[i];
   }
 
@@ -135,15 +135,15 @@ class GroupWork {
     std::vector<Shape> shapes;
     shapes.reserve(pairs_.size());
     for (const Pair& pair : pairs_) shapes.push_back({1, NumSpeechChunks(Frames(pair.sides[0]))});
-    Blocks<double> energies(place_, shapes);
+    Blocks<double> energies(executor_, shapes);
     std::vector<kernels::MeasureChunks::Job> jobs;
     for (size_t i = 0; i < pairs_.size(); ++i) {
       const auto& [signal, moments] = pairs_[i].sides[0];
       jobs.push_back({signal.data + kFirstChunkSample, moments.greatest, shapes[i].cols, shift_,
                       energies[i].data});
     }
-    place_.Run(kernels::MeasureChunks{}, jobs);
-    energies = std::move(energies).Download(place_);
+    executor_.Run(kernels::MeasureChunks{}, jobs);
+    energies = std::move(energies).Download(executor_);
     for (size_t i = 0; i < pairs_.size(); ++i) {
       pairs_[i].starts = SpeechPatches(std::span(energies[i].data, shapes[i].cols), shift_);
     }
@@ -199,7 +199,7 @@ class GroupWork {
                      {Surveyed::kPlanes * bands, Frames(pair.sides[1]) + patch_frames_ - 1}});
     }
     raw_ = filterbank_.Run(signals);
-    floored_ = Blocks<double>(place_, shapes);
+    floored_ = Blocks<double>(executor_, shapes);
     std::vector<kernels::FloorSpectrograms::Job> floors;
     std::vector<Surveyed> surveys;
     for (size_t i = 0; i < pairs_.size(); ++i) {
@@ -213,8 +213,8 @@ class GroupWork {
       floors.push_back(
           {{pair.raw[0], pair.raw[1]}, {pair.floored[0].cells, pair.floored[1].cells}});
     }
-    place_.Run(kernels::FloorSpectrograms{}, floors);
-    place_.Run(kernels::Survey{}, surveys);
+    executor_.Run(kernels::FloorSpectrograms{}, floors);
+    executor_.Run(kernels::Survey{}, surveys);
     if (options_.keep_spectrograms) {
       for (const Pair& pair : pairs_) KeepSpectrograms(pair);
     }
@@ -226,7 +226,7 @@ class GroupWork {
     for (int side = 0; side < 2; ++side) {
       Matrix<double>& kept = side == 0 ? result.reference_spectrogram : result.degraded_spectrogram;
       kept.Resize(filters_.num_bands, pair.raw[side].shape.cols, kUndefined);
-      place_.Download(RowsOf(kept.View(), pair.floored[side].cells));
+      executor_.Download(RowsOf(kept.View(), pair.floored[side].cells));
     }
   }
 
@@ -244,14 +244,14 @@ class GroupWork {
                         nullptr});
       }
     }
-    Blocks<double> similarities(place_, shapes);
+    Blocks<double> similarities(executor_, shapes);
     for (size_t j = 0; j < jobs.size(); ++j) jobs[j].out = similarities[j].data;
     if (options_.use_speech_mode) {
-      place_.Run(kernels::SearchPatch<kSpeechPatchFrames>{}, jobs);
+      executor_.Run(kernels::SearchPatch<kSpeechPatchFrames>{}, jobs);
     } else {
-      place_.Run(kernels::SearchPatch<kAudioPatchFrames>{}, jobs);
+      executor_.Run(kernels::SearchPatch<kAudioPatchFrames>{}, jobs);
     }
-    return std::move(similarities).Download(place_);
+    return std::move(similarities).Download(executor_);
   }
 
   void Search() {
@@ -272,7 +272,7 @@ class GroupWork {
         blocks.push_back(Columns(pair.floored[1].cells, matches[i][p].offset, patch_frames_));
       }
     }
-    std::vector<NsimResult> nsims = NsimOfPairs(place_, blocks);
+    std::vector<NsimResult> nsims = NsimOfPairs(executor_, blocks);
     next = 0;
     for (size_t i = 0; i < pairs_.size(); ++i) {
       for (size_t p = 0; p < matches[i].size(); ++p) {
@@ -334,13 +334,13 @@ class GroupWork {
     for (View<double>& frames : raw) {
       if (frames.data == nullptr) frames = fresh[next++];
     }
-    const Blocks<double> floored(place_, shapes);
+    const Blocks<double> floored(executor_, shapes);
     std::vector<kernels::FloorSpectrograms::Job> floors;
     for (size_t i = 0; i < excerpts.size(); i += 2) {
       floors.push_back({{raw[i], raw[i + 1]}, {floored[i], floored[i + 1]}});
     }
-    place_.Run(kernels::FloorSpectrograms{}, floors);
-    return NsimOfPairs(place_, floored.Views());
+    executor_.Run(kernels::FloorSpectrograms{}, floors);
+    return NsimOfPairs(executor_, floored.Views());
   }
 
   void Realign() {
@@ -354,7 +354,7 @@ class GroupWork {
         excerpts.push_back(CutByTime(pair.sides[1].signal, patch.deg_start, patch.deg_end));
       }
     }
-    const std::vector<int32> lags = aligner_->Lags(Measure(place_, excerpts));
+    const std::vector<int32> lags = aligner_->Lags(Measure(executor_, excerpts));
     std::vector<View<double>> raw;
     for (size_t i = 0; i < patches.size(); ++i) {
       Overlap(lags[i], &excerpts[2 * i], &excerpts[2 * i + 1]);
@@ -379,7 +379,7 @@ class GroupWork {
   int32 shift_;
   double period_;
   int32 patch_frames_;
-  Place place_;
+  Executor executor_;
   Aligner* aligner_;
   Filterbank filterbank_;
   std::vector<Pair> pairs_;
@@ -415,9 +415,9 @@ void CheckVisqolSizes(const VisqolOptions& options, int32 sample_rate, int64 ref
   CheckRate(options, sample_rate);
 }
 
-void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Place& place,
+void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Executor& executor,
                     Aligner* aligner, std::vector<PairWork>* pairs) {
-  GroupWork(options, sample_rate, place, aligner).Run(pairs);
+  GroupWork(options, sample_rate, executor, aligner).Run(pairs);
 }
 
 }  // namespace doppio::detail

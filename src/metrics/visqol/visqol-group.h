@@ -1,3 +1,4 @@
+/// ViSQOL's steps from samples to matched patches, for a group of pairs.
 #pragma once
 
 #include <vector>
@@ -29,9 +30,9 @@ struct PairWork {
   std::vector<PatchRecord> patches;
 };
 
-/// Takes pairs of one rate, whose samples are in the Place, as far as their patches. Each step is
-/// done for all of them at once.
-void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Place& place,
+/// Takes pairs of one rate, whose samples are in the Executor, as far as their patches. Each step
+/// is done for all of them at once.
+void ComparePatches(const VisqolOptions& options, int32 sample_rate, const Executor& executor,
                     Aligner* aligner, std::vector<PairWork>* pairs);
 
 }  // namespace doppio::detail

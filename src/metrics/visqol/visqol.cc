@@ -21,8 +21,8 @@ namespace doppio {
 namespace {
 
 using detail::Device;
+using detail::Executor;
 using detail::Host;
-using detail::Place;
 
 struct Item {
   const VisqolPair* pair;
@@ -61,9 +61,11 @@ std::vector<Group> MakeGroups(std::vector<Item>* items, int64 max_samples) {
 /// What one thread needs for scoring, and is slow to make anew.
 struct Workspace {
   explicit Workspace(bool on_gpu)
-      : on_gpu(on_gpu), place(on_gpu ? Place(Device("Visqol")) : Place(Host{})), aligner(place) {}
+      : on_gpu(on_gpu),
+        executor(on_gpu ? Executor(Device("Visqol")) : Executor(Host{})),
+        aligner(executor) {}
 
-  /// The pairs with their samples in the Place. Those that had to move are in `copies`.
+  /// The pairs with their samples in the Executor. Those that had to move are in `copies`.
   std::vector<detail::PairWork> Gather(Group items, detail::Array<double>* copies) {
     std::vector<detail::PairWork> works;
     works.reserve(items.size());
@@ -84,7 +86,7 @@ struct Workspace {
     }
     if (moved.empty()) return works;
     if (!on_gpu) detail::Fail("Visqol: the samples are on the GPU, which is no longer in use");
-    *copies = place.Allocate<double>(samples);
+    *copies = executor.Allocate<double>(samples);
     if (!copier) copier.emplace();
     copier->Upload(pieces, copies->Data());
     const double* next = copies->Data();
@@ -93,7 +95,7 @@ struct Workspace {
   }
 
   bool on_gpu;
-  Place place;
+  Executor executor;
   detail::Aligner aligner;
   std::optional<detail::BulkCopier> copier;
 };
@@ -155,7 +157,7 @@ class Visqol::Impl {
     const int32 rate = items[0].pair->sample_rate;
     detail::Array<double> copies;
     std::vector<detail::PairWork> works = space->Gather(items, &copies);
-    detail::ComparePatches(options_, rate, space->place, &space->aligner, &works);
+    detail::ComparePatches(options_, rate, space->executor, &space->aligner, &works);
     const GammatoneOptions filters = detail::VisqolFilters(options_.use_speech_mode, rate);
     detail::ParallelFor(std::ssize(works), [&](int64 i) {
       VisqolResult* result = works[i].result;

@@ -9,7 +9,7 @@
 
 namespace doppio::detail {
 
-/// Never trained.
+/// An affine component that training does not change.
 class FixedAffineComponent : public Component {
  public:
   static constexpr std::string_view kType = "FixedAffineComponent";
@@ -29,10 +29,11 @@ class FixedAffineComponent : public Component {
   /// The transpose of [W b], so that the bias is a row.
   CuSubMatrix<float> Params() const { return extended_.RowRange(0, input_dim_ + 1); }
   CuSubMatrix<float> Weights() const { return extended_.RowRange(0, input_dim_); }
-  /// Params, and then zeros: a row for each column of the extended input.
+  /// The rows of Params, and then rows of zeros, so that there is one for each column of the
+  /// extended input.
   CuMatrixBase<float>& Extended() { return extended_; }
 
-  /// They may have another shape.
+  /// Replaces the parameters. The new ones may have another shape.
   void SetParams(const CuMatrixBase<float>& params);
 
  protected:
@@ -47,11 +48,11 @@ class FixedAffineComponent : public Component {
 struct UpdateRule {
   std::unique_ptr<Preconditioner> input;  ///< both null, or neither
   std::unique_ptr<Preconditioner> output;
-  float max_change = 0;  ///< the limit on a step is this, plus the next for each row; 0 is none
+  float max_change = 0;  ///< a step's limit is this + rows * max_change_per_row; 0 is none
   float max_change_per_row = 0;
 };
 
-/// What the trained ones share.
+/// The base of the affine components that training changes.
 class DOPPIO_INTERNAL TrainableComponent : public FixedAffineComponent {
  public:
   TrainableComponent(const CuMatrixBase<float>& params, float rate);
@@ -61,10 +62,11 @@ class DOPPIO_INTERNAL TrainableComponent : public FixedAffineComponent {
   std::string Info() const override;
   void WriteFields(std::ostream& out, bool binary) const override;
 
-  /// For each frame: the objective is a sum over the minibatch, not a mean.
+  /// The rate applies to each frame, since the objective is a sum over the minibatch, and not a
+  /// mean.
   void SetLearningRate(float rate);
   float LearningRate() const { return learning_rate_; }
-  /// Recorded steps read it here.
+  /// The learning rate in device memory, where recorded steps read it.
   const float* LearningRateOnDevice() const { return device_rate_.Data(); }
 
   virtual UpdateRule NewRule() const = 0;

@@ -1,3 +1,4 @@
+/// The interface of a net's layers, and the helpers with which they check and store their fields.
 #pragma once
 
 #include <iosfwd>

@@ -1,3 +1,4 @@
+/// Parsing a line of the config files of Kaldi's nnet-init.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+/// The component that gives a net its context in time.
 #pragma once
 
 #include "nnet/components/component.h"

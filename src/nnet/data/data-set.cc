@@ -148,7 +148,7 @@ class Collector {
     const auto least = std::ranges::min_element(set_.shard_frames);
     *least += features.NumRows();
     if (least - set_.shard_frames.begin() == options_.shard) {
-      set_.spool.Add(static_cast<int32>(set_.utterances.size()), features, list);
+      set_.on_disk.Add(static_cast<int32>(set_.utterances.size()), features, list);
     }
     set_.frames += features.NumRows();
     set_.utterances.push_back(key);
@@ -215,7 +215,7 @@ std::vector<std::string> DataLists::SortedLabels() const {
 }
 
 DataSet::DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options)
-    : spool(options.scratch_dir), has_targets(lists.HasTargets()), shard_frames(options.shards) {
+    : on_disk(options.scratch_dir), has_targets(lists.HasTargets()), shard_frames(options.shards) {
   const WarningCap cap;
   Collector collector(lists, model, options, this);
   if (!lists.audio) {

@@ -1,3 +1,4 @@
+/// Reading and checking the features and targets of a DataSource.
 #pragma once
 
 #include <optional>
@@ -5,7 +6,7 @@
 #include "doppio/nnet/classifier.h"
 #include "doppio/nnet/data-source.h"
 #include "io/text/data-dir.h"
-#include "nnet/data/spool.h"
+#include "nnet/data/frames-on-disk.h"
 
 namespace doppio::detail {
 
@@ -14,8 +15,8 @@ struct DataLists {
   DataLists(DataSource from, Pipes allowed);
 
   bool HasTargets() const { return utt2label || !source.targets.empty(); }
-  /// Those of utt2label: numbers by value, and then words by their bytes. So the labels 0 to n are
-  /// the outputs 0 to n.
+  /// The labels of utt2label, sorted: numbers by value, and then words by their bytes. So the
+  /// labels 0 to n are the outputs 0 to n.
   std::vector<std::string> SortedLabels() const;
 
   DataSource source;
@@ -36,12 +37,13 @@ struct ReadOptions {
   int32 shards = 1;
 };
 
-/// A source, checked and spooled. All but the spool describes the whole, and not one shard.
+/// A source that has been read and checked. `on_disk` has the frames of one shard, and the other
+/// members describe all shards.
 struct DataSet {
   /// The data must fit what `model` has so far of labels, a net and a front end.
   DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options);
 
-  Spool spool;
+  FramesOnDisk on_disk;
   bool has_targets;
   int32 dim = 0;
   int32 sample_rate = 0;         ///< 0 for ready features

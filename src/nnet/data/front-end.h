@@ -1,4 +1,5 @@
-/// Checks that scoring makes the features that training made. Each throws the way out.
+/// Checks that scoring makes the features that training made. Each throws a message with the
+/// remedy.
 #pragma once
 
 #include <string>

@@ -1,7 +1,8 @@
+/// Estimating the fixed layer that --lda puts in front of a net.
 #pragma once
 
 #include "doppio/nnet/cluster.h"
-#include "nnet/data/spool.h"
+#include "nnet/data/frames-on-disk.h"
 
 namespace doppio::detail {
 

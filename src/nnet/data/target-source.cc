@@ -20,7 +20,7 @@ class UtteranceLabels : public TargetSource {
     if (entry == nullptr) return std::nullopt;
     const auto found = class_of_.find(entry->values[0]);
     if (found == class_of_.end()) {
-      Fail("{}: the label {} is not among the {} of the training data", file_.Place(*entry),
+      Fail("{}: the label {} is not among the {} of the training data", file_.Location(*entry),
            Quote(entry->values[0]), class_of_.size());
     }
     return TargetList{std::vector<int32>(frames, 1),

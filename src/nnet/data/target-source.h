@@ -1,3 +1,4 @@
+/// Looking up an utterance's targets, in utt2label or in a table.
 #pragma once
 
 #include <memory>
@@ -7,7 +8,7 @@
 
 #include "doppio/io/pipes.h"
 #include "io/text/keyed-file.h"
-#include "nnet/data/spool.h"
+#include "nnet/data/frames-on-disk.h"
 
 namespace doppio::detail {
 
@@ -24,7 +25,8 @@ class TargetSource {
 
   virtual ~TargetSource() = default;
 
-  /// None if it lacks the utterance. What a table holds may have any length.
+  /// The utterance's targets, or nothing if there are none. Those from a table may not number
+  /// `frames`, so the caller checks.
   virtual std::optional<TargetList> Find(const std::string& utterance, int32 frames) const = 0;
 };
 

@@ -11,11 +11,11 @@ void AcousticModel::Read(std::istream& in, bool binary) {
   AcousticModel model;
   detail::FieldReader fields(&in, binary);
   if (fields.Accept("<TransitionModel>")) {
-    detail::WithPlace("the transition model",
-                      [&] { model.transitions.emplace().ReadBody(in, binary); });
+    detail::WithLocation("the transition model",
+                         [&] { model.transitions.emplace().ReadBody(in, binary); });
   }
   model.nnet = detail::NetParts::Read(&fields);
-  if (model.transitions) detail::WithPlace("the priors", [&] { model.priors.Read(in, binary); });
+  if (model.transitions) detail::WithLocation("the priors", [&] { model.priors.Read(in, binary); });
   *this = std::move(model);
 }
 

@@ -26,8 +26,8 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
   try {
     const auto settings = nlohmann::json::parse(text);
     const auto integer = [&](const char* name) {
-      return detail::WithPlace(path.string(),
-                               [&] { return detail::JsonInteger<int32>(name, settings.at(name)); });
+      return detail::WithLocation(
+          path.string(), [&] { return detail::JsonInteger<int32>(name, settings.at(name)); });
     };
     const int32 version = integer("format_version");
     if (version < 1 || version > kFormatVersion) {
@@ -54,7 +54,7 @@ std::vector<std::string> ReadLabels(const fs::path& path) {
     const size_t output = detail::ParseNumber<uint32>(text.substr(0, gap)).value_or(labels.size());
     if (gap >= text.size() - 1 || output >= labels.size() || !labels[output].empty()) {
       Fail("{}: expected a further output from 0 to {} and its label, but found {}",
-           detail::PlaceOf(path, line.number), labels.size() - 1, detail::Quote(text));
+           detail::LocationOf(path, line.number), labels.size() - 1, detail::Quote(text));
     }
     labels[output] = detail::Trim(text.substr(gap + 1));
   }
@@ -106,9 +106,9 @@ Classifier LoadClassifier(const fs::path& dir) {
   classifier.nnet = detail::ReadKaldiObject<Nnet>(net);
   if (const fs::path stats = dir / ExperimentDir::kCmvnStats; classifier.normalized_globally) {
     classifier.cmvn_stats = detail::ReadKaldiObject<Matrix<double>>(stats);
-    detail::WithPlace(stats.string(), [&] { detail::CheckCmvnStats(classifier); });
+    detail::WithLocation(stats.string(), [&] { detail::CheckCmvnStats(classifier); });
   }
-  detail::WithPlace(net.string(), [&] { detail::CheckIsClassifier(classifier); });
+  detail::WithLocation(net.string(), [&] { detail::CheckIsClassifier(classifier); });
   if (const fs::path priors = dir / ExperimentDir::kPriors; fs::exists(priors)) {
     classifier.priors = detail::ReadKaldiObject<Vector<float>>(priors);
   }

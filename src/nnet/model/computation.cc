@@ -39,12 +39,12 @@ RowMap MapRows(int32 chunks, const std::vector<int32>& in_times,
   std::vector<int32> by_offset(by_row.size());
   for (size_t t = 0; t < out_times.size(); ++t) {
     for (size_t k = 0; k < context.size(); ++k) {
-      const auto place =
+      const auto found =
           std::lower_bound(in_times.begin(), in_times.end(), out_times[t] + context[k]);
       for (int32 chunk = 0; chunk < chunks; ++chunk) {
         const size_t row = chunk * out_times.size() + t;
         by_row[row * context.size() + k] = by_offset[k * out_rows + row] =
-            static_cast<int32>(chunk * std::ssize(in_times) + (place - in_times.begin()));
+            static_cast<int32>(chunk * std::ssize(in_times) + (found - in_times.begin()));
       }
     }
   }
@@ -89,11 +89,11 @@ CuSubMatrix<float> Computation::Value(size_t i) const {
   return all.ColRange(0, i < components_.size() ? components_[i]->InputDim() : all.NumCols());
 }
 
-void Computation::Gather(const Feed* feed) {
+void Computation::Gather(const MinibatchCursor* cursor) {
   const View<float> input = Value(0).View();
   kernels::ForEachBlock(
       Device{},
-      kernels::GatherExamples{feed, input_rows_.Data(), input_rows_.Dim(), input, taken_.Data()},
+      kernels::GatherExamples{cursor, input_rows_.Data(), input_rows_.Dim(), input, taken_.Data()},
       {taken_.Dim(), input.shape.cols});
 }
 

@@ -1,3 +1,4 @@
+/// The forward and backward passes of a net, and the memory for them.
 #pragma once
 
 #include <functional>
@@ -25,9 +26,9 @@ class Computation {
   /// Value(i) and, for an affine component, the columns that extend it.
   const CuMatrix<float>& Extended(size_t i) const { return values_.at(i); }
 
-  /// Fills Value(0): a chunk from each of the feed's next examples on.
-  void Gather(const Feed* feed);
-  /// The same for a single chunk, from the first row of its context on.
+  /// Fills Value(0) with a chunk for each of the cursor's next examples.
+  void Gather(const MinibatchCursor* cursor);
+  /// Fills Value(0) for a single chunk. `rows` starts with the first row of its context.
   void Load(const CuMatrixBase<float>& rows) { Value(0).CopyRows(rows, input_rows_); }
   /// The examples that Gather took.
   const Example* Taken() const { return taken_.Data(); }

@@ -18,11 +18,11 @@ DOPPIO_INTERNAL void RemoveDropout(Nnet* nnet);
 /// Makes every trained component a plain AffineComponent.
 DOPPIO_INTERNAL void RemovePreconditioning(Nnet* nnet);
 
-/// Merges adjacent affine components that are trained; unless `alike_only`, also one that is with
-/// one that is fixed.
+/// Merges adjacent affine components that are both trained. Unless `alike_only`, it also merges a
+/// trained one with a fixed one.
 DOPPIO_INTERNAL void Collapse(bool alike_only, Nnet* nnet);
 
-/// Of the nonlinearities. With no `from` they are emptied.
+/// Copies the diagnostic statistics of the nonlinearities. If `from` is null, it empties them.
 DOPPIO_INTERNAL void CopyStatistics(const Nnet* from, Nnet* nnet);
 
 }  // namespace doppio::detail

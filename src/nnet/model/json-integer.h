@@ -1,3 +1,4 @@
+/// Reading an integer from the JSON of a stored model or checkpoint.
 #pragma once
 
 #include <limits>

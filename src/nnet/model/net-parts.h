@@ -1,3 +1,4 @@
+/// The library's access to the components of an Nnet, which are private.
 #pragma once
 
 #include <functional>

@@ -102,8 +102,8 @@ Nnet NetParts::Read(FieldReader* fields) {
   const int32 count = ReadHeader(fields);
   Nnet nnet;
   for (int32 i = 1; i <= count; ++i) {
-    WithPlace(fmt::format("component {} of {}", i, count),
-              [&] { nnet.Add(ReadComponent(fields)); });
+    WithLocation(fmt::format("component {} of {}", i, count),
+                 [&] { nnet.Add(ReadComponent(fields)); });
   }
   fields->Expect("</Components>");
   fields->Expect("</Nnet>");
@@ -134,14 +134,14 @@ Nnet Nnet::FromConfig(std::istream& in, const std::filesystem::path& path) {
   detail::LineReader reader(&input, detail::LineReader::kBytes);
   while (const std::optional<detail::Line> line = reader.NextEntry()) {
     lines.push_back(*line);
-    detail::WithPlace(reader.Place(line->number), [&] {
+    detail::WithLocation(reader.Location(line->number), [&] {
       detail::CheckNetSize(std::ssize(lines), weights += detail::WeightsToDraw(line->text));
     });
   }
   Nnet nnet;
   for (const detail::Line& line : lines) {
-    detail::WithPlace(detail::PlaceOf(path, line.number),
-                      [&] { nnet.Append(line.text, path.parent_path()); });
+    detail::WithLocation(detail::LocationOf(path, line.number),
+                         [&] { nnet.Append(line.text, path.parent_path()); });
   }
   if (nnet.components_.empty()) detail::Fail("{}: lists no components", path.string());
   return nnet;

@@ -16,7 +16,7 @@
 namespace doppio::detail {
 namespace {
 
-/// A copy, if the net has any.
+/// A copy of the net without its dropout; nothing if it has none.
 std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
   const auto is_dropout = [](const auto& each) { return each->Type() == DropoutComponent::kType; };
   if (std::ranges::none_of(NetParts::All(nnet), is_dropout)) return std::nullopt;
@@ -29,8 +29,8 @@ std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
 
 class Scorer {
  public:
-  Scorer(const Nnet& nnet, const Spool& spool)
-      : nnet_(nnet), spool_(spool), sliding_(nnet), utterance_sum_(nnet.OutputDim()) {
+  Scorer(const Nnet& nnet, const FramesOnDisk& on_disk)
+      : nnet_(nnet), on_disk_(on_disk), sliding_(nnet), utterance_sum_(nnet.OutputDim()) {
     const int32 classes = nnet.OutputDim();
     scores_.output_sum.Resize(classes);
     if (classes <= kMaxConfusedClasses) {
@@ -39,7 +39,7 @@ class Scorer {
   }
 
   void Add(std::span<const int32> pieces) {
-    const Examples read = spool_.Read(pieces, nnet_.LeftContext(), nnet_.RightContext());
+    const Examples read = on_disk_.Read(pieces, nnet_.LeftContext(), nnet_.RightContext());
     const auto count = static_cast<int32>(pieces.size());
     CuMatrix<float> output_sums(count, nnet_.OutputDim());
     CuMatrix<float> log_sums(count, nnet_.OutputDim());
@@ -55,7 +55,7 @@ class Scorer {
     const Matrix<double> logs(log_sums);
     if (!std::isfinite(logs.Sum())) Fail<DivergenceError>("the net's outputs are not finite");
     for (int32 i = 0; i < count; ++i) {
-      const int32 utterance = spool_.Pieces()[pieces[i]].utterance;
+      const int32 utterance = on_disk_.Pieces()[pieces[i]].utterance;
       if (std::exchange(utterance_, utterance) != utterance) {
         utterance_sum_.SetZero();
         scores_.decisions.emplace_back();
@@ -74,7 +74,7 @@ class Scorer {
     std::vector<Int32Pair> ranges;
     size_t example = 0;
     for (const int32 piece : pieces) {
-      const int32 frames = spool_.Pieces()[piece].frames;
+      const int32 frames = on_disk_.Pieces()[piece].frames;
       const int32 start = read.examples[std::exchange(example, example + frames)].row - first;
       ranges.push_back({std::clamp(start, 0, rows), std::clamp(start + frames, 0, rows)});
     }
@@ -82,13 +82,13 @@ class Scorer {
   }
 
   void AddTargets(const Examples& read, int32 first, const CuMatrixBase<float>& logs) {
-    std::vector<Int32Pair> places;
+    std::vector<Int32Pair> elements;
     std::vector<float> weights;
     auto example = std::ranges::lower_bound(read.examples, first, {}, &Example::row);
     for (; example != read.examples.end() && example->row < first + logs.NumRows(); ++example) {
       for (const Target& target :
            std::span(read.targets).subspan(example->first_target, example->targets)) {
-        places.push_back({example->row - first, target.id});
+        elements.push_back({example->row - first, target.id});
         weights.push_back(target.weight);
       }
     }
@@ -97,9 +97,9 @@ class Scorer {
     std::vector<int32> best;
     on_device.CopyToVec(&best);
     std::vector<float> values;
-    logs.Lookup(places, &values);
-    for (size_t i = 0; i < places.size(); ++i) {
-      const auto [row, id] = places[i];
+    logs.Lookup(elements, &values);
+    for (size_t i = 0; i < elements.size(); ++i) {
+      const auto [row, id] = elements[i];
       scores_.objective += {double{weights[i]} * values[i], weights[i]};
       if (best[row] == id) scores_.correct += weights[i];
       // A row of NaNs has no largest, and is reported with its piece.
@@ -110,7 +110,7 @@ class Scorer {
   }
 
   const Nnet& nnet_;
-  const Spool& spool_;
+  const FramesOnDisk& on_disk_;
   SlidingNet sliding_;
   Scores scores_;
   int32 utterance_ = -1;
@@ -119,10 +119,10 @@ class Scorer {
 
 }  // namespace
 
-Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces) {
+Scores ScorePieces(const Nnet& nnet, const FramesOnDisk& on_disk, std::span<const int32> pieces) {
   constexpr size_t kPiecesAtOnce = 128;
   const std::optional<Nnet> steady = WithoutDropout(nnet);
-  Scorer scorer(steady ? *steady : nnet, spool);
+  Scorer scorer(steady ? *steady : nnet, on_disk);
   for (size_t i = 0; i < pieces.size(); i += kPiecesAtOnce) {
     scorer.Add(pieces.subspan(i, std::min(kPiecesAtOnce, pieces.size() - i)));
   }
@@ -130,9 +130,9 @@ Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> 
 }
 
 Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set) {
-  std::vector<int32> all(set.spool.Pieces().size());
+  std::vector<int32> all(set.on_disk.Pieces().size());
   std::iota(all.begin(), all.end(), 0);
-  const Scores scores = ScorePieces(classifier.nnet, set.spool, all);
+  const Scores scores = ScorePieces(classifier.nnet, set.on_disk, all);
   Evaluation evaluation{set.frames, {}, {}};
   int64 correct = 0;
   for (size_t i = 0; i < set.utterances.size(); ++i) {

@@ -1,8 +1,9 @@
+/// Running a net over frames on disk, and adding up its objective and accuracy.
 #pragma once
 
 #include "doppio/nnet/evaluation.h"
 #include "nnet/data/data-set.h"
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 
 namespace doppio::detail {
 
@@ -24,10 +25,11 @@ struct Scores {
   }
 };
 
-/// Dropout is off. Throws DivergenceError if an output is not finite.
-Scores ScorePieces(const Nnet& nnet, const Spool& spool, std::span<const int32> pieces);
+/// Scores the frames of those pieces, with dropout off. Throws DivergenceError if an output is not
+/// finite.
+Scores ScorePieces(const Nnet& nnet, const FramesOnDisk& on_disk, std::span<const int32> pieces);
 
-/// The set must have a single shard.
+/// Scores a data set, which must have a single shard.
 Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set);
 
 }  // namespace doppio::detail

@@ -1,3 +1,4 @@
+/// Running a net over an utterance of any length.
 #pragma once
 
 #include <functional>

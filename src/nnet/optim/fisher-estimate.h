@@ -1,3 +1,4 @@
+/// The low-rank estimate of the Fisher matrix that online natural gradient keeps.
 #pragma once
 
 #include "doppio/nnet/online-preconditioner.h"
@@ -21,7 +22,8 @@ class FisherEstimate : public Preconditioner {
   void Read(std::istream& in) override;
 
   int32 Dim() const { return dim_; }
-  /// After the Prepare of that call. Throws DivergenceError if any data were not finite.
+  /// The estimate as it is after the Prepare of that call. Throws DivergenceError if any data were
+  /// not finite.
   OnlinePreconditioner::State StateAt(int64 call) const;
 
  private:

@@ -1,3 +1,4 @@
+/// The interface of natural gradient's preconditioners, and the older one that keeps no state.
 #pragma once
 
 #include <iosfwd>
@@ -13,7 +14,7 @@ class Preconditioner {
  public:
   virtual ~Preconditioner() = default;
 
-  /// Calls of one kind queue the same work.
+  /// A number that is equal for calls that queue the same work.
   virtual int32 KindOf(int64 /*call*/) const { return 0; }
   /// Whether the host waits in a call, which then cannot be recorded.
   virtual bool Waits() const { return false; }
@@ -24,7 +25,7 @@ class Preconditioner {
   /// X's rows, before and after.
   virtual void Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBase<float>& squares) = 0;
 
-  /// What lies between an Apply and the next Prepare, in binary.
+  /// These store the state between an Apply and the next Prepare, in binary.
   virtual void Write(std::ostream& /*out*/) const {}
   virtual void Read(std::istream& /*in*/) {}
 };

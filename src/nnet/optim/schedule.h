@@ -1,3 +1,4 @@
+/// The plan of a run: its iterations, their learning rates, and when the net grows.
 #pragma once
 
 #include "doppio/nnet/training-options.h"

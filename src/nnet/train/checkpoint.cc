@@ -56,7 +56,7 @@ std::string_view TakeLine(std::string_view* bytes) {
 
 std::string Checkpoint::Encode() const {
   std::vector<std::string_view> parts = {nnet, parameter_sum};
-  parts.insert(parts.end(), steppers.begin(), steppers.end());
+  parts.insert(parts.end(), preconditioners.begin(), preconditioners.end());
   Json json = {{"options", options}, {"data", data}, {"history", Json::array()}};
   for (size_t i = 0; i < history.size(); ++i) json["history"].push_back(ToJson(history[i], i));
   for (const std::string_view part : parts) json["sizes"].push_back(part.size());

@@ -1,3 +1,4 @@
+/// The state of a training run, and its stored form.
 #pragma once
 
 #include "nnet/train/history.h"
@@ -12,8 +13,8 @@ struct Checkpoint {
   std::vector<Iteration> history;
   // These hold Kaldi's binary forms, with no marker.
   std::string nnet;
-  std::string parameter_sum;          ///< over the iterations so far that make the final model
-  std::vector<std::string> steppers;  ///< of each rank
+  std::string parameter_sum;  ///< over the iterations so far that make the final model
+  std::vector<std::string> preconditioners;  ///< of each rank
 
   /// A line "doppio-checkpoint VERSION CRC-32", a line of JSON, and the binary parts end to end.
   /// The checksum covers all after the first line.

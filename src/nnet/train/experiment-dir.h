@@ -1,3 +1,4 @@
+/// The files of a training run, and the lock that keeps a second run away from them.
 #pragma once
 
 #include <array>
@@ -26,7 +27,7 @@ class ExperimentDir {
       kNet,      kAcousticModel, kPriors, kCmvnStats,          kLabels,
       kSettings, kMetrics,       kReport, kPreviousCheckpoint, kCheckpoint};
 
-  /// Makes it if need be.
+  /// Makes the folder if it does not exist.
   explicit ExperimentDir(std::filesystem::path path);
 
   const std::filesystem::path& Path() const { return path_; }

@@ -1,3 +1,4 @@
+/// What a run records of each iteration, for its checkpoint, its metrics and its report.
 #pragma once
 
 #include <optional>
@@ -5,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 
 namespace doppio::detail {
 

@@ -83,10 +83,10 @@ Nnet FirstNet(const TrainingOptions& options, const DataSet& data, int32 classes
                       classes, classes - 1, nnet.OutputDim()));
     }
     const std::vector<int32> pieces =
-        SamplePieces(data.spool, kTransformFrames / cluster.Size(), options.srand);
+        SamplePieces(data.on_disk, kTransformFrames / cluster.Size(), options.srand);
     AppendMade<FixedAffineComponent>(
-        CuMatrix<float>(EstimateInputTransform(data.spool.Read(pieces, width, width), 2 * width + 1,
-                                               classes, cluster)),
+        CuMatrix<float>(EstimateInputTransform(data.on_disk.Read(pieces, width, width),
+                                               2 * width + 1, classes, cluster)),
         &nnet);
   }
   for (int32 i = options.add_layers_period > 0 ? 1 : options.hidden_layers; i > 0; --i) {
@@ -132,11 +132,11 @@ void RescaleLayers(Nnet* nnet) {
   }
 }
 
-std::vector<int32> SamplePieces(const Spool& spool, int64 frames, uint64 seed) {
+std::vector<int32> SamplePieces(const FramesOnDisk& on_disk, int64 frames, uint64 seed) {
   std::vector<int32> pieces =
-      RandomPermutation(static_cast<int32>(spool.Pieces().size()), {seed, ~uint64{0}});
+      RandomPermutation(static_cast<int32>(on_disk.Pieces().size()), {seed, ~uint64{0}});
   size_t count = 0;
-  while (count < pieces.size() && frames > 0) frames -= spool.Pieces()[pieces[count++]].frames;
+  while (count < pieces.size() && frames > 0) frames -= on_disk.Pieces()[pieces[count++]].frames;
   pieces.resize(count);
   std::ranges::sort(pieces);
   return pieces;

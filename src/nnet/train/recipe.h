@@ -7,7 +7,8 @@
 
 namespace doppio::detail {
 
-/// With one hidden layer if it is to grow, or else with all. Weights are drawn with SetRandn.
+/// Makes the net that a run starts with: with one hidden layer if it is to grow, or else with all.
+/// Weights are drawn with SetRandn.
 Nnet FirstNet(const TrainingOptions& options, const DataSet& data, int32 classes,
               const Cluster& cluster);
 
@@ -17,7 +18,7 @@ void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet);
 /// Gives each layer that feeds a p-norm and a normalisation parameters of standard deviation 1.
 void RescaleLayers(Nnet* nnet);
 
-/// Pieces from all over the spool, with about that many frames, in order.
-std::vector<int32> SamplePieces(const Spool& spool, int64 frames, uint64 seed);
+/// Picks pieces from all over the corpus, with about that many frames in all, and sorts them.
+std::vector<int32> SamplePieces(const FramesOnDisk& on_disk, int64 frames, uint64 seed);
 
 }  // namespace doppio::detail

@@ -1,3 +1,4 @@
+/// The web page that shows how a training run is going.
 #pragma once
 
 #include "doppio/nnet/evaluation.h"

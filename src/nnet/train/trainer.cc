@@ -12,7 +12,7 @@
 #include "kernels/gemm.h"
 #include "nnet/model/scores.h"
 #include "nnet/train/experiment-dir.h"
-#include "nnet/train/learner.h"
+#include "nnet/train/rank-trainer.h"
 #include "nnet/train/recipe.h"
 #include "nnet/train/report.h"
 #include "nnet/train/settings.h"
@@ -67,13 +67,13 @@ class Trainer::State {
     const bool resumed = !checkpoint_.history.empty();
     if (!resumed) MakeFirstNet();
     std::istringstream net(cluster_.Broadcast(checkpoint_.nnet));
-    detail::WithPlace(resumed ? CheckpointName() : "the net", [&] {
+    detail::WithLocation(resumed ? CheckpointName() : "the net", [&] {
       detail::CheckedInt("the number of iterations", Done(), 0, schedule_.Iterations());
       model.nnet.Read(net, /*binary=*/true);
       detail::CheckIsClassifier(model);
-      learner_ =
-          std::make_unique<detail::Learner>(options_, schedule_, inputs_.train.spool, cluster_,
-                                            &model.nnet, resumed ? &checkpoint_ : nullptr);
+      rank_trainer_ = std::make_unique<detail::RankTrainer>(
+          options_, schedule_, inputs_.train.on_disk, cluster_, &model.nnet,
+          resumed ? &checkpoint_ : nullptr);
     });
     if (!IsLeader()) return;
     if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
@@ -167,7 +167,7 @@ class Trainer::State {
   std::string ReadSoundCheckpoint() {
     const auto read = [&](const char* file) {
       std::string bytes = detail::ReadWholeFile(dir_.Path() / file, size_t{1} << 40);
-      detail::WithPlace((dir_.Path() / file).string(), [&] { Checkpoint::Decode(bytes); });
+      detail::WithLocation((dir_.Path() / file).string(), [&] { Checkpoint::Decode(bytes); });
       return bytes;
     };
     if (!dir_.Has(ExperimentDir::kCheckpoint)) {
@@ -223,7 +223,7 @@ class Trainer::State {
 
   void Iterate(int32 x, const TrainingObserver& observer) {
     detail::Iteration& done =
-        checkpoint_.history.emplace_back(learner_->Iterate(x, [&](double share) {
+        checkpoint_.history.emplace_back(rank_trainer_->Iterate(x, [&](double share) {
           if (IsLeader() && observer.on_progress)
             observer.on_progress((x + share) / schedule_.Iterations());
         }));
@@ -259,7 +259,7 @@ class Trainer::State {
   }
 
   void SaveCheckpoint() {
-    learner_->Save(&checkpoint_);
+    rank_trainer_->Save(&checkpoint_);
     if (IsLeader()) {
       // A damaged checkpoint must not take the place of the sound one before it.
       dir_.WriteCheckpoint(checkpoint_.Encode(), !std::exchange(is_from_previous_, false));
@@ -285,7 +285,7 @@ class Trainer::State {
   /// The priors are the net's mean output.
   void SetPriors() {
     constexpr int64 kFrames = 50000;
-    const detail::Spool& shard = inputs_.train.spool;
+    const detail::FramesOnDisk& shard = inputs_.train.on_disk;
     SeedRandom(options_.srand);
     const detail::Scores scores = ScorePieces(
         inputs_.model.nnet, shard, SamplePieces(shard, kFrames / cluster_.Size(), options_.srand));
@@ -299,8 +299,8 @@ class Trainer::State {
   }
 
   Classifier Finish() {
-    learner_->Average();
-    learner_.reset();
+    rank_trainer_->Average();
+    rank_trainer_.reset();
     if (options_.rescale_layers) detail::RescaleLayers(&inputs_.model.nnet);
     SetPriors();
     if (IsLeader() && !IsFinished()) {
@@ -324,7 +324,7 @@ class Trainer::State {
   bool is_from_previous_ = false;
   detail::TrainingInputs inputs_;
   detail::Schedule schedule_;
-  std::unique_ptr<detail::Learner> learner_;
+  std::unique_ptr<detail::RankTrainer> rank_trainer_;
   std::optional<Accuracy> accuracy_;  ///< the latest, for the report
   Timer since_checkpoint_;
 };

@@ -52,11 +52,12 @@ Classifier GivenModel(const TrainingOptions& options, const DataLists& train) {
     Fail("the transition model has {} pdfs, but there are {} classes", pdfs, classes);
   }
   if (model.nnet.NumComponents() == 0) return model;
-  WithPlace((options.init_model.empty() ? options.nnet_config : options.init_model).string(), [&] {
-    CheckIsClassifier(model);
-    if (NetParts::Trainable(model.nnet).empty())
-      Fail("the net has no component that can be trained");
-  });
+  WithLocation((options.init_model.empty() ? options.nnet_config : options.init_model).string(),
+               [&] {
+                 CheckIsClassifier(model);
+                 if (NetParts::Trainable(model.nnet).empty())
+                   Fail("the net has no component that can be trained");
+               });
   return model;
 }
 

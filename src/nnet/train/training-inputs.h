@@ -1,3 +1,4 @@
+/// The data and the first model of a run, read in two stages so that mistakes show early.
 #pragma once
 
 #include "doppio/nnet/training-options.h"
@@ -9,7 +10,7 @@ namespace doppio::detail {
 struct ListedInputs {
   explicit ListedInputs(const TrainingOptions& options);
 
-  /// For audio.
+  /// Sets how the features of audio are normalised.
   void SetCmvn(Cmvn cmvn);
 
   DataLists train;
@@ -18,7 +19,7 @@ struct ListedInputs {
   Classifier model;
 };
 
-/// The same with the frames, and so with the labels.
+/// The inputs once their frames have been read, which also settles the labels.
 struct TrainingInputs {
   TrainingInputs(ListedInputs listed, const ReadOptions& read);
 

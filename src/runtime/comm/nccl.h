@@ -1,3 +1,4 @@
+/// The faster way to average ranks' nets, from GPU to GPU.
 #pragma once
 
 #include <memory>
@@ -16,7 +17,7 @@ class Ring {
 
   /// Throws if NCCL cannot be used.
   static void Load();
-  /// What one process makes and all need.
+  /// Makes the id of a ring. One process calls this, and hands the result to the others.
   static std::string NewId();
   /// Waits for the others, within that patience. Each must have a GPU of its own.
   static std::unique_ptr<Ring> Join(const std::string& id, int32 rank, int32 size);

@@ -1,3 +1,4 @@
+/// The interface between the library and its MPI plug-in.
 #pragma once
 
 #include <cstddef>

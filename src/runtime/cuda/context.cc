@@ -9,7 +9,7 @@
 #include "base/check.h"
 #include "runtime/cuda/library.h"
 #include "runtime/gpu.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail::gpu {
 namespace {

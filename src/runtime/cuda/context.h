@@ -10,7 +10,7 @@ namespace doppio::detail::gpu {
 /// Throws unless `status` is success. `action` completes "the GPU failed while ...".
 void Check(cudaError_t status, const char* action);
 
-/// Of the given GPU, or else the started one.
+/// An attribute of the GPU with the given number, or else the started one.
 int GetAttribute(cudaDeviceAttr attribute, int id = CurrentDevice());
 
 }  // namespace doppio::detail::gpu

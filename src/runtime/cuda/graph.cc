@@ -33,7 +33,7 @@ std::unique_ptr<Graph> Capture(const std::function<void()>& record) {
   const DeviceScope on_our_gpu;
   CaptureScope scope;
   record();
-  CaptureScope::JoinLanes();
+  CaptureScope::JoinBranches();
   return std::make_unique<CudaGraph>(scope.End());
 }
 

@@ -1,3 +1,4 @@
+/// Launching kernels, and asking how many of their blocks fit the GPU.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,7 +14,7 @@ namespace doppio::detail::gpu {
 
 /// Every kernel's first parameter. From Hopper on, a kernel is started while the one before it is
 /// ending, which hides the time that a launch takes; so it must Await() before it touches memory.
-struct Turn {
+struct Dependency {
   DOPPIO_DEVICE void Await() const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -32,10 +33,11 @@ struct Grid {
   bool together = false;
 };
 
-/// Queues a kernel on the calling thread's stream. The grid may get fewer blocks than asked for,
-/// so kernels loop over their work in steps of gridDim.x.
+/// Queues a kernel on the calling thread's stream. A grid has at most 2^31 - 1 blocks, and gets
+/// that many if it asks for more. So a kernel that may need more, such as Map's, loops over its
+/// work in steps of gridDim.x. One with a block for each row or strip needs no loop.
 template <class... Params, class... Args>
-void Launch(void (*kernel)(Turn, Params...), const Grid& grid, const Args&... args) {
+void Launch(void (*kernel)(Dependency, Params...), const Grid& grid, const Args&... args) {
   cudaLaunchAttribute attribute{};
   if (grid.together) {
     attribute.id = cudaLaunchAttributeCooperative;
@@ -52,7 +54,7 @@ void Launch(void (*kernel)(Turn, Params...), const Grid& grid, const Args&... ar
   config.stream = Stream();
   config.attrs = &attribute;
   config.numAttrs = grid.together || KernelsOverlap() ? 1 : 0;
-  Check(cudaLaunchKernelEx(&config, kernel, Turn{}, args...), "launching a kernel");
+  Check(cudaLaunchKernelEx(&config, kernel, Dependency{}, args...), "launching a kernel");
   AfterQueuing(__PRETTY_FUNCTION__);
 }
 

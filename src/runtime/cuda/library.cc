@@ -11,7 +11,7 @@
 #include "base/check.h"
 #include "doppio/base/random.h"
 #include "runtime/gpu.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -89,9 +89,10 @@ cublasContext* CublasHandle() {
                                    DOPPIO_FROM(Cublas(), cublasSetStream_v2));
   cublasContext* bound = handle.Get();
   if (Recording* recording = Recording::Current()) {
-    // Or cuBLAS would allocate within the graph. Binding the next stream undoes this. The size is
-    // its own default on Hopper, so it picks the same algorithms; but lanes are many.
-    const size_t bytes = size_t{recording->Lane() == 0 ? 32U : 8U} << 20;
+    // Without a workspace, cuBLAS would allocate within the graph. Binding the next stream undoes
+    // this. The size is its own default on Hopper, so it picks the same algorithms; but branches
+    // are many.
+    const size_t bytes = size_t{recording->Branch() == 0 ? 32U : 8U} << 20;
     Cublas().Check(DOPPIO_FROM(Cublas(), cublasSetWorkspace_v2)(
                        bound, recording->Fixture(Recording::kForBlas, bytes), bytes),
                    "recording a product");

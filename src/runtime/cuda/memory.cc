@@ -8,7 +8,7 @@
 #include "runtime/cuda/stream.h"
 #include "runtime/gpu.h"
 #include "runtime/memory/block-cache.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail::gpu {
 namespace {
@@ -30,7 +30,7 @@ cudaMemPool_t Pool() {
   return kPool;
 }
 
-/// Null if there is no room.
+/// Null if the GPU has too little free memory.
 void* TryAllocate(size_t bytes) {
   void* data = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, Pool(), Stream());

@@ -15,10 +15,10 @@ namespace doppio::detail::gpu {
 namespace {
 
 thread_local std::optional<cudaStream_t> callers_stream;
-thread_local cudaStream_t captured_stream = nullptr;  ///< of the present lane
-thread_local std::map<int, cudaStream_t> lanes;
+thread_local cudaStream_t captured_stream = nullptr;  ///< of the present branch
+thread_local std::map<int, cudaStream_t> branches;
 
-/// Captures share it.
+/// Each capture holds it as a reader.
 std::shared_mutex capture_mutex;
 
 cudaError_t SynchronizeDevice() {
@@ -125,33 +125,33 @@ CaptureScope::CaptureScope() {
   if (status != cudaSuccess) cudaStreamDestroy(stream);
   Check(status, kAction);
   captured_stream = stream;
-  lanes = {{0, stream}};
+  branches = {{0, stream}};
   lock.release();
 }
 
-void SetLane(int lane) {
-  if (!lanes.contains(lane)) {
+void SetBranch(int branch) {
+  if (!branches.contains(branch)) {
     cudaStream_t stream = nullptr;
     Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "recording");
-    lanes[lane] = stream;
+    branches[branch] = stream;
   }
-  captured_stream = lanes[lane];
+  captured_stream = branches[branch];
 }
 
-void AwaitLane(int lane) {
-  if (lanes.contains(lane)) OrderAfter(captured_stream, lanes[lane]);
+void AwaitBranch(int branch) {
+  if (branches.contains(branch)) OrderAfter(captured_stream, branches[branch]);
 }
 
-void CaptureScope::JoinLanes() {
-  for (const auto& [lane, stream] : lanes) {
-    if (lane != 0) OrderAfter(lanes[0], stream);
+void CaptureScope::JoinBranches() {
+  for (const auto& [branch, stream] : branches) {
+    if (branch != 0) OrderAfter(branches[0], stream);
   }
 }
 
 cudaGraph_t CaptureScope::End() {
   cudaGraph_t graph = nullptr;
-  const cudaError_t status = cudaStreamEndCapture(lanes[0], &graph);
-  for (const auto& [lane, stream] : std::exchange(lanes, {})) cudaStreamDestroy(stream);
+  const cudaError_t status = cudaStreamEndCapture(branches[0], &graph);
+  for (const auto& [branch, stream] : std::exchange(branches, {})) cudaStreamDestroy(stream);
   captured_stream = nullptr;
   capture_mutex.unlock_shared();
   Check(status, "recording");

@@ -8,7 +8,7 @@
 
 namespace doppio::detail::gpu {
 
-/// The calling thread's. It is for use within a DeviceScope.
+/// The calling thread's stream. It is for use within a DeviceScope.
 cudaStream_t Stream();
 
 /// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
@@ -27,7 +27,7 @@ class CaptureScope {
   ~CaptureScope();
 
   /// Comes before End, for a capture that is to be kept.
-  static void JoinLanes();
+  static void JoinBranches();
 
   /// The caller destroys the graph.
   cudaGraph_t End();

@@ -42,7 +42,7 @@ void ReleaseOldest() {
 }
 
 /// Whether the block may be kept. A large one is then counted.
-bool MakeRoom(const Block& block) {
+bool EvictFor(const Block& block) {
   if (thread_is_ending || block.kind == MemoryKind::kPinned) return false;
   if (count == kept.size()) ReleaseOldest();
   if (block.bytes <= kMaxSmallBytes) return true;
@@ -67,7 +67,7 @@ void* Take(size_t bytes, MemoryKind kind) {
 }
 
 void Give(const Block& block) noexcept {
-  if (!MakeRoom(block)) return Release(block.data, block.kind);
+  if (!EvictFor(block)) return Release(block.data, block.kind);
   thread_local const ClearAtThreadEnd kGuard;
   kept[count++] = block;
 }

@@ -1,3 +1,4 @@
+/// A cache of freed memory for each thread.
 #pragma once
 
 #include <cstddef>

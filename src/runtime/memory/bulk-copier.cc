@@ -63,13 +63,13 @@ BulkCopier::BulkCopier()
 void BulkCopier::Upload(const std::vector<Piece>& pieces, void* to) {
   auto* next = static_cast<char*>(to);
   for (const Load& load : CutIntoLoads(pieces)) {
-    char* buffer = buffers_[turn_].As<char>();
-    gpu::WaitFor(copied_[turn_]);
+    char* buffer = buffers_[current_].As<char>();
+    gpu::WaitFor(copied_[current_]);
     load.Copy(buffer, /*to_buffer=*/true);
     gpu::Copy({next, load.bytes, buffer, load.bytes, load.bytes, 1});
-    gpu::QueueEvent(copied_[turn_]);
+    gpu::QueueEvent(copied_[current_]);
     next += load.bytes;
-    turn_ = 1 - turn_;
+    current_ = 1 - current_;
   }
 }
 
@@ -79,17 +79,17 @@ void BulkCopier::Download(const void* from, const std::vector<Piece>& pieces) {
     ParallelFor(std::ssize(loads), [&](int64 i) { loads[i].TouchPages(); });
   }
   // Load i is asked for while the one before it is unpacked.
-  for (size_t i = 0; i <= loads.size(); ++i, turn_ = 1 - turn_) {
+  for (size_t i = 0; i <= loads.size(); ++i, current_ = 1 - current_) {
     if (i < loads.size()) {
       const size_t bytes = loads[i].bytes;
-      gpu::WaitFor(copied_[turn_]);  // Another stream may still be uploading from it.
-      gpu::Copy({buffers_[turn_].As<char>(), bytes,
+      gpu::WaitFor(copied_[current_]);  // Another stream may still be uploading from it.
+      gpu::Copy({buffers_[current_].As<char>(), bytes,
                  static_cast<const char*>(from) + i * kBufferBytes, bytes, bytes, 1});
-      gpu::QueueEvent(copied_[turn_]);
+      gpu::QueueEvent(copied_[current_]);
     }
     if (i == 0) continue;
-    gpu::WaitFor(copied_[1 - turn_]);
-    loads[i - 1].Copy(buffers_[1 - turn_].As<char>(), /*to_buffer=*/false);
+    gpu::WaitFor(copied_[1 - current_]);
+    loads[i - 1].Copy(buffers_[1 - current_].As<char>(), /*to_buffer=*/false);
   }
 }
 

@@ -1,3 +1,4 @@
+/// Fast transfers of large amounts of unpinned memory.
 #pragma once
 
 #include <vector>
@@ -27,7 +28,7 @@ class BulkCopier {
  private:
   Buffer buffers_[2];
   gpu::Event copied_[2];
-  int turn_ = 0;
+  int current_ = 0;
 };
 
 }  // namespace doppio::detail

@@ -1,3 +1,4 @@
+/// Host arrays that grow without being copied.
 #pragma once
 
 #include "doppio/base/types.h"

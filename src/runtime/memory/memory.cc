@@ -9,7 +9,7 @@
 #include "runtime/gpu.h"
 #include "runtime/hand-over.h"
 #include "runtime/memory/block-cache.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail {
 namespace {

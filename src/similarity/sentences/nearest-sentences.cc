@@ -1,6 +1,6 @@
 #include "doppio/runtime/threads.h"
 #include "kernels/similarity/sentences/keep-best.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 #include "similarity/sentences/sentence-bands.h"
 
 namespace doppio {
@@ -21,14 +21,15 @@ SentenceNeighbors<Real> NearestSentences(const Sentences& sentences, const WordT
   }
   detail::SentenceBands<Real> bands(__func__, sentences, words);
   if (k == 0) return {};
-  const detail::Place place(detail::Device{});
+  const detail::Executor executor(detail::Device{});
   std::vector<Neighbour> best(size, {std::numeric_limits<Real>::quiet_NaN(), INT32_MAX});
   {
-    const detail::Array<Neighbour> heaps = place.Upload(best);
+    const detail::Array<Neighbour> heaps = executor.Upload(best);
     const auto offer = [&](const detail::View<Real>& block, int32 row, int32 col) {
       if (block.shape.Size() == 0) return;
-      place.Dispatch(detail::kernels::KeepBestEngine{},
-                     detail::kernels::KeepBest<Real>{block, row, col, {heaps.Data(), {n, k}, k}});
+      executor.Dispatch(
+          detail::kernels::KeepBestEngine{},
+          detail::kernels::KeepBest<Real>{block, row, col, {heaps.Data(), {n, k}, k}});
     };
     for (int32 first = 0, rows = std::min(bands.Height(), kMostRows); first < n; first += rows) {
       rows = std::min(rows, n - first);
@@ -37,7 +38,7 @@ SentenceNeighbors<Real> NearestSentences(const Sentences& sentences, const WordT
       offer(band.lower, first + rows, first);
     }
     const size_t bytes = sizeof(Neighbour) * size;
-    place.Download({best.data(), bytes, heaps.Data(), bytes, bytes, 1});
+    executor.Download({best.data(), bytes, heaps.Data(), bytes, bytes, 1});
   }
   SentenceNeighbors<Real> result{k, std::vector<int32>(size), std::vector<Real>(size)};
   detail::ParallelFor(n, [&](int64 row) {

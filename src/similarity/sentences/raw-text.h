@@ -1,3 +1,4 @@
+/// Turning sentences of text into word ids.
 #pragma once
 
 #include <string>
@@ -17,7 +18,7 @@ class DOPPIO_INTERNAL RawText {
   void Add(std::string_view sentence);
   bool IsEmpty() const { return lines_.empty(); }
 
-  /// All that Ids may look up.
+  /// Every spelling of a word that Ids may look up in the vocabulary.
   WordSet Spellings() const;
 
   /// The ids of each line's tokens, with -1 for the unknown.
@@ -34,7 +35,7 @@ class DOPPIO_INTERNAL RawText {
 
   bool verbatim_;
   std::vector<RawWord> words_;
-  std::unordered_map<std::string, int32> known_[2];  ///< their places, by ends_sentence
+  std::unordered_map<std::string, int32> known_[2];  ///< indexes into words_, by ends_sentence
   std::vector<std::vector<int32>> lines_;
 };
 

@@ -5,7 +5,7 @@
 #include "matrix/bodies.h"
 #include "runtime/interrupt.h"
 #include "runtime/memory/bulk-copier.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail {
 namespace {
@@ -128,9 +128,9 @@ void SentenceBands<Real>::FromSimilarities(const SentenceBand<Real>& band) const
       [&]<class Word>(const View<Word>& s) {
         if constexpr (sizeof(Word) <= sizeof(Real)) {
           Buffer memory;
-          const View<Real> turned = NewMatrix<Real>(device_, {s.shape.cols, rows}, &memory);
-          Sum(band.first, rows, s, {.first_direct = rows, .transposed = turned});
-          Sum(band.first, width, turned,
+          const View<Real> transposed = NewMatrix<Real>(device_, {s.shape.cols, rows}, &memory);
+          Sum(band.first, rows, s, {.first_direct = rows, .transposed = transposed});
+          Sum(band.first, width, transposed,
               {.direct = band.lower,
                .first_direct = rows,
                .transposed = band.upper,

@@ -1,7 +1,8 @@
+/// Computing the sentence similarities M = A S A^T in bands of rows, which bounds the memory.
 #pragma once
 
 #include "doppio/similarity/sentence-similarity.h"
-#include "kernels/place.h"
+#include "kernels/executor.h"
 #include "similarity/sentences/sentence-tokens.h"
 
 namespace doppio::detail {
@@ -28,11 +29,11 @@ class SentenceBands {
  public:
   SentenceBands(const char* call, const Sentences& sentences, const WordTable& words);
 
-  /// The rows of a band that memory has room for.
+  /// How many rows a band may have, given the free memory.
   int32 Height() const;
 
   void Compute(const SentenceBand<Real>& band) const;
-  /// The same into memory of its own, with no gaps, which lasts until the next call.
+  /// Computes a band into this object's own memory, with no gaps. It lasts until the next call.
   SentenceBand<Real> ComputeApart(int32 first, int32 rows);
 
  private:
@@ -44,7 +45,7 @@ class SentenceBands {
   void FromVectors(const SentenceBand<Real>& band) const;
 
   Device device_;
-  Place place_;
+  Executor executor_;
   const SentenceTokens& data_;
   int32 size_;
   bool has_vectors_;

@@ -20,7 +20,7 @@ RawText ReadRawText(const SentenceFiles& files) {
 
 std::vector<double> WeightsFrom(const SentenceFiles& files, const KeptWords& words) {
   if (!files.weights.empty()) return ReadWordWeights(files.weights, words);
-  if (files.counts.empty()) return std::vector<double>(words.places.size(), 1);
+  if (files.counts.empty()) return std::vector<double>(words.indexes.size(), 1);
   double total = 0;
   const std::vector<double> counts = ReadWordCounts(files.counts, words, &total);
   if (files.total_count != 0 && !(files.total_count >= total)) {

@@ -1,3 +1,4 @@
+/// The private data of the class Sentences.
 #pragma once
 
 #include <vector>

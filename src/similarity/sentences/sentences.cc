@@ -11,13 +11,14 @@ namespace detail {
 namespace {
 
 void KeepWordsThatOccur(SentenceTokens* data) {
-  std::vector<int32> places(data->num_words);
-  for (const auto& token : data->tokens) places[token.word] = 1;
-  if (std::ranges::count(places, 1) > data->num_words / 2) return;
+  std::vector<int32> indexes(data->num_words);
+  for (const auto& token : data->tokens) indexes[token.word] = 1;
+  if (std::ranges::count(indexes, 1) > data->num_words / 2) return;
   for (int32 word = 0; word < data->num_words; ++word) {
-    if (std::exchange(places[word], data->kept_words.size()) == 1) data->kept_words.push_back(word);
+    if (std::exchange(indexes[word], data->kept_words.size()) == 1)
+      data->kept_words.push_back(word);
   }
-  for (auto& token : data->tokens) token.word = places[token.word];
+  for (auto& token : data->tokens) token.word = indexes[token.word];
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+/// Splitting punctuation off words.
 #pragma once
 
 #include <string>

@@ -12,10 +12,10 @@ namespace {
 /// Counts the next word of a file, and says whether it is kept.
 bool Keep(std::string_view spelling, const WordSet& wanted, KeptWords* words) {
   const std::string word = Normalized(spelling);
-  const int64 place = words->total++;
-  if (!wanted.contains(word) || !words->ids.emplace(word, words->places.size()).second)
+  const int64 index = words->total++;
+  if (!wanted.contains(word) || !words->ids.emplace(word, words->indexes.size()).second)
     return false;
-  words->places.push_back(place);
+  words->indexes.push_back(index);
   return true;
 }
 
@@ -74,7 +74,8 @@ struct VectorsHeader {
   size_t dim;
 };
 
-/// After the header. Floats have bytes that neither a word nor the digits of a number has.
+/// Whether the data after the header are binary. Floats have bytes that neither a word nor the
+/// digits of a number has.
 bool HasBinaryVectors(std::string_view head, size_t dim) {
   const auto is_control = [](uint8 c) {
     return c < ' ' && kWhitespace.find(c) == kWhitespace.npos;
@@ -96,7 +97,7 @@ void ReadBinaryVectors(Input* input, size_t dim, const WordSet& wanted, KeptWord
     for (int c = input->sbumpc(); c != ' ' && c != EOF && word.size() <= kMaxWordBytes;
          c = input->sbumpc())
       word += static_cast<char>(c);
-    WithPlace(fmt::format("word {}", words->total + 1), [&] {
+    WithLocation(fmt::format("word {}", words->total + 1), [&] {
       if (word.size() > kMaxWordBytes || word.find('\0') != word.npos) {
         Fail("expected a word but found {}, so the file is damaged", Quote(word));
       }
@@ -126,7 +127,8 @@ void ReadTextVectors(LineReader* in, size_t* dim, const WordSet& wanted, KeptWor
     if (numbers == 0 || numbers != *dim) {
       Fail(
           "{}: expected a word and {} numbers with spaces between, but found {} after the word: {}",
-          in->Place(line.number), *dim == 0 ? "its" : std::to_string(*dim), numbers, Quote(text));
+          in->Location(line.number), *dim == 0 ? "its" : std::to_string(*dim), numbers,
+          Quote(text));
     }
     const size_t word_end = text.find_first_of(" \t");
     const bool is_kept = Keep(text.substr(0, word_end), wanted, words);
@@ -134,7 +136,7 @@ void ReadTextVectors(LineReader* in, size_t* dim, const WordSet& wanted, KeptWor
     for (const std::string_view field : Split(text.substr(word_end), " \t")) {
       const std::optional<double> value = ParseNumber<double>(field);
       if (!value) {
-        Fail("{}: expected a number but found {} in {}", in->Place(line.number), Quote(field),
+        Fail("{}: expected a number but found {} in {}", in->Location(line.number), Quote(field),
              Quote(text));
       }
       if (is_kept) values->push_back(*value);
@@ -161,7 +163,7 @@ void ReadVocabulary(const std::string& path, int64 size, const WordSet& wanted, 
   std::unordered_map<std::string_view, int64> seen;
   for (const Line& line : lines) {
     if (const auto [other, is_new] = seen.emplace(line.text, line.number); !is_new) {
-      Fail("{}: {} is on line {} too", in.Place(line.number), Quote(line.text), other->second);
+      Fail("{}: {} is on line {} too", in.Location(line.number), Quote(line.text), other->second);
     }
     Keep(line.text, wanted, words);
   }
@@ -169,14 +171,14 @@ void ReadVocabulary(const std::string& path, int64 size, const WordSet& wanted, 
 
 template <class Real>
 void ReadSquare(NpyReader* npy, const KeptWords& words, Matrix<Real>* out) {
-  const auto kept = static_cast<int32>(words.places.size());
+  const auto kept = static_cast<int32>(words.indexes.size());
   out->Resize(kept, kept, kUndefined);
   int64 next = 0;
-  for (int32 r = 0; r < kept; next = words.places[r++] + 1) {
-    npy->Skip((words.places[r] - next) * words.total);
+  for (int32 r = 0; r < kept; next = words.indexes[r++] + 1) {
+    npy->Skip((words.indexes[r] - next) * words.total);
     const std::vector<double> row = npy->Read(words.total);
     Real* own = out->RowData(r);
-    for (int32 c = 0; c < kept; ++c) own[c] = static_cast<Real>(row[words.places[c]]);
+    for (int32 c = 0; c < kept; ++c) own[c] = static_cast<Real>(row[words.indexes[c]]);
   }
   if (npy->IsFortranOrder()) out->Transpose();
 }
@@ -186,7 +188,7 @@ void ReadSquare(NpyReader* npy, const KeptWords& words, Matrix<Real>* out) {
 Matrix<double> ReadWordVectors(const std::string& path, const WordSet& wanted, KeptWords* words) {
   Input input(FileOrStandard(path));
   LineReader in(&input, LineReader::kUtf8);
-  const std::string_view head = WithPlace(input.Name(), [&] { return input.Ahead(4096); });
+  const std::string_view head = WithLocation(input.Name(), [&] { return input.Ahead(4096); });
   const std::vector<std::string_view> lines = Split(head, "\r\n");
   const auto header = VectorsHeader::From(lines.empty() ? "" : lines[0]);
   size_t dim = header ? header->dim : 0;
@@ -195,7 +197,7 @@ Matrix<double> ReadWordVectors(const std::string& path, const WordSet& wanted, K
   if (header) in.NextEntry();
   std::vector<double> values;
   if (is_binary) {
-    WithPlace(in.Name(), [&] { ReadBinaryVectors(&input, dim, wanted, words, &values); });
+    WithLocation(in.Name(), [&] { ReadBinaryVectors(&input, dim, wanted, words, &values); });
   } else {
     ReadTextVectors(&in, &dim, wanted, words, &values);
   }
@@ -204,28 +206,28 @@ Matrix<double> ReadWordVectors(const std::string& path, const WordSet& wanted, K
   }
   if (words->total == 0) Fail("{}: has no word vectors", in.Name());
   if (values.empty()) return {};
-  return Matrix<double>(SubMatrix<double>(values.data(), words->places.size(), dim, dim));
+  return Matrix<double>(SubMatrix<double>(values.data(), words->indexes.size(), dim, dim));
 }
 
 void ReadWordSimilarities(const std::string& path, const std::string& vocabulary,
                           const WordSet& wanted, KeptWords* words, Matrix<float>* floats,
                           Matrix<double>* doubles) {
   Input input(FileOrStandard(path));
-  NpyReader npy = WithPlace(input.Name(), [&] { return NpyReader(&input.Stream()); });
+  NpyReader npy = WithLocation(input.Name(), [&] { return NpyReader(&input.Stream()); });
   const std::vector<int64>& shape = npy.Shape();
   if (shape.size() != 2 || shape[0] != shape[1]) {
     Fail("{}: its shape is {}, but word similarities are square", input.Name(),
          npy.DescribeShape());
   }
   ReadVocabulary(vocabulary, shape[0], wanted, words);
-  WithPlace(input.Name(), [&] {
+  WithLocation(input.Name(), [&] {
     npy.IsFloat() ? ReadSquare(&npy, *words, floats) : ReadSquare(&npy, *words, doubles);
   });
 }
 
 std::vector<double> ReadWordWeights(const std::string& path, const KeptWords& words) {
   Input input(FileOrStandard(path));
-  return WithPlace(input.Name(), [&] {
+  return WithLocation(input.Name(), [&] {
     NpyReader npy(&input.Stream());
     std::vector<int64> sides = npy.Shape();
     std::erase(sides, 1);
@@ -234,8 +236,8 @@ std::vector<double> ReadWordWeights(const std::string& path, const KeptWords& wo
     }
     const std::vector<double> all = npy.Read(words.total);
     std::vector<double> weights;
-    weights.reserve(words.places.size());
-    for (const int64 place : words.places) weights.push_back(all[place]);
+    weights.reserve(words.indexes.size());
+    for (const int64 index : words.indexes) weights.push_back(all[index]);
     return weights;
   });
 }
@@ -254,14 +256,15 @@ std::vector<double> ReadWordCounts(const std::string& path, const KeptWords& wor
       &in,
       {.separators = "\t;, ", .look = look, .is_hash_data = is_hashtag, .has_bare_quotes = true});
   const CountColumns columns = CountColumns::NamedIn(table.Header()).value_or(CountColumns());
-  std::vector<double> counts(words.places.size());
+  std::vector<double> counts(words.indexes.size());
   std::string ambiguous;
   bool has_fractions = false;
   int64 rows = 0;
   *total = 0;
   for (Row row; table.Next(&row);) {
     if (row.Width() == 3 && columns.width == 2 && row.fields[0].empty() && row.fields[1].empty()) {
-      row.fields = {std::string(1, table.Separator()), row.fields[2]};  // It is the word too.
+      // The separator is itself the word.
+      row.fields = {std::string(1, table.Separator()), row.fields[2]};
     }
     if (row.Width() > columns.width) Fail("{}", table.DescribeExtraField(row, columns.width));
     row.fields.resize(columns.width);
@@ -269,16 +272,16 @@ std::vector<double> ReadWordCounts(const std::string& path, const KeptWords& wor
     const double count = ParseNumber<double>(digits).value_or(-1);
     if (!(count >= 0 && std::isfinite(count))) {
       Fail("{}: expected a word and then its count, in plain digits, but found {} and {}",
-           table.Place(row), Quote(word), Quote(digits));
+           table.Location(row), Quote(word), Quote(digits));
     }
     if (!MayHaveThousandsPoint(digits)) {
       has_fractions |= digits.find('.') != digits.npos;
     } else if (ambiguous.empty()) {
-      ambiguous = fmt::format("{}: the count {}", table.Place(row), Quote(digits));
+      ambiguous = fmt::format("{}: the count {}", table.Location(row), Quote(digits));
     }
     if (count == *total && WordSet{"total", "grandtotal", "sum"}.contains(BareName(word)) &&
         rows > 1) {
-      Log(fmt::format("{}: taking it for the total of the rows above", table.Place(row)));
+      Log(fmt::format("{}: taking it for the total of the rows above", table.Location(row)));
       continue;
     }
     *total += count, ++rows;

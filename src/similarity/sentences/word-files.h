@@ -14,7 +14,7 @@ using WordSet = std::unordered_set<std::string>;
 
 struct KeptWords {
   int64 total = 0;                             ///< in the file, kept or not
-  std::vector<int64> places;                   ///< of those that are kept, rising
+  std::vector<int64> indexes;                  ///< of those that are kept, rising
   std::unordered_map<std::string, int32> ids;  ///< among those, by the word in NFC
 };
 

@@ -1,3 +1,4 @@
+/// The file formats of distances: SciPy's sparse matrix, and a list of edges.
 #pragma once
 
 #include "doppio/similarity/sequence-distance.h"
@@ -5,7 +6,7 @@
 
 namespace doppio::detail {
 
-/// Throws unless the name is one that WriteDistances takes.
+/// Whether the name asks for a .npz file. Throws unless it is one that WriteDistances takes.
 DOPPIO_INTERNAL bool IsNpzName(const std::string& path);
 
 /// The indices have 64 bits from `wide_from` entries on.

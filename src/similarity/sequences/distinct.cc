@@ -72,8 +72,8 @@ Alphabet Alphabet::Of(const SequenceList& a, const SequenceList& b) {
 }
 
 Distinct::Distinct(const SequenceList& list, const Alphabet& alphabet, int32 alignment)
-    : places(list.Size(), MemoryKind::kHost) {
-  int32* firsts = places.Data();
+    : row_indexes(list.Size(), MemoryKind::kHost) {
+  int32* firsts = row_indexes.Data();
   FindFirsts(list, firsts);
   std::vector<int32> by_length;  // First how many there are, and then their bucket.
   for (int32 i = 0; i < list.Size(); ++i) {
@@ -95,15 +95,15 @@ Distinct::Distinct(const SequenceList& list, const Alphabet& alphabet, int32 ali
   rows = {count, MemoryKind::kHost};
   numbers = {count, MemoryKind::kHost};
   letters = {bytes, MemoryKind::kHost};
-  for (int32 i = 0, place = 0; i < list.Size(); ++i) {
+  for (int32 i = 0, row_index = 0; i < list.Size(); ++i) {
     if (firsts[i] == i) {
       kernels::Bucket& bucket = buckets[by_length[list[i].size()]];
-      rows.Data()[place] = {bucket.start + int64{bucket.end - bucket.first} * bucket.stride,
-                            bucket.length, i};
+      rows.Data()[row_index] = {bucket.start + int64{bucket.end - bucket.first} * bucket.stride,
+                                bucket.length, i};
       numbers.Data()[bucket.end++] = i;
-      places.Data()[i] = place++;
+      row_indexes.Data()[i] = row_index++;
     } else if (firsts[i] >= 0) {
-      places.Data()[i] = places.Data()[firsts[i]];
+      row_indexes.Data()[i] = row_indexes.Data()[firsts[i]];
     }
   }
   ForStretches(count, [&](int32 first, int32 end) {

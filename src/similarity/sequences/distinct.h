@@ -1,3 +1,4 @@
+/// Removing repeats from a list of sequences, and laying out the rest for the kernels.
 #pragma once
 
 #include <array>
@@ -5,7 +6,7 @@
 #include <vector>
 
 #include "doppio/similarity/sequence-list.h"
-#include "kernels/place.h"
+#include "kernels/executor.h"
 #include "kernels/similarity/sequences/columns.h"
 
 namespace doppio::detail {
@@ -25,13 +26,14 @@ struct Distinct {
   /// Strings start at multiples of `alignment`.
   Distinct(const SequenceList& list, const Alphabet& alphabet, int32 alignment);
 
-  int32 ListSize() const { return static_cast<int32>(places.Size()); }
+  int32 ListSize() const { return static_cast<int32>(row_indexes.Size()); }
   int32 Count() const { return static_cast<int32>(numbers.Size()); }
   int32 Longest() const { return buckets.empty() ? 0 : buckets.back().length; }
   std::span<const kernels::Row> Rows() const { return {rows.Data(), size_t(Count())}; }
   kernels::Columns AsColumns() const;
 
-  Array<int32> places;  ///< for each of the list: its place among `rows`, or -1 if it is missing
+  /// For each string of the list: its index in `rows`, or -1 if it is missing.
+  Array<int32> row_indexes;
   Array<kernels::Row> rows;  ///< in the list's order
   Array<int32> numbers;      ///< by rising length
   std::vector<kernels::Bucket> buckets;

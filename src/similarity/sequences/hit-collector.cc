@@ -9,7 +9,7 @@
 #include "matrix/lists.h"
 #include "runtime/interrupt.h"
 #include "runtime/memory/bulk-copier.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail {
 namespace {
@@ -126,12 +126,12 @@ class GpuHitTile : public HitTile {
   static constexpr int64 kUsualHits = 1 << 25;
 
   GpuHitTile(const Searcher& searcher, int64 capacity)
-      : HitTile(searcher, capacity), hits_(place_.Allocate<uint64>(capacity_)) {}
+      : HitTile(searcher, capacity), hits_(executor_.Allocate<uint64>(capacity_)) {}
 
   std::optional<int64> Find(std::span<const kernels::Row> rows) {
     rows_ = static_cast<int32>(rows.size());
     const Staged<kernels::Row> there(Device{}, rows.data(), rows_);
-    const Array<uint64> counter = place_.Upload(std::vector<uint64>{0});
+    const Array<uint64> counter = executor_.Upload(std::vector<uint64>{0});
     searcher_.Find(there.Data(), rows_,
                    {hits_.Data(), counter.Data(), uint64(capacity_), column_bits_});
     Download(counter, &count_);
@@ -140,11 +140,11 @@ class GpuHitTile : public HitTile {
 
   void Append(SparseArrays* out) {
     const auto count = static_cast<int32>(count_);
-    const auto sorted = place_.Allocate<uint64>(count);
+    const auto sorted = executor_.Allocate<uint64>(count);
     Sort(Device{}, hits_.Data(), sorted.Data(), count, rows_);
-    const auto ends = place_.Allocate<int64>(rows_);
-    const auto columns = place_.Allocate<int32>(count);
-    const auto values = place_.Allocate<uint16>(count);
+    const auto ends = executor_.Allocate<int64>(rows_);
+    const auto columns = executor_.Allocate<int32>(count);
+    const auto values = executor_.Allocate<uint16>(count);
     const int64 before = out->Entries();
     Unpack(Device{}, sorted.Data(), count, rows_, before, ends.Data(), columns.Data(),
            values.Data());
@@ -167,7 +167,7 @@ class GpuHitTile : public HitTile {
     copier_->Download(from.Data(), {{to, bytes}});
   }
 
-  Place place_{Device{"SequenceDistances"}};
+  Executor executor_{Device{"SequenceDistances"}};
   Array<uint64> hits_;
   std::optional<BulkCopier> copier_;
   int32 rows_ = 0;
@@ -177,12 +177,12 @@ class GpuHitTile : public HitTile {
 template <class Tile>
 void CollectInTiles(const Searcher& searcher, std::span<const kernels::Row> rows,
                     std::optional<int64> tile_hits, const Allowance& allowance, SparseArrays* out) {
-  constexpr int64 kRoomEachHit = 128;   // About four times what a hit needs until it is stored.
+  constexpr int64 kBytesEachHit = 128;  // About four times what a hit needs until it is stored.
   constexpr int64 kBoldness = 64;       // How many times the rows that surely fit are tried first.
   constexpr double kLongSeconds = 0.5;  // Tiles stop growing here: kernels cannot be interrupted.
   const int64 columns = searcher.Columns().Count(), all = std::ssize(rows);
   int64 capacity = std::min(all * columns, tile_hits.value_or(Tile::kUsualHits));
-  if (capacity > 1 << 16) capacity = std::min(capacity, FreeBytes(Device{}) / kRoomEachHit);
+  if (capacity > 1 << 16) capacity = std::min(capacity, FreeBytes(Device{}) / kBytesEachHit);
   Tile tile(searcher, capacity);
   int64 step = kBoldness * tile.Capacity() / columns;
   for (int64 done = 0; done < all;) {

@@ -1,3 +1,4 @@
+/// Running a search, and collecting its hits into a sparse matrix.
 #pragma once
 
 #include "similarity/sequences/searcher.h"

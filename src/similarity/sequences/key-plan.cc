@@ -4,7 +4,7 @@
 #include <random>
 
 #include "doppio/runtime/threads.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail {
 namespace {

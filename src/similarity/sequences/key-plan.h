@@ -1,3 +1,4 @@
+/// Choosing, for each length of string, between a search by keys and one by the sieve.
 #pragma once
 
 #include <optional>

@@ -10,16 +10,16 @@ namespace doppio::detail {
 
 Repeats::Repeats(const Distinct& rows, const Distinct& columns) : rows_(rows) {
   if (!columns.has_repeats) return;
-  const int32* places = columns.places.Data();
-  const auto first_of = [&](int32 c) { return columns.Rows()[places[c]].number; };
+  const int32* row_indexes = columns.row_indexes.Data();
+  const auto first_of = [&](int32 c) { return columns.Rows()[row_indexes[c]].number; };
   starts_.resize(columns.ListSize() + 1);
   for (int32 c = 0; c < columns.ListSize(); ++c) {
-    if (places[c] >= 0) ++starts_[first_of(c)];
+    if (row_indexes[c] >= 0) ++starts_[first_of(c)];
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   members_.resize(starts_.back());
   for (int32 c = columns.ListSize() - 1; c >= 0; --c) {
-    if (places[c] >= 0) members_[--starts_[first_of(c)]] = c;
+    if (row_indexes[c] >= 0) members_[--starts_[first_of(c)]] = c;
   }
 }
 
@@ -61,10 +61,11 @@ std::unique_ptr<SparseArrays> Repeats::Expand(std::unique_ptr<SparseArrays> hits
                                               const Allowance& allowance) const {
   const int32 n = rows_.ListSize();
   if (n == rows_.Count() && starts_.empty()) return hits;
-  const int32* places = rows_.places.Data();
+  const int32* row_indexes = rows_.row_indexes.Data();
   std::vector<int64> sizes(rows_.Count()), starts(n + 1);
   ParallelFor(rows_.Count(), [&](int64 row) { sizes[row] = FullSize(*hits, row); });
-  for (int32 r = 0; r < n; ++r) starts[r + 1] = starts[r] + (places[r] < 0 ? 0 : sizes[places[r]]);
+  for (int32 r = 0; r < n; ++r)
+    starts[r + 1] = starts[r] + (row_indexes[r] < 0 ? 0 : sizes[row_indexes[r]]);
   if (starts_.empty() && !rows_.has_repeats) {
     hits->starts = std::move(starts);
     return hits;
@@ -85,8 +86,9 @@ std::unique_ptr<SparseArrays> Repeats::Expand(std::unique_ptr<SparseArrays> hits
     }
   });
   ParallelFor(n, [&](int64 r) {
-    if (places[r] < 0 || rows_.Rows()[places[r]].number == r) return;
-    const int64 from = out->starts[rows_.Rows()[places[r]].number], size = sizes[places[r]];
+    if (row_indexes[r] < 0 || rows_.Rows()[row_indexes[r]].number == r) return;
+    const int64 from = out->starts[rows_.Rows()[row_indexes[r]].number],
+                size = sizes[row_indexes[r]];
     std::copy_n(out->columns.Data() + from, size, out->columns.Data() + out->starts[r]);
     std::copy_n(out->values.Data() + from, size, out->values.Data() + out->starts[r]);
   });

@@ -1,3 +1,4 @@
+/// Expanding a result among distinct strings to the user's full lists.
 #pragma once
 
 #include <memory>

@@ -98,9 +98,9 @@ void Searcher::PrepareHamming(const kernels::Hamming& metric, std::optional<int3
 
 void Searcher::PrepareLevenshtein(int32 cutoff) {
   const int64 words = rows_.letters.Size() / kernels::Levenshtein::kWordBits;
-  auto* places = Reserve<uint32>(words * columns_.symbols);
-  place_.Run(kernels::MarkPlaces{row_letters_, columns_.symbols, places}, {{words}});
-  metric_ = kernels::Levenshtein{cutoff, columns_.symbols, places};
+  auto* positions = Reserve<uint32>(words * columns_.symbols);
+  place_.Run(kernels::MarkPositions{row_letters_, columns_.symbols, positions}, {{words}});
+  metric_ = kernels::Levenshtein{cutoff, columns_.symbols, positions};
 }
 
 void Searcher::DrawSieve(const std::vector<uint8>& far) {
@@ -153,8 +153,8 @@ std::vector<int32> Searcher::Nearest() const {
   }
   std::vector<int32> nearest(least.size(), -1);
   for (size_t i = 0; i < nearest.size(); ++i) {
-    if (rows_.places.Data()[i] < 0) continue;
-    const kernels::Row& row = rows_.Rows()[rows_.places.Data()[i]];
+    if (rows_.row_indexes.Data()[i] < 0) continue;
+    const kernels::Row& row = rows_.Rows()[rows_.row_indexes.Data()[i]];
     const int32 none = hamming.in_percent ? 100 : row.length;
     nearest[i] =
         least[row.number] > row.length ? none : hamming.Measure(least[row.number], row.length);

@@ -1,3 +1,4 @@
+/// The index of a search for near sequences, and the launches that query it.
 #pragma once
 
 #include <optional>
@@ -46,7 +47,7 @@ class Searcher {
   void PrepareLevenshtein(int32 cutoff);
   void DrawSieve(const std::vector<uint8>& far);
 
-  Place place_{Device{"SequenceDistances"}};
+  Executor executor_{Device{"SequenceDistances"}};
   Alphabet alphabet_;
   Distinct rows_;
   std::optional<Distinct> second_;

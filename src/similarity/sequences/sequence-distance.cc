@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 #include "similarity/sequences/hit-collector.h"
 #include "similarity/sequences/repeats.h"
 
@@ -22,8 +22,8 @@ void CheckSampledSize(const Searcher& searcher, const Repeats& repeats,
   const auto search_some = [&](int64 size, SparseArrays* hits) {
     std::vector<kernels::Row> sample;
     for (int64 i = 0; i < size; ++i) {
-      const int32 place = rows.places.Data()[random() % rows.ListSize()];
-      if (place >= 0) sample.push_back(rows.Rows()[place]);
+      const int32 row_index = rows.row_indexes.Data()[random() % rows.ListSize()];
+      if (row_index >= 0) sample.push_back(rows.Rows()[row_index]);
     }
     CollectHits(searcher, sample, std::nullopt, {}, hits);
   };

@@ -12,8 +12,8 @@ namespace doppio {
 namespace detail {
 namespace {
 
-/// As BareName gives them, by preference: the CDR3's amino acids, its nucleotides, and then any
-/// sequence. cdr3 is amino acids to Cell Ranger, but nucleotides to AIRR.
+/// Names of columns, as BareName gives them, the best first: the CDR3's amino acids, its
+/// nucleotides, and then any sequence. cdr3 is amino acids to Cell Ranger, but nucleotides to AIRR.
 constexpr std::string_view kUsualColumns[] = {"junctionaa",
                                               "cdr3aa",
                                               "cdr3baa",
@@ -135,13 +135,13 @@ class SequenceReader {
     if (text.find('"') != text.npos) Fail("{} has a stray quote", Quote(text));
     file_.sequences.AddTidied(text);
   } catch (const Error& error) {
-    Fail("{}: {}", lines_.Place(line), error.what());
+    Fail("{}: {}", lines_.Location(line), error.what());
   }
 
   void AppendLetters(const Line& line, std::string* letters) const {
     for (const std::string_view piece : Split(line.text)) *letters += piece;
     if (letters->size() > SequenceList::kMaxLength) {
-      Fail("{}: the sequence is longer than the limit of {} letters", lines_.Place(line.number),
+      Fail("{}: the sequence is longer than the limit of {} letters", lines_.Location(line.number),
            SequenceList::kMaxLength);
     }
   }
@@ -166,7 +166,7 @@ class SequenceReader {
     for (Line name, line; lines_.NextLine(&name);) {
       if (Trim(name.text).empty()) continue;
       if (!name.text.starts_with('@')) {
-        Fail("{}: expected @ and the name of a read, but found {}", lines_.Place(name.number),
+        Fail("{}: expected @ and the name of a read, but found {}", lines_.Location(name.number),
              Quote(name.text));
       }
       std::string letters, quality;
@@ -177,7 +177,7 @@ class SequenceReader {
         AppendLetters(line, &quality);
       if (!has_plus || quality.size() != letters.size()) {
         Fail("{}: the read has {} letters but {} qualities, so it is cut short or damaged",
-             lines_.Place(name.number), letters.size(), quality.size());
+             lines_.Location(name.number), letters.size(), quality.size());
       }
       Add(letters, name.number);
     }
@@ -194,7 +194,7 @@ class SequenceReader {
     const std::vector<size_t> columns = FindColumns(header, options_.column);
     file_.column = header.fields[columns.at(0)];
     if (columns.size() > 1) {
-      Fail("{}: two columns are named {}", table.Place(header), Quote(file_.column));
+      Fail("{}: two columns are named {}", table.Location(header), Quote(file_.column));
     }
     const size_t shift = HasRowNames(table, sample, columns[0]) ? 1 : 0;
     const size_t width = header.fields.size() + shift;
@@ -203,7 +203,7 @@ class SequenceReader {
       if (row.Width() > width) Fail("{}", table.DescribeExtraField(row, width));
       // Editors drop the empty fields at the end of a line, but spaces cannot show which are empty.
       if (row.fields.size() < width && (!row.ended || table.Separator() == ' ')) {
-        Fail("{}: the row has {} fields, but the header has {}", table.Place(row),
+        Fail("{}: the row has {} fields, but the header has {}", table.Location(row),
              row.fields.size(), width);
       }
       row.fields.resize(width);
@@ -230,10 +230,10 @@ class SequenceReader {
       Fail(
           "{}: each row has a field more than this header, which may be R's row name or an empty "
           "one at the end; give that column a name",
-          table.Place(table.Header()));
+          table.Location(table.Header()));
     }
     Log(fmt::format("{}: the first column has no name here, so it is taken for R's row names",
-                    table.Place(table.Header())));
+                    table.Location(table.Header())));
     return true;
   }
 
@@ -241,7 +241,7 @@ class SequenceReader {
   void ReadUnnamed(const DelimitedReader& table, const std::vector<Row>& rows) {
     const auto widest = std::ranges::max_element(rows, {}, CountFilled);
     if (!rows.empty() && (CountFilled(rows[0]) > 1 || CountFilled(rows.back()) > 1)) {
-      Fail("{}: {}; the columns are {}", table.Place(*widest),
+      Fail("{}: {}; the columns are {}", table.Location(*widest),
            options_.column.empty()
                ? "name the column of sequences with --column, since none has a usual name"
                : "there is no column " + Quote(options_.column),
@@ -276,7 +276,7 @@ class SequenceReader {
       const bool may_be_title = header_line == 0 && file_.sequences.Size() == 0;
       if (text.find_first_of(" \t,;>") != text.npos &&
           !(may_be_title ? IsSurelyMissing(text) : SequenceList::MeansMissing(text))) {
-        Fail("{}: expected one sequence, but found {}", lines_.Place(line.number), Quote(text));
+        Fail("{}: expected one sequence, but found {}", lines_.Location(line.number), Quote(text));
       }
       Add(text, line.number);
     }

@@ -62,7 +62,8 @@ void SequenceList::AddMissing() {
 }
 
 bool SequenceList::MeansMissing(std::string_view text) {
-  // As BareName gives them. A dash or a question mark leaves nothing.
+  // The words that mean a missing value, as BareName gives them. A dash or a question mark leaves
+  // nothing.
   constexpr std::string_view kWords[] = {
       "",           "0",           "na",        "nan",           "none",
       "null",       "nil",         "missing",   "unknown",       "undefined",

@@ -2,7 +2,7 @@
 
 #include "base/check.h"
 #include "doppio/similarity/sequence-distance.h"
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 namespace doppio {
 

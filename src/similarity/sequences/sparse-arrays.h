@@ -1,3 +1,4 @@
+/// The private data of the class SparseDistances, and the limit on their size.
 #pragma once
 
 #include <vector>
@@ -28,7 +29,7 @@ struct Allowance {
   int64 bytes = INT64_MAX;
 
   bool Holds(double entries) const { return entries * SparseArrays::kEntryBytes <= bytes; }
-  /// Throws the size, and what to do about it.
+  /// Throws an error that gives the result's size, and the remedy.
   [[noreturn]] void Refuse(double entries) const;
 };
 

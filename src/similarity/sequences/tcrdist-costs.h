@@ -1,3 +1,4 @@
+/// The cost of replacing one amino acid by another in TCRdist.
 #pragma once
 
 #include "doppio/similarity/sequence-distance.h"
@@ -13,7 +14,7 @@ Alphabet TcrdistAlphabet();
 struct TcrdistCosts {
   TcrdistCosts(const TcrdistOptions& options, int32 cutoff, int32 longest);
 
-  kernels::Tcrdist metric{};  ///< but for its pointer to the costs
+  kernels::Tcrdist metric{};  ///< the caller sets its pointer to the costs
   std::vector<uint16> costs;
 };
 

@@ -12,12 +12,13 @@ constexpr int32 kGammatoneThreads = 128;  // Also the most bands, and the length
 constexpr int32 kMostFrames = 8;
 
 __global__ void __launch_bounds__(kGammatoneThreads)
-    GammatoneKernel(const gpu::Turn turn, const GammatoneJob job, const int32 frames_each) {
+    GammatoneKernel(const gpu::Dependency dependency, const GammatoneJob job,
+                    const int32 frames_each) {
   // The gap keeps two frames of one warp in different banks.
   __shared__ __align__(16) double windowed[kMostFrames][kGammatoneThreads + 2];
-  __shared__ double room[kMostFrames * sizeof(GammatoneSignal) / sizeof(double)];
-  auto* frames = reinterpret_cast<GammatoneSignal*>(room);
-  turn.Await();
+  __shared__ double frame_bytes[kMostFrames * sizeof(GammatoneSignal) / sizeof(double)];
+  auto* frames = reinterpret_cast<GammatoneSignal*>(frame_bytes);
+  dependency.Await();
   const int32 count = Smaller<int32>(frames_each, job.signals.parts - blockIdx.x * frames_each);
   const int32 thread = threadIdx.x;
   if (thread < count) frames[thread] = job.Frame(blockIdx.x * frames_each + thread);

@@ -1,3 +1,4 @@
+/// The job that prepares two spectrograms for comparison, in decibels above a common floor.
 #pragma once
 
 #include "doppio/kernels/view.h"

@@ -1,3 +1,4 @@
+/// The SumRows and KeepBest engines on the CPU.
 #pragma once
 
 #include "doppio/runtime/threads.h"

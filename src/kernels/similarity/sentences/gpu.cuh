@@ -1,3 +1,4 @@
+/// The SumRows and KeepBest engines on the GPU.
 #pragma once
 
 #include "kernels/cuda/packs.cuh"
@@ -40,16 +41,16 @@ DOPPIO_DEVICE void SumSentence(const SumRows<In, T>& op, int32 sentence, int32 c
   }
 }
 
-/// A warp that is free takes the tile's next sentence, and the block turns the tile in shared
+/// A warp that is free takes the tile's next sentence, and the block transposes the tile in shared
 /// memory. Stores are marked as streaming, so that they do not push the strip out of L2.
 template <class In, class T>
 __global__ void __launch_bounds__(32 * kSentenceWarps)
-    SumRowsKernel(const gpu::Turn turn, const SumRows<In, T> op) {
+    SumRowsKernel(const gpu::Dependency dependency, const SumRows<In, T> op) {
   using Op = SumRows<In, T>;
   constexpr int32 kEach = Op::kCols / 32;
   __shared__ T tile[Op::kCols][Op::kSentences + 1];
   __shared__ int32 next;
-  turn.Await();
+  dependency.Await();
   const int32 lane = threadIdx.x, thread = threadIdx.y * 32 + lane;
   const auto down = static_cast<uint32>(op.Down());
   const int32 first = blockIdx.x % down * Op::kSentences, col = blockIdx.x / down * Op::kCols;
@@ -88,12 +89,13 @@ void Execute(SumRowsEngine /*engine*/, const SumRows<In, T>& op) {
   gpu::Launch(SumRowsKernel<In, T>, {op.Tiles(), dim3(32, kSentenceWarps)}, op);
 }
 
-/// A warp reads a row, and the lanes that hold something good take turns at its heap.
+/// A warp reads a row, and the lanes that hold something good offer it to the row's heap one by
+/// one.
 template <class T>
 __global__ void __launch_bounds__(32 * kSentenceWarps)
-    KeepBestKernel(const gpu::Turn turn, const KeepBest<T> op) {
+    KeepBestKernel(const gpu::Dependency dependency, const KeepBest<T> op) {
   constexpr int32 kEach = 8;
-  turn.Await();
+  dependency.Await();
   const auto r = static_cast<int32>(blockIdx.x * kSentenceWarps + threadIdx.y);
   if (r >= op.block.shape.rows) return;
   Neighbour<T>* heap = op.Heap(r);

@@ -13,7 +13,7 @@ DOPPIO_HD int32 CountOnes(uint64 bits) {
 #endif
 }
 
-/// The place of the lowest set bit, of which there must be one.
+/// The index of the lowest set bit, of which there must be one.
 DOPPIO_HD int32 LowestOne(uint64 bits) {
 #ifdef __CUDA_ARCH__
   return __ffsll(bits) - 1;

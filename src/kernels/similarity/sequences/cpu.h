@@ -1,3 +1,4 @@
+/// The Sift and Join engines on the CPU.
 #pragma once
 
 #ifdef __AVX2__

@@ -119,8 +119,9 @@ DOPPIO_DEVICE void SiftBucket(const Metric& metric, const Search& search, int32 
 /// All rows pass over one span of the columns while its sieve is in L2.
 template <class Metric>
 __global__ void __launch_bounds__(32 * kSearchWarps)
-    SiftKernel(const gpu::Turn turn, const Metric metric, const Search search, const int64 span) {
-  turn.Await();
+    SiftKernel(const gpu::Dependency dependency, const Metric metric, const Search search,
+               const int64 span) {
+  dependency.Await();
   const Columns& columns = search.columns;
   const int64 blocks = CeilDiv(search.rows.count, kSearchWarps);
   for (int64 item = blockIdx.x; item < blocks * CeilDiv(columns.count, span); item += gridDim.x) {
@@ -150,9 +151,9 @@ void Execute(SiftEngine /*engine*/, const Metric& metric, const Search& search) 
 }
 
 __global__ void __launch_bounds__(32 * kSearchWarps)
-    JoinKernel(const gpu::Turn turn, const Hamming metric, const KeyIndex index,
+    JoinKernel(const gpu::Dependency dependency, const Hamming metric, const KeyIndex index,
                const Search search) {
-  turn.Await();
+  dependency.Await();
   const Columns& columns = search.columns;
   const auto row = static_cast<int32>(blockIdx.x * kSearchWarps + threadIdx.y);
   if (row >= search.rows.count || IsFull(search.found)) return;

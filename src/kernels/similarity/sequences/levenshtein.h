@@ -13,8 +13,8 @@ struct Levenshtein {
 
   int32 cutoff;
   int32 symbols;
-  /// For each 32 of the rows' letters and each symbol, the places that hold it.
-  const uint32* places;
+  /// For each 32 of the rows' letters and each symbol, a bit for each position that holds it.
+  const uint32* positions;
 
   DOPPIO_HD int32 Reach() const { return cutoff; }
 
@@ -52,7 +52,7 @@ struct Levenshtein {
     int32 distance = Larger(shift, -shift);
     if (x.length == 0) return distance;
     const int32 words = kMostWords == 1 ? 1 : (x.length + kWordBits - 1) / kWordBits;
-    const uint32* own = places + x.start / kWordBits * symbols;
+    const uint32* own = positions + x.start / kWordBits * symbols;
     uint32 rises[kMostWords], falls[kMostWords];
     for (int32 w = 0; w < words; ++w) rises[w] = ~0U, falls[w] = 0;
     for (int32 j = 0; j < y.length && distance <= cutoff; ++j) {
@@ -74,8 +74,8 @@ struct Levenshtein {
   }
 };
 
-/// An op for a JobList, which fills Levenshtein::places.
-struct MarkPlaces {
+/// An op for a JobList, which fills Levenshtein::positions.
+struct MarkPositions {
   struct Job {
     int64 words;
   };
@@ -84,7 +84,7 @@ struct MarkPlaces {
 
   const uint8* letters;
   int32 symbols;
-  uint32* places;
+  uint32* positions;
 
   static int64 Parts(const Job& job) { return CeilDiv(job.words, kPartWords); }
 
@@ -93,7 +93,7 @@ struct MarkPlaces {
     const int64 first = int64{part} * kPartWords;
     block.For(static_cast<int32>(Smaller<int64>(job.words - first, kPartWords)),
               [=, *this](int32 i) {
-                uint32* own = places + (first + i) * symbols;
+                uint32* own = positions + (first + i) * symbols;
                 for (int32 a = 0; a < symbols; ++a) own[a] = 0;
                 for (int32 bit = 0; bit < Levenshtein::kWordBits; ++bit) {
                   own[letters[(first + i) * Levenshtein::kWordBits + bit]] |= 1U << bit;

@@ -1,3 +1,4 @@
+/// The kernel of PairwiseHamming.
 #pragma once
 
 #include "doppio/kernels/view.h"

@@ -1,3 +1,4 @@
+/// Single training steps: a minibatch's forward pass, its backward pass and the update.
 #pragma once
 
 #include <iosfwd>
@@ -26,18 +27,18 @@ struct Objective {
 /// Takes training steps. Each is the replay of a CuGraph, so the host neither waits nor copies. The
 /// net must give probabilities, and keep its components while this lives; their weights and
 /// learning rates may change.
-class Stepper {
+class StepRunner {
  public:
-  explicit Stepper(const Nnet& nnet);
-  Stepper(const Stepper&) = delete;
-  Stepper& operator=(const Stepper&) = delete;
-  ~Stepper();
+  explicit StepRunner(const Nnet& nnet);
+  StepRunner(const StepRunner&) = delete;
+  StepRunner& operator=(const StepRunner&) = delete;
+  ~StepRunner();
 
   void RestartPreconditioners() { steps_ = 0; }
 
-  /// Trains on the feed's next examples, with a short last minibatch if need be, and waits. Each
+  /// Trains on the cursor's next examples, with a short last minibatch if need be, and waits. Each
   /// frame counts as it was before its own update. Throws DivergenceError if that is not finite.
-  Objective Train(const Feed& feed, int32 frames, int32 minibatch_size);
+  Objective Train(const MinibatchCursor& cursor, int32 frames, int32 minibatch_size);
 
   /// The preconditioners' state, in binary.
   void Write(std::ostream& out) const;
@@ -56,7 +57,7 @@ class Stepper {
 
   const Nnet& nnet_;
   std::vector<Layer> layers_;
-  CuArray<Feed> feed_ = CuArray<Feed>(1);
+  CuArray<MinibatchCursor> cursor_ = CuArray<MinibatchCursor>(1);
   int64 steps_ = 0;  ///< since the preconditioners started
   std::unique_ptr<Step> full_step_;
   std::unique_ptr<Step> short_step_;

@@ -1,4 +1,4 @@
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,13 +15,13 @@
 
 namespace doppio::detail {
 
-/// The memory and the graphs for minibatches of one size. Lane 0 has the two passes. Each layer has
-/// a lane for its inputs' preconditioner, and one for its derivatives' and for its update.
-class Stepper::Step {
+/// The memory and the graphs for minibatches of one size. Branch 0 has the two passes. Each layer
+/// has a branch for its inputs' preconditioner, and one for its derivatives' and for its update.
+class StepRunner::Step {
  public:
-  Step(const Nnet& nnet, const std::vector<Layer>& layers, Feed* feed, int32 size)
+  Step(const Nnet& nnet, const std::vector<Layer>& layers, MinibatchCursor* cursor, int32 size)
       : layers_(layers),
-        feed_(feed),
+        cursor_(cursor),
         fused_(NetParts::All(nnet).back()->Type() == SoftmaxComponent::kType),
         end_(nnet.NumComponents() - (fused_ ? 1 : 0)),
         computation_(nnet, size, 1, layers.front().index + 1),
@@ -37,12 +37,12 @@ class Stepper::Step {
   int32 Size() const { return totals_.NumRows(); }
 
   void Queue(int64 call) {
-    computation_.Gather(feed_);  // First, or the driver may queue lane 0 behind a refresh.
+    computation_.Gather(cursor_);  // First, or the driver may queue branch 0 behind a refresh.
     for (size_t l = layers_.size(); l-- > 0;) {
       const UpdateRule& rule = layers_[l].rule;
       if (rule.input == nullptr) continue;
-      Recording::InLane(OutputLane(l), [&] { rule.output->Prepare(call); });
-      Recording::InLane(InputLane(l), [&] { rule.input->Prepare(call); });
+      Recording::InBranch(OutputBranch(l), [&] { rule.output->Prepare(call); });
+      Recording::InBranch(InputBranch(l), [&] { rule.input->Prepare(call); });
     }
     size_t l = 0;
     computation_.Forward(end_, [&](size_t i) {
@@ -50,7 +50,7 @@ class Stepper::Step {
     });
     const View<float> top = computation_.Value(end_).View();
     kernels::ForEachBlock(Device{},
-                          kernels::TakeObjective{top, fused_, feed_, computation_.Taken(),
+                          kernels::TakeObjective{top, fused_, cursor_, computation_.Taken(),
                                                  computation_.Deriv(end_).View(), totals_.View()},
                           top.shape);
     computation_.Backward(end_, [&](size_t i) {
@@ -77,14 +77,14 @@ class Stepper::Step {
     CuMatrix<float> squares;  ///< as ScaleByStepSize takes them
   };
 
-  /// Deeper nets share lanes, since each has a workspace for its products.
-  static int32 InputLane(size_t l) { return 1 + 2 * static_cast<int32>(l % 8); }
-  static int32 OutputLane(size_t l) { return InputLane(l) + 1; }
+  /// Deeper nets share branches, since each has a workspace for its products.
+  static int32 InputBranch(size_t l) { return 1 + 2 * static_cast<int32>(l % 8); }
+  static int32 OutputBranch(size_t l) { return InputBranch(l) + 1; }
 
   void PreconditionInputs(size_t l, int64 call) {
     const Layer& layer = layers_[l];
     if (layer.rule.input == nullptr) return;
-    Recording::InLane(InputLane(l), [&] {
+    Recording::InBranch(InputBranch(l), [&] {
       scratch_[l].inputs.CopyFromMat(computation_.Extended(layer.index));
       CuSubMatrix<float> inputs = scratch_[l].inputs.ColRange(0, layer.component->InputDim() + 1);
       layer.rule.input->Apply(call, &inputs, scratch_[l].squares.RowRange(0, 2));
@@ -96,11 +96,11 @@ class Stepper::Step {
     const UpdateRule& rule = layer.rule;
     Scratch& scratch = scratch_[l];
     CuMatrix<float>& deriv = computation_.Deriv(layer.index + 1);
-    Recording::InLane(OutputLane(l), [&] {
+    Recording::InBranch(OutputBranch(l), [&] {
       View<float> inputs = computation_.Extended(layer.index).View();
       if (rule.output != nullptr) {
         rule.output->Apply(call, &deriv, scratch.squares.RowRange(2, 2));
-        Recording::AwaitLane(InputLane(l));
+        Recording::AwaitBranch(InputBranch(l));
         inputs = scratch.inputs.View();
       }
       const int32 rows = inputs.shape.rows;
@@ -116,7 +116,7 @@ class Stepper::Step {
   }
 
   const std::vector<Layer>& layers_;
-  Feed* feed_;
+  MinibatchCursor* cursor_;
   bool fused_;  ///< whether the objective's kernel does the last component, a softmax
   size_t end_;
   Computation computation_;
@@ -125,7 +125,7 @@ class Stepper::Step {
   std::map<std::vector<int32>, CuGraph> graphs_;
 };
 
-Stepper::Stepper(const Nnet& nnet) : nnet_(nnet) {
+StepRunner::StepRunner(const Nnet& nnet) : nnet_(nnet) {
   for (size_t i = 0; i < NetParts::All(nnet).size(); ++i) {
     if (auto* component = As<TrainableComponent>(NetParts::All(nnet)[i])) {
       layers_.push_back({i, component, component->NewRule()});
@@ -134,9 +134,9 @@ Stepper::Stepper(const Nnet& nnet) : nnet_(nnet) {
   if (layers_.empty()) Fail("the net has no component that can be trained");
 }
 
-Stepper::~Stepper() = default;
+StepRunner::~StepRunner() = default;
 
-std::vector<Preconditioner*> Stepper::Preconditioners() const {
+std::vector<Preconditioner*> StepRunner::Preconditioners() const {
   std::vector<Preconditioner*> all;
   for (const Layer& layer : layers_) {
     if (layer.rule.input == nullptr) continue;
@@ -147,11 +147,11 @@ std::vector<Preconditioner*> Stepper::Preconditioners() const {
 
 // cuBLAS may round differently within a graph. So which steps are recorded must not depend on what
 // this process has done before, or a resumed run would give other bytes.
-Objective Stepper::Repeat(int32 count, int32 size, bool record, std::unique_ptr<Step>* step) {
+Objective StepRunner::Repeat(int32 count, int32 size, bool record, std::unique_ptr<Step>* step) {
   if (count == 0 || size == 0) return {};
   if (*step == nullptr || (*step)->Size() != size) {
     step->reset();
-    *step = std::make_unique<Step>(nnet_, layers_, feed_.Data(), size);
+    *step = std::make_unique<Step>(nnet_, layers_, cursor_.Data(), size);
   }
   const std::vector<Preconditioner*> all = Preconditioners();
   record = record && std::ranges::none_of(all, &Preconditioner::Waits);
@@ -168,20 +168,20 @@ Objective Stepper::Repeat(int32 count, int32 size, bool record, std::unique_ptr<
   return (*step)->TakeTotals();
 }
 
-Objective Stepper::Train(const Feed& feed, int32 frames, int32 minibatch_size) {
-  feed_.CopyFromVec({feed});
+Objective StepRunner::Train(const MinibatchCursor& cursor, int32 frames, int32 minibatch_size) {
+  cursor_.CopyFromVec({cursor});
   Objective objective = Repeat(frames / minibatch_size, minibatch_size, true, &full_step_);
   objective += Repeat(1, frames % minibatch_size, false, &short_step_);
   if (!std::isfinite(objective.sum)) Fail<DivergenceError>("the objective is {}", objective.sum);
   return objective;
 }
 
-void Stepper::Write(std::ostream& out) const {
+void StepRunner::Write(std::ostream& out) const {
   WriteBasicType(out, /*binary=*/true, steps_);
   for (const Preconditioner* each : Preconditioners()) each->Write(out);
 }
 
-void Stepper::Read(std::istream& in) {
+void StepRunner::Read(std::istream& in) {
   ReadBasicType(in, /*binary=*/true, &steps_);
   for (Preconditioner* each : Preconditioners()) each->Read(in);
 }

@@ -1,4 +1,5 @@
-/// Memory and kernels on a space that is chosen at run time.
+/// The Executor, which allocates memory and runs kernels on the host or the device, as chosen at
+/// run time.
 #pragma once
 
 #include <cstring>
@@ -13,7 +14,7 @@
 
 namespace doppio::detail {
 
-/// Uninitialised elements in a Place.
+/// Uninitialised elements in an Executor's memory.
 template <class T>
 class Array {
  public:
@@ -28,10 +29,10 @@ class Array {
   int64 size_ = 0;
 };
 
-class Place {
+class Executor {
  public:
-  explicit Place(Host /*space*/) {}
-  explicit Place(Device space) : device_(space) {}
+  explicit Executor(Host /*space*/) {}
+  explicit Executor(Device space) : device_(space) {}
 
   bool OnGpu() const { return device_ && detail::OnGpu(*device_); }
 
@@ -57,7 +58,8 @@ class Place {
     device_ ? kernels::Dispatch(*device_, args...) : kernels::Dispatch(Host{}, args...);
   }
 
-  /// Calls use(list) with the jobs in this place, unless parts_of(job) is 0 for all.
+  /// Calls use(list) with a copy of the jobs in this executor's memory, unless parts_of(job) is 0
+  /// for all.
   template <class Job, class PartsOf, class Use>
   void WithList(const std::vector<Job>& jobs, PartsOf parts_of, Use use) const {
     const size_t job_bytes = sizeof(Job) * jobs.size();
@@ -98,10 +100,10 @@ template <class T>
 class Blocks {
  public:
   Blocks() = default;
-  Blocks(const Place& place, const std::vector<Shape>& shapes) {
+  Blocks(const Executor& executor, const std::vector<Shape>& shapes) {
     int64 size = 0;
     for (const Shape& shape : shapes) size += shape.Size();
-    array_ = place.Allocate<T>(size);
+    array_ = executor.Allocate<T>(size);
     T* next = array_.Data();
     for (const Shape& shape : shapes) {
       views_.push_back({next, shape, shape.cols});
@@ -113,14 +115,14 @@ class Blocks {
   const std::vector<View<T>>& Views() const { return views_; }
 
   /// The same blocks on the host, once the work that is queued has been done.
-  Blocks Download(const Place& place) && {
-    if (!place.OnGpu()) return std::move(*this);
+  Blocks Download(const Executor& executor) && {
+    if (!executor.OnGpu()) return std::move(*this);
     std::vector<Shape> shapes;
     shapes.reserve(views_.size());
     for (const View<T>& view : views_) shapes.push_back(view.shape);
-    Blocks copy(Place(Host{}), shapes);
+    Blocks copy(Executor(Host{}), shapes);
     const size_t bytes = sizeof(T) * array_.Size();
-    place.Download(Transfer{copy.array_.Data(), bytes, array_.Data(), bytes, bytes, 1});
+    executor.Download(Transfer{copy.array_.Data(), bytes, array_.Data(), bytes, bytes, 1});
     return copy;
   }
 

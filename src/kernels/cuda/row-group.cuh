@@ -41,10 +41,10 @@ DOPPIO_DEVICE State ReduceLanes(State state, uint32 count) {
   return state;
 }
 
-/// Gives every thread of a team the team's total. All threads of the block must call it.
+/// Gives every thread of a row group the row group's total. All threads of the block must call it.
 /// blockDim.x is a power of two up to a warp, or else whole warps with a blockDim.y of 1.
-template <class Reducer, int kMaxWarps = kMaxTeam / kWarp, class State>
-DOPPIO_DEVICE State ReduceTeam(State state) {
+template <class Reducer, int kMaxWarps = kMaxRowGroup / kWarp, class State>
+DOPPIO_DEVICE State ReduceRowGroup(State state) {
   state = ReduceLanes<Reducer>(state, blockDim.x);
   if (blockDim.x <= kWarp) return state;
 
@@ -57,18 +57,19 @@ DOPPIO_DEVICE State ReduceTeam(State state) {
   return ReduceLanes<Reducer>(state, kMaxWarps);
 }
 
-/// A row's threads, if they lie within a block.
-struct Team {
+/// A *row group*: the threads that share a row, if they lie within one block.
+struct RowGroup {
   template <class Reducer, class State>
   static DOPPIO_DEVICE State Join(State whole) {
     return whole;
   }
 };
 
-/// The same for adjacent blocks of kMaxTeam, in a grid that runs together.
-class Crew {
+/// A row's threads, if they are several adjacent blocks of kMaxRowGroup threads. All blocks of the
+/// grid must run at once.
+class BlockGroup {
  public:
-  DOPPIO_DEVICE Crew(gpu::Workspace* workspace, uint32 members)
+  DOPPIO_DEVICE BlockGroup(gpu::Workspace* workspace, uint32 members)
       : workspace_(workspace), members_(members) {}
 
   DOPPIO_DEVICE uint32 Index() const { return blockIdx.x / members_; }
@@ -77,10 +78,10 @@ class Crew {
   /// Gives every thread the total of the blocks' parts.
   template <class Reducer, class State>
   DOPPIO_DEVICE State Join(State part) {
-    constexpr int kMaxWarps = kMaxTeam / kWarp;
+    constexpr int kMaxWarps = kMaxRowGroup / kWarp;
     __shared__ State warp_totals[kMaxWarps];
     __shared__ State total;
-    // A block may post again while a slower one still reads, so the two sets take turns.
+    // A block may post again while a slower one still reads, so the two sets alternate.
     gpu::Post* posts = workspace_->posts[++ticket_ % 2];
     if (threadIdx.x == 0) posts[blockIdx.x].Send(part, ticket_);
     const uint32 warps = (members_ + kWarp - 1) / kWarp;
@@ -109,7 +110,7 @@ class Crew {
       is_last = atomicInc(&workspace_->departures, gridDim.x - 1) == gridDim.x - 1;  // Wraps to 0.
     }
     if (__syncthreads_or(is_last) == 0) return;
-    for (uint32 block = threadIdx.x; block < gridDim.x; block += kMaxTeam) {
+    for (uint32 block = threadIdx.x; block < gridDim.x; block += kMaxRowGroup) {
       for (auto& posts : workspace_->posts) posts[block].Clear();
     }
   }

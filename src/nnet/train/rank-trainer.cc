@@ -1,4 +1,4 @@
-#include "nnet/train/learner.h"
+#include "nnet/train/rank-trainer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,8 +24,9 @@ uint64 SeedFor(Purpose purpose, uint64 srand, int32 rank, int32 iteration) {
 
 }  // namespace
 
-Learner::Learner(const TrainingOptions& options, const Schedule& schedule, const Spool& shard,
-                 const Cluster& cluster, Nnet* nnet, const Checkpoint* from)
+RankTrainer::RankTrainer(const TrainingOptions& options, const Schedule& schedule,
+                         const FramesOnDisk& shard, const Cluster& cluster, Nnet* nnet,
+                         const Checkpoint* from)
     : options_(options),
       schedule_(schedule),
       shard_(shard),
@@ -34,22 +35,23 @@ Learner::Learner(const TrainingOptions& options, const Schedule& schedule, const
       shuffler_(shard, *nnet,
                 static_cast<int32>(RoundUp(options.shuffle_buffer, options.minibatch_size)),
                 schedule.Epochs(), SeedFor(kShuffling, options.srand, cluster.Rank(), 0)),
-      stepper_(*nnet) {
+      step_runner_(*nnet) {
   if (from == nullptr) return;
-  CheckedInt("the number of ranks", std::ssize(from->steppers), cluster.Size(), cluster.Size());
-  std::istringstream in(from->parameter_sum + from->steppers[cluster.Rank()]);
+  CheckedInt("the number of ranks", std::ssize(from->preconditioners), cluster.Size(),
+             cluster.Size());
+  std::istringstream in(from->parameter_sum + from->preconditioners[cluster.Rank()]);
   parameter_sum_.Read(in, /*binary=*/true);
-  stepper_->Read(in);
+  step_runner_->Read(in);
 }
 
-void Learner::Prepare(int32 x) {
+void RankTrainer::Prepare(int32 x) {
   if (schedule_.AddsLayer(x)) {
-    stepper_.reset();
+    step_runner_.reset();
     SeedRandom(SeedFor(kGrowth, options_.srand, 0, x));
     AddHiddenLayer(options_, &nnet_);
-    stepper_.emplace(nnet_);
+    step_runner_.emplace(nnet_);
   }
-  if (schedule_.StartsEpoch(x)) stepper_.value().RestartPreconditioners();
+  if (schedule_.StartsEpoch(x)) step_runner_.value().RestartPreconditioners();
   SeedRandom(SeedFor(kDropout, options_.srand, cluster_.Rank(), x));
   // A mean over the ranks divides the effect of each frame by their number.
   const auto ranks = static_cast<float>(schedule_.IsUnsettled(x) ? 1 : cluster_.Size());
@@ -59,23 +61,23 @@ void Learner::Prepare(int32 x) {
   if (schedule_.AddsLayer(x)) layers.end()[-2]->SetLearningRate(options_.initial_learning_rate);
 }
 
-Objective Learner::TrainOnShard(int32 x, const std::function<void(double)>& progress) {
+Objective RankTrainer::TrainOnShard(int32 x, const std::function<void(double)>& progress) {
   constexpr int64 kStepsBetweenWaits = 128;
   const int32 size = std::max(options_.minibatch_size / (schedule_.IsUnsettled(x) ? 2 : 1), 1);
   const auto [first, end] = schedule_.Positions(x, shard_.NumFrames());
   Objective objective;
   for (int64 at = first; at < end;) {
     CheckInterrupt();
-    const auto [feed, held] = shuffler_.At(schedule_.EpochOf(x), at);
+    const auto [cursor, held] = shuffler_.At(schedule_.EpochOf(x), at);
     const int64 count = std::min({int64{held}, end - at, kStepsBetweenWaits * size});
-    objective += stepper_.value().Train(feed, static_cast<int32>(count), size);
+    objective += step_runner_.value().Train(cursor, static_cast<int32>(count), size);
     at += count;
     progress(static_cast<double>(at - first) / static_cast<double>(end - first));
   }
   return objective;
 }
 
-void Learner::MergeNets(std::optional<int32> best, bool keep) {
+void RankTrainer::MergeNets(std::optional<int32> best, bool keep) {
   CuVector<float> parameters = GetParameters(nnet_);
   if (cluster_.Size() > 1) {
     if (best && best != cluster_.Rank()) parameters.SetZero();
@@ -91,7 +93,7 @@ void Learner::MergeNets(std::optional<int32> best, bool keep) {
                             : parameter_sum_.AddVec(1, parameters);
 }
 
-Iteration Learner::Iterate(int32 x, const std::function<void(double)>& progress) {
+Iteration RankTrainer::Iterate(int32 x, const std::function<void(double)>& progress) {
   const Timer timer;
   Prepare(x);
   const Objective own = TrainOnShard(x, progress);
@@ -117,16 +119,16 @@ Iteration Learner::Iterate(int32 x, const std::function<void(double)>& progress)
           std::nullopt};
 }
 
-void Learner::Save(Checkpoint* checkpoint) const {
+void RankTrainer::Save(Checkpoint* checkpoint) const {
   std::ostringstream out;
-  stepper_.value().Write(out);
-  checkpoint->steppers = cluster_.Gather(std::move(out).str());
+  step_runner_.value().Write(out);
+  checkpoint->preconditioners = cluster_.Gather(std::move(out).str());
   if (cluster_.Rank() > 0) return;
   checkpoint->nnet = KaldiBytes(nnet_, /*with_marker=*/false);
   checkpoint->parameter_sum = KaldiBytes(parameter_sum_, /*with_marker=*/false);
 }
 
-void Learner::Average() {
+void RankTrainer::Average() {
   if (schedule_.Averaged() == 1) return;
   parameter_sum_.Scale(1 / static_cast<float>(schedule_.Averaged()));
   SetParameters(parameter_sum_, &nnet_);

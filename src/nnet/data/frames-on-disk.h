@@ -1,3 +1,4 @@
+/// Keeping a corpus's frames on disk, so that memory does not grow with the corpus.
 #pragma once
 
 #include <span>
@@ -15,7 +16,7 @@ struct TargetList {
   std::vector<Target> targets;
 };
 
-/// Frames on the host, laid out as a Feed needs them.
+/// Frames on the host, laid out as a MinibatchCursor needs them.
 struct Examples {
   Matrix<float> features;  ///< with no gaps between rows
   std::vector<Target> targets;
@@ -23,7 +24,7 @@ struct Examples {
 };
 
 /// Utterances and their targets in a scratch file, from which pieces can be read in any order.
-class Spool {
+class FramesOnDisk {
  public:
   /// A run of frames of one utterance, long enough that a disk reads it efficiently.
   struct Piece {
@@ -38,7 +39,7 @@ class Spool {
     int32 after;
   };
 
-  explicit Spool(const std::filesystem::path& dir) : file_(dir) {}
+  explicit FramesOnDisk(const std::filesystem::path& dir) : file_(dir) {}
 
   /// All must have one width, and a count of targets for each row.
   void Add(int32 utterance, const MatrixBase<float>& features, const TargetList& targets);

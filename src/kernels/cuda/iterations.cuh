@@ -44,15 +44,15 @@ DOPPIO_DEVICE void VisitRun(const FlatPlan& plan, int64 run, Visit visit) {
   visit(spots);
 }
 
-/// Calls visit(spots) for each turn that this thread has.
+/// Calls visit(spots) for each iteration that this thread has.
 template <int N, int kCount, bool kShortcut = false, class Visit>
-DOPPIO_DEVICE void ForEachTurn(const FlatPlan& plan, Visit visit) {
+DOPPIO_DEVICE void ForEachIteration(const FlatPlan& plan, Visit visit) {
   for (int64 run = blockIdx.x; run < plan.blocks; run += gridDim.x) {
     VisitRun<N, kCount, kShortcut>(plan, run, visit);
   }
 }
 
-/// A thread's spots in one turn of a TilePlan. They lie below each other, from a multiple of
+/// A thread's spots in one iteration of a TilePlan. They lie below each other, from a multiple of
 /// kTileRows on.
 struct TileSpots : Array<Spot, kTileRows> {
   Position corner;  ///< of the block's tile
@@ -61,7 +61,7 @@ struct TileSpots : Array<Spot, kTileRows> {
   uint32 y;
 };
 
-/// Loads squares of N by N along the source's rows, and turns them in registers.
+/// Loads squares of N by N along the source's rows, and transposes them in registers.
 template <int N, class T>
 requires(N > 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
   Array<Pack<T, N>, kTileRows> packs;
@@ -79,7 +79,8 @@ requires(N > 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const Tile
   return packs;
 }
 
-/// Single elements would be scattered that way, so the whole block turns its tile in shared memory.
+/// Single elements would be scattered that way, so the whole block transposes its tile in shared
+/// memory.
 template <int N, class T>
 requires(N == 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const TileSpots& spots) {
   __shared__ T tile[kBlockThreads * kTileRows + kWarp];
@@ -87,18 +88,18 @@ requires(N == 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const Til
   const uint32 pitch = (1U << log_height) + 1;
   const Shape source = operand.source.shape;
   T values[kTileRows];
-  uint32 places[kTileRows];
+  uint32 offsets[kTileRows];
 #pragma unroll
   for (int k = 0; k < kTileRows; ++k) {
     const uint32 across = (threadIdx.x + k * kBlockThreads) >> log_height;
     const uint32 down = (threadIdx.x + k * kBlockThreads) & (pitch - 2);
     const T* row = operand.source.Row(Smaller<uint32>(spots.corner.col + across, source.rows - 1));
     values[k] = row[Smaller<uint32>(spots.corner.row + down, source.cols - 1)];
-    places[k] = across * pitch + down;
+    offsets[k] = across * pitch + down;
   }
   __syncthreads();  // The last tile has been read.
 #pragma unroll
-  for (int k = 0; k < kTileRows; ++k) tile[places[k]] = values[k];
+  for (int k = 0; k < kTileRows; ++k) tile[offsets[k]] = values[k];
   __syncthreads();
   Array<Pack<T, 1>, kTileRows> packs;
 #pragma unroll
@@ -108,10 +109,11 @@ requires(N == 1) DOPPIO_DEVICE auto Load(const Transposed<T>& operand, const Til
   return packs;
 }
 
-/// Calls visit(spots) for each turn in one block of a TilePlan. With N = 1 all threads make all
-/// calls, if only with spots beyond the matrix.
+/// Calls visit(spots) for each iteration in one block of a TilePlan. With N = 1 all threads make
+/// all calls, if only with spots beyond the matrix.
 template <int N, class Visit>
-DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band, Visit visit) {
+DOPPIO_DEVICE void ForEachTileIteration(const TilePlan& plan, int32 strip, int32 band,
+                                        Visit visit) {
   TileSpots spots;
   spots.threads_x = plan.threads_x;
   spots.x = threadIdx.x & (plan.threads_x - 1);
@@ -137,10 +139,10 @@ DOPPIO_DEVICE void ForEachTileTurn(const TilePlan& plan, int32 strip, int32 band
 }
 
 template <int N, int, bool = false, class Visit>
-DOPPIO_DEVICE void ForEachTurn(const TilePlan& plan, Visit visit) {
+DOPPIO_DEVICE void ForEachIteration(const TilePlan& plan, Visit visit) {
   for (int64 block = blockIdx.x; block < plan.blocks; block += gridDim.x) {
     const Divider::Result at = plan.strips.Divide(block);
-    ForEachTileTurn<N>(plan, at.remainder, at.quotient, visit);
+    ForEachTileIteration<N>(plan, at.remainder, at.quotient, visit);
   }
 }
 

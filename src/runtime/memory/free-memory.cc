@@ -1,4 +1,4 @@
-#include "runtime/memory/room.h"
+#include "runtime/memory/free-memory.h"
 
 #include <fmt/core.h>
 #include <sys/resource.h>

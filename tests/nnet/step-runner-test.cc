@@ -1,6 +1,6 @@
 // Training steps.
 
-#include "nnet/train/stepper.h"
+#include "nnet/train/step-runner.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,7 @@ namespace {
 
 using detail::NetParts;
 
-using detail::Stepper;
+using detail::StepRunner;
 
 Nnet NetAfter(const std::string& name, int steps) {
   return detail::ReadKaldiObject<Nnet>(Reference(fmt::format("nnet/train/{}-{}.raw", name, steps)));
@@ -33,18 +33,18 @@ Matrix<double> Change(const Nnet& nnet, const Nnet& start, size_t layer) {
 class KaldiSteps : public OnBothWithReference {
  protected:
   void CheckRun(const std::string& name, double change_tolerance, double objective_tolerance) {
-    detail::Spool spool(Dir());
+    detail::FramesOnDisk on_disk(Dir());
     const auto labels = ReadNumberLines(Reference("nnet/train/labels.txt"));
     for (int32 u = 0;
          const auto& [key, features] : ReadArchive(Reference("nnet/train/feats.ark"))) {
-      spool.Add(0, Matrix<float>(features), Aligned(labels[u++]));
+      on_disk.Add(0, Matrix<float>(features), Aligned(labels[u++]));
     }
-    const auto total = static_cast<int32>(spool.NumFrames());
+    const auto total = static_cast<int32>(on_disk.NumFrames());
     const Nnet start = NetAfter(name, 0);
-    const HeldFrames frames(spool, start);
+    const HeldFrames frames(on_disk, start);
     for (const int steps : {1, 3, 21}) {
       const Nnet nnet = NetAfter(name, 0);
-      Stepper(nnet).Train(frames.From(0), std::min(64 * steps, total), 64);
+      StepRunner(nnet).Train(frames.From(0), std::min(64 * steps, total), 64);
       for (size_t layer = 0; layer < 3; ++layer) {
         EXPECT_LE(
             RelativeError(Change(nnet, start, layer), Change(NetAfter(name, steps), start, layer)),
@@ -52,12 +52,12 @@ class KaldiSteps : public OnBothWithReference {
             << "layer " << layer << " after " << steps;
       }
     }
-    Stepper stepper(start);
+    StepRunner step_runner(start);
     int32 done = 0;
     for (const auto& expected :
          ReadNumberLines(Reference("nnet/train/" + name + "-objective.txt"))) {
       const int32 size = std::min(64, total - done);
-      EXPECT_NEAR(stepper.Train(frames.From(done), size, 64).Mean(), expected[0],
+      EXPECT_NEAR(step_runner.Train(frames.From(done), size, 64).Mean(), expected[0],
                   objective_tolerance);
       done += size;
     }
@@ -78,14 +78,14 @@ TEST_P(KaldiSteps, GradientsMatchTheTraces) {
     list.counts.push_back(static_cast<int32>(frame.size()));
     for (const auto& [id, weight] : frame) list.targets.push_back({id, weight});
   }
-  detail::Spool spool(Dir());
-  spool.Add(0, Matrix<float>(ReadArchive(Reference("nnet/trace-input.ark"))[0].second), list);
+  detail::FramesOnDisk on_disk(Dir());
+  on_disk.Add(0, Matrix<float>(ReadArchive(Reference("nnet/trace-input.ark"))[0].second), list);
   for (const std::string name : {"pnorm", "mixed"}) {
     const auto start = detail::ReadKaldiObject<Nnet>(Reference("nnet/" + name + ".raw"));
     auto nnet = Reread<Nnet>(start, /*binary=*/true);
     detail::RemovePreconditioning(&nnet);
     for (auto* layer : NetParts::Trainable(nnet)) layer->SetLearningRate(1);
-    Stepper(nnet).Train(HeldFrames(spool, nnet).From(0), 10, 10);
+    StepRunner(nnet).Train(HeldFrames(on_disk, nnet).From(0), 10, 10);
     size_t layer = 0;
     for (const auto& [key, expected] : ReadArchive(Reference("nnet/" + name + "-trace.ark"))) {
       if (!key.starts_with("grad-")) continue;
@@ -104,12 +104,12 @@ DOPPIO_RUN_ON_BOTH(KaldiSteps);
 
 using Steps = OnBoth;
 
-detail::Spool RandomFrames(const fs::path& dir, int32 frames, int32 dim, int32 classes) {
+detail::FramesOnDisk RandomFrames(const fs::path& dir, int32 frames, int32 dim, int32 classes) {
   std::vector<int32> ids(frames);
   for (int32 t = 0; t < frames; ++t) ids[t] = t % classes;
-  detail::Spool spool(dir);
-  spool.Add(0, Matrix<float>(Random(frames, dim)), Aligned(ids));
-  return spool;
+  detail::FramesOnDisk on_disk(dir);
+  on_disk.Add(0, Matrix<float>(Random(frames, dim)), Aligned(ids));
+  return on_disk;
 }
 
 /// A later Splice with gaps makes the first layer see several rows for each frame.
@@ -119,26 +119,27 @@ TEST_P(Steps, FollowTheGradientThroughTwoSplices) {
       "SpliceComponent input-dim=3 context=-1:0:1\nAffineComponent input-dim=9 output-dim=8\n"
       "PnormComponent input-dim=8 output-dim=4\nSpliceComponent input-dim=4 context=-3:2\n"
       "AffineComponent input-dim=8 output-dim=3 learning-rate=0\nSoftmaxComponent dim=3");
-  detail::Spool spool(Dir());
+  detail::FramesOnDisk on_disk(Dir());
   double by_utterance = 0;
   for (const std::vector<int32>& classes : {std::vector{0, 0}, {1, 2, 1, 2, 1, 0, 2}}) {
     const Matrix<float> features(Random(static_cast<int32>(classes.size()), 3));
-    spool.Add(0, features, Aligned(classes));
+    on_disk.Add(0, features, Aligned(classes));
     const Matrix<double> output(nnet.Compute(CuMatrix<float>(features)));
     for (int32 t = 0; t < output.NumRows(); ++t) by_utterance += std::log(output(t, classes[t]));
   }
-  EXPECT_NEAR(ScorePieces(nnet, spool, InOrder(2)).objective.sum, by_utterance, 1e-4);
+  EXPECT_NEAR(ScorePieces(nnet, on_disk, InOrder(2)).objective.sum, by_utterance, 1e-4);
 
   // A step of rate * gradient gains rate * |gradient|^2, to first order.
   Matrix<double> step(NetParts::Trainable(nnet)[0]->Params());
   NetParts::Trainable(nnet)[0]->SetLearningRate(kRate);
-  EXPECT_NEAR(Stepper(nnet).Train(HeldFrames(spool, nnet).From(0), 9, 100).sum, by_utterance, 1e-4);
+  EXPECT_NEAR(StepRunner(nnet).Train(HeldFrames(on_disk, nnet).From(0), 9, 100).sum, by_utterance,
+              1e-4);
   step.AddMat(-1, ToHost(NetParts::Trainable(nnet)[0]->Params()));
-  const double gain = ScorePieces(nnet, spool, InOrder(2)).objective.sum - by_utterance;
+  const double gain = ScorePieces(nnet, on_disk, InOrder(2)).objective.sum - by_utterance;
   EXPECT_NEAR(gain / (TraceMatMat(step, step, kTrans) / kRate), 1, 0.02);
 }
 
-/// More layers than there are lanes, and sizes for which the GPU's products are cuBLAS's.
+/// More layers than there are branches, and sizes for which the GPU's products are cuBLAS's.
 TEST_P(Steps, ReplayedGiveWhatQueuedOnesDo) {
   const int32 size = GetParam() == kGpu ? 256 : 16;
   const int32 width = size / 2;
@@ -154,18 +155,18 @@ TEST_P(Steps, ReplayedGiveWhatQueuedOnesDo) {
   const HeldFrames frames(RandomFrames(Dir(), 20 * size, width, width), start);
   const std::array nets = {Reread<Nnet>(start, true), Reread<Nnet>(start, true),
                            Reread<Nnet>(start, true)};
-  Stepper(nets[0]).Train(frames.From(0), 20 * size, size);
-  Stepper queued(nets[1]);  // Short minibatches are not recorded.
+  StepRunner(nets[0]).Train(frames.From(0), 20 * size, size);
+  StepRunner queued(nets[1]);  // Short minibatches are not recorded.
   for (int32 i = 0; i < 20; ++i) queued.Train(frames.From(i * size), size, size + 1);
   for (size_t layer = 0; layer < 10; ++layer) {
     EXPECT_LE(RelativeError(Change(nets[0], start, layer), Change(nets[1], start, layer)), 2e-3);
   }
 
   std::stringstream state;
-  Stepper first(nets[2]);
+  StepRunner first(nets[2]);
   first.Train(frames.From(0), 12 * size, size);
   first.Write(state);
-  Stepper second(nets[2]);
+  StepRunner second(nets[2]);
   second.Read(state);
   second.Train(frames.From(12 * size), 8 * size, size);
   EXPECT_TRUE(Bytes(nets[2], true) == Bytes(nets[0], true));
@@ -177,9 +178,9 @@ TEST_P(Steps, DropoutIsNewInEachReplay) {
       "DropoutComponent dim=200 dropout-proportion=0.25 dropout-scale=0.4\nSoftmaxComponent "
       "dim=200");
   const HeldFrames frames(RandomFrames(Dir(), 8, 4, 3), nnet);
-  Stepper stepper(nnet);
+  StepRunner step_runner(nnet);
   std::set<double> objectives;
-  for (int i = 0; i < 4; ++i) objectives.insert(stepper.Train(frames.From(0), 8, 8).sum);
+  for (int i = 0; i < 4; ++i) objectives.insert(step_runner.Train(frames.From(0), 8, 8).sum);
   EXPECT_EQ(objectives.size(), 4);
 
   CuMatrix<float> ones(50, 200);

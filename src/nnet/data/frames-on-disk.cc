@@ -1,4 +1,4 @@
-#include "nnet/data/spool.h"
+#include "nnet/data/frames-on-disk.h"
 
 #include <algorithm>
 #include <limits>
@@ -8,7 +8,8 @@
 
 namespace doppio::detail {
 
-void Spool::Add(int32 utterance, const MatrixBase<float>& features, const TargetList& targets) {
+void FramesOnDisk::Add(int32 utterance, const MatrixBase<float>& features,
+                       const TargetList& targets) {
   const int32 frames = features.NumRows();
   dim_ = features.NumCols();
   frames_ += frames;
@@ -28,7 +29,8 @@ void Spool::Add(int32 utterance, const MatrixBase<float>& features, const Target
   }
 }
 
-Examples Spool::Read(std::span<const int32> pieces, int32 left_context, int32 right_context) const {
+Examples FramesOnDisk::Read(std::span<const int32> pieces, int32 left_context,
+                            int32 right_context) const {
   const int32 context = left_context + right_context;
   int64 frames = 0;
   int64 targets = 0;
