@@ -2,7 +2,7 @@
 
 # Lets our own code include the private headers of src.
 add_library(doppio-private INTERFACE)
-target_include_directories(doppio-private INTERFACE ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(doppio-private INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(doppio-private INTERFACE
   DOPPIO_HAVE_CUDA=$<BOOL:${DOPPIO_HAVE_CUDA}> DOPPIO_HAVE_AVX=$<BOOL:${DOPPIO_HAVE_AVX}>)
 target_link_libraries(doppio-private INTERFACE fmt::fmt)

@@ -41,7 +41,7 @@ function(doppio_add_tests layer)
   endif()
 endfunction()
 
-doppio_add_tests(base SHARED io-funcs log random)
+doppio_add_tests(base SHARED check io-funcs log random)
 doppio_add_tests(runtime GPU control-groups memory threads)
 doppio_add_tests(kernels blas overlap plan product)
 doppio_add_tests(matrix GPU SHARED aliasing calls cholesky derivative exp extremes host long-rows

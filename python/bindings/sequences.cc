@@ -33,8 +33,8 @@ SequenceList ListOf(const char* name, const nb::list& items, bool verbatim) {
             fmt::format("{}[{}] is {}, not str", name, i, Py_TYPE(each[i])->tp_name).c_str());
       }
     }
-  } catch (const Error& error) {
-    detail::Fail("{}[{}]: {}", name, list.Size(), error.what());
+  } catch (Error& error) {
+    detail::Rethrow(error, "{}[{}]: {}", name, list.Size(), error.what());
   }
   return list;
 }

@@ -15,15 +15,22 @@ template <class Exception = Error, class... Args>
   throw Exception(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Within a handler of `error`: gives it a new message, and throws it on. It keeps its type, which
+/// callers further up may act on.
+template <class... Args>
+[[noreturn, gnu::cold]] void Rethrow(Error& error, fmt::format_string<Args...> format,
+                                     Args&&... args) {
+  error = Error(fmt::format(format, std::forward<Args>(args)...));
+  throw;
+}
+
 /// Runs `body`, and puts `location` (a file, a line) in front of the message of what it throws.
 template <class Body>
 auto WithLocation(std::string_view location, Body body) {
   try {
     return body();
-  } catch (const OutOfMemoryError& error) {
-    Fail<OutOfMemoryError>("{}: {}", location, error.what());
-  } catch (const Error& error) {
-    Fail("{}: {}", location, error.what());
+  } catch (Error& error) {
+    Rethrow(error, "{}: {}", location, error.what());
   }
 }
 

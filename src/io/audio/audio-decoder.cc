@@ -81,8 +81,8 @@ void AudioDecoder::OpenFile(Input* file) {
     try {
       decoder_ = OpenWithFfmpeg(&bytes, *format);
       if (HoldsSecondFile(&bytes)) shortfall_ = kPastItsLength;
-    } catch (const Error& error) {
-      Fail("{}", shortfall_.empty() ? error.what() : shortfall_);
+    } catch (Error& error) {
+      Rethrow(error, "{}", shortfall_.empty() ? error.what() : shortfall_);
     }
   } else {
     why_not = fmt::format("it is {}", format->name);

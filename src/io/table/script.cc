@@ -94,10 +94,10 @@ AnyObject ObjectLoader::Load(const ScriptReader& script, const ScriptLine& line,
     return Load(line.target);
   } catch (const OutOfMemoryError&) {
     throw;
-  } catch (const Error& error) {
+  } catch (Error& error) {
     const std::string message = fmt::format("{}: {}{}", script.Location(line), error.what(),
                                             LineAdvice(line.key + " " + line.target));
-    if (!permissive) throw Error(message);
+    if (!permissive) Rethrow(error, "{}", message);
     Warn(message + "; leaving it out");
   }
   return nullptr;

@@ -31,12 +31,12 @@ class ArchiveSource : public TableSource {
       return entry;
     } catch (const OutOfMemoryError&) {
       throw;
-    } catch (const Error& error) {
+    } catch (Error& error) {
       const std::string key =
           key_.empty() ? "" : fmt::format(", {} {}", has_key ? "key" : "after key", Quote(key_));
       const std::string message =
           fmt::format("{}{}, offset {}: {}", input_.Name(), key, offset_, error.what());
-      if (!permissive_) throw Error(message);
+      if (!permissive_) Rethrow(error, "{}", message);
       Warn(message + "; taking that as its end");
     }
     return {};

@@ -1,5 +1,7 @@
 #include "io/text/text-file.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace doppio::detail {
@@ -29,8 +31,8 @@ bool LineReader::Read(Line* line) try {
         fmt::format("{} is not UTF-8; save the file as UTF-8", Quote(line->text)));
   }
   return true;
-} catch (const Error& error) {
-  Fail("{}: {}", Location(line->number), error.what());
+} catch (Error& error) {
+  Rethrow(error, "{}: {}", Location(line->number), error.what());
 }
 
 bool LineReader::NextLine(Line* line) {

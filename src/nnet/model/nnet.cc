@@ -15,6 +15,7 @@
 #include "nnet/components/config-line.h"
 #include "nnet/components/simple-components.h"
 #include "nnet/components/splice-component.h"
+#include "nnet/model/net-parts.h"
 #include "nnet/model/sliding-net.h"
 
 namespace doppio {

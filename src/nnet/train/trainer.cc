@@ -101,14 +101,15 @@ class Trainer::State {
     try {
       for (; x < schedule_.Iterations(); ++x) Iterate(x, observer);
       return Finish();
-    } catch (const DivergenceError& error) {
+    } catch (DivergenceError& error) {
       x = std::min(x, schedule_.Iterations() - 1);
-      Fail<DivergenceError>(
+      detail::Rethrow(
+          error,
           "training diverged in epoch {}, and the objective is not finite ({}); try a learning "
           "rate below {}",
           schedule_.EpochOf(x) + 1, error.what(), schedule_.LearningRate(x));
-    } catch (const OutOfMemoryError& error) {
-      Fail<OutOfMemoryError>("{}; try a smaller minibatch, shuffle buffer or net", error.what());
+    } catch (OutOfMemoryError& error) {
+      detail::Rethrow(error, "{}; try a smaller minibatch, shuffle buffer or net", error.what());
     }
   }
 

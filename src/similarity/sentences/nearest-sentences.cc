@@ -3,6 +3,9 @@
 #include "runtime/memory/free-memory.h"
 #include "similarity/sentences/sentence-bands.h"
 
+#include <algorithm>
+#include <span>
+
 namespace doppio {
 
 template <class Real>

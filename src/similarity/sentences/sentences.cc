@@ -1,5 +1,6 @@
 #include "doppio/similarity/sentences.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/check.h"

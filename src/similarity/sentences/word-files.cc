@@ -1,5 +1,7 @@
 #include "similarity/sentences/word-files.h"
 
+#include <cmath>
+
 #include "base/check.h"
 #include "base/text.h"
 #include "doppio/base/log.h"

@@ -1,5 +1,6 @@
 #include "similarity/sequences/key-plan.h"
 
+#include <algorithm>
 #include <bit>
 #include <random>
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -134,8 +135,8 @@ class SequenceReader {
     if (options_.verbatim) return file_.sequences.Add(text);
     if (text.find('"') != text.npos) Fail("{} has a stray quote", Quote(text));
     file_.sequences.AddTidied(text);
-  } catch (const Error& error) {
-    Fail("{}: {}", lines_.Location(line), error.what());
+  } catch (Error& error) {
+    Rethrow(error, "{}: {}", lines_.Location(line), error.what());
   }
 
   void AppendLetters(const Line& line, std::string* letters) const {

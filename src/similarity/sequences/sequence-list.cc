@@ -34,8 +34,8 @@ SequenceList::SequenceList(const std::vector<std::string>& strings) {
   Reserve(strings.size(), letters);
   try {
     for (const std::string& each : strings) Add(each);
-  } catch (const Error& error) {
-    detail::Fail("SequenceList: string {}: {}", Size(), error.what());
+  } catch (Error& error) {
+    detail::Rethrow(error, "SequenceList: string {}: {}", Size(), error.what());
   }
 }
 
