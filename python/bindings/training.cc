@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "arrays.h"
 #include "call.h"
 #include "doppio/feat/cmvn.h"
@@ -6,6 +8,7 @@
 #include "keywords.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/scores.h"
+#include "nnet/train/option-table.h"
 #include "nnet/train/training-inputs.h"
 
 namespace doppio::python {
@@ -25,38 +28,55 @@ nb::tuple FieldsOf(const Evaluation& evaluation) {
                         accuracy->frame_accuracy, accuracy->utterances_correct);
 }
 
+template <class T>
+void TakeOption(Keywords* keywords, const char* name, T* value) {
+  keywords->Take(name, value);
+}
+
+void TakeOption(Keywords* keywords, const char* name, std::optional<Cmvn>* value) {
+  std::optional<std::string> word;
+  keywords->Take(name, &word);
+  if (!word) return;
+  *value = detail::ParseCmvn(*word);
+  if (*value) return;
+  throw nb::value_error(fmt::format("{} is '{}', but must be one of '{}'", name, *word,
+                                    fmt::join(detail::kCmvnNames, "', '"))
+                            .c_str());
+}
+
 TrainingOptions TrainingOptionsFrom(TrainingOptions options, nb::dict given) {
   Keywords keywords(std::move(given));
-  DOPPIO_TAKE(num_classes);
-  DOPPIO_TAKE(skip_bad_utterances);
-  DOPPIO_TAKE(nnet_config);
-  DOPPIO_TAKE(init_model);
-  if (!options.GivesNet()) {
-    DOPPIO_TAKE(splice_width);
-    DOPPIO_TAKE(hidden_layers);
-    DOPPIO_TAKE(pnorm_input_dim);
-    DOPPIO_TAKE(pnorm_output_dim);
-    DOPPIO_TAKE(lda);
-    DOPPIO_TAKE(prior_scale_power);
-    DOPPIO_TAKE(add_layers_period);
+  // The table has the files that give a net before the options of its shape.
+  for (const detail::TrainingOption& option : detail::TrainingOptionTable()) {
+    if (option.role == detail::TrainingOption::kShape && options.GivesNet()) continue;
+    std::visit([&](auto member) { TakeOption(&keywords, option.name, &(options.*member)); },
+               option.member);
   }
-  DOPPIO_TAKE(epochs);
-  DOPPIO_TAKE(extra_epochs);
-  DOPPIO_TAKE(minibatch_size);
-  DOPPIO_TAKE(initial_learning_rate);
-  DOPPIO_TAKE(final_learning_rate);
-  DOPPIO_TAKE(frames_per_iteration);
-  DOPPIO_TAKE(shuffle_buffer);
-  DOPPIO_TAKE(tf32);
-  DOPPIO_TAKE(srand);
-  DOPPIO_TAKE(average_last);
-  DOPPIO_TAKE(rescale_layers);
-  DOPPIO_TAKE(transition_model);
-  DOPPIO_TAKE(checkpoint_seconds);
-  DOPPIO_TAKE(scratch_dir);
-  DOPPIO_TAKE(restart);
   keywords.Finish(options.GivesNet() ? ", for a net from nnet_config or init_model" : "");
   return options;
+}
+
+template <class T>
+std::string PythonTypeOf(T TrainingOptions::* /*member*/) {
+  if (std::is_same_v<T, std::optional<Cmvn>>) {
+    return fmt::format("Literal['{}'] | None", fmt::join(detail::kCmvnNames, "', '"));
+  }
+  if (std::is_same_v<T, fs::path>) return "str | os.PathLike[str]";
+  if (std::is_same_v<T, std::optional<float>>) return "float | None";
+  return std::is_same_v<T, bool> ? "bool" : std::is_integral_v<T> ? "int" : "float";
+}
+
+/// The text of _training_options.pyi, from which type checkers learn the keywords of `train`.
+std::string OptionsStub() {
+  std::string stub =
+      "import os\nfrom typing import Literal, TypedDict\n\n"
+      "class TrainingOptions(TypedDict, total=False):\n";
+  for (const detail::TrainingOption& option : detail::TrainingOptionTable()) {
+    stub +=
+        fmt::format("    {}: {}\n", option.name,
+                    std::visit([](auto member) { return PythonTypeOf(member); }, option.member));
+  }
+  return stub;
 }
 
 /// Python's models only score, so they need no dropout.
@@ -66,13 +86,12 @@ Classifier ForScoring(Classifier model) {
 }
 
 Classifier TrainModel(const DataSource& train, const DataSource& valid, const fs::path& exp_dir,
-                      bool kaldi_recipe, bool allow_pipes, std::optional<Cmvn> cmvn, nb::dict given,
+                      bool kaldi_recipe, bool allow_pipes, nb::dict given,
                       const nb::callable& on_epoch) {
   TrainingOptions options = TrainingOptionsFrom(
       kaldi_recipe ? TrainingOptions::KaldiRecipe() : TrainingOptions(), std::move(given));
   options.train = train;
   options.valid = valid;
-  options.cmvn = cmvn;
   options.pipes = PipesFor(allow_pipes);
   const auto report = [&](const EpochReport& epoch) {
     const nb::gil_scoped_acquire gil;
@@ -114,7 +133,7 @@ void ComputeOutputs(const Classifier& model, const Array& features, const Array&
 }  // namespace
 
 void BindTraining(nb::module_& module) {
-  nb::enum_<Cmvn>(module, "Cmvn").value("GLOBAL", Cmvn::kGlobal).value("SPEAKER", Cmvn::kSpeaker);
+  module.def("training_options_stub", OptionsStub);
   nb::class_<DataSource>(module, "DataSource")
       .def("__init__", [](DataSource* self, const fs::path& dir, const fs::path& feats,
                           const fs::path& targets) {

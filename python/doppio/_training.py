@@ -8,7 +8,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,36 +24,9 @@ from ._tables import specifier, write_table
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from ._training_options import TrainingOptions
+
 _Table: TypeAlias = Path | Mapping[str, Array] | None
-
-
-class _Options(TypedDict, total=False):
-    num_classes: int
-    skip_bad_utterances: bool
-    nnet_config: Path
-    init_model: Path
-    splice_width: int
-    hidden_layers: int
-    pnorm_input_dim: int
-    pnorm_output_dim: int
-    lda: bool
-    prior_scale_power: float
-    add_layers_period: int
-    epochs: int
-    extra_epochs: int
-    minibatch_size: int
-    initial_learning_rate: float
-    final_learning_rate: float
-    frames_per_iteration: int
-    shuffle_buffer: int
-    tf32: bool
-    srand: int
-    average_last: int
-    rescale_layers: bool
-    transition_model: Path
-    checkpoint_seconds: float
-    scratch_dir: Path
-    restart: bool
 
 
 @dataclasses.dataclass
@@ -186,10 +159,9 @@ def train(
     valid_feats: _Table = None,
     valid_targets: _Table = None,
     recipe: Literal["small", "kaldi"] = "small",
-    cmvn: Literal["global", "speaker"] | None = None,
     on_epoch: Callable[[EpochReport], object] | None = None,
     allow_pipes: bool = False,
-    **options: Unpack[_Options],
+    **options: Unpack[TrainingOptions],
 ) -> Model:
     """Trains a p-norm network with online natural gradient, as `doppio train` does.
 
@@ -203,16 +175,13 @@ def train(
         targets: In place of utt2label: a table, or a dict with each frame's class, from 0.
         valid: Data to score after each epoch; `valid_feats` and `valid_targets` are as above.
         recipe: The defaults of the options; "kaldi" is for acoustic models.
-        cmvn: Whose statistics normalise the features of audio; by default "global".
         on_epoch: Called after each epoch's checkpoint.
         allow_pipes: Runs the commands that tables and scp files name.
-        options: The other flags of `doppio train`, such as `epochs=5` or `restart=True`.
+        options: The other flags of `doppio train`, such as `epochs=5` or `cmvn="speaker"`.
     """
     if exp_dir is None:
         raise TypeError("train needs exp_dir, the folder for the model")
     is_kaldi = choose("recipe", recipe, {"small": False, "kaldi": True})
-
-    scope = None if cmvn is None else choose("cmvn", cmvn, _core.Cmvn.__members__)
 
     def report(epoch: int, rate: float, objective: float, speed: float, scores: Any) -> None:
         if on_epoch is not None:
@@ -225,6 +194,6 @@ def train(
         _one_run,
     ):
         net = _core.Model.train(
-            data, held_out, exp_dir, is_kaldi, allow_pipes, scope, {**options}, report
+            data, held_out, exp_dir, is_kaldi, allow_pipes, {**options}, report
         )
     return Model(net)

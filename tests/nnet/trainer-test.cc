@@ -9,6 +9,7 @@
 #include "nnet/frames.h"
 #include "nnet/model/editing.h"
 #include "nnet/train/checkpoint.h"
+#include "nnet/train/option-table.h"
 #include "runtime/comm/nccl.h"
 
 namespace doppio::test {
@@ -162,7 +163,7 @@ TEST_P(Runs, RefuseWhatHasChanged) {
   options = Options();
   options.valid = options.train;
   EXPECT_ERROR(Trainer(options, exp),
-               "the validation input was not given and is now 12 utterances");
+               "the number of validation utterances was not given and is now 12");
 
   const auto spoil = [&](const std::string& name, size_t at, const std::string& message) {
     const std::string whole = Text(name);
@@ -176,7 +177,7 @@ TEST_P(Runs, RefuseWhatHasChanged) {
   spoil("classes.ark", 11, "the checksum of the training targets was");
   fs::remove(exp / "checkpoint.previous");
   spoil("exp/checkpoint", 5000, "checkpoint: it is damaged");
-  spoil("exp/checkpoint", 18, "checkpoint: it has format version 0");
+  spoil("exp/checkpoint", 18, "checkpoint: it has format version 3");
 
   Trainer(Options(), exp).Run();
   const auto written = last_write_time(exp / "final.raw");
@@ -257,6 +258,34 @@ TEST(Checkpoints, RefuseAbsurdJsonUnderARightChecksum) {
   EXPECT_ERROR(decode(R"({"sizes": [1e100]})"), "size must be an integer");
   const std::string deep = std::string(1000000, '[') + std::string(1000000, ']');
   EXPECT_ERROR(decode(R"({"sizes": )" + deep + R"(, "data": 0})"), "not array");
+}
+
+TEST(Settings, AKeyThatOneSideLacksIsADifference) {
+  const detail::Settings fewer = {{"epochs", 2}}, more = {{"epochs", 2}, {"tf32", true}};
+  EXPECT_EQ(detail::Differences(fewer, more), "--tf32 was not given and is now true");
+  EXPECT_EQ(detail::Differences(more, fewer), "--tf32 was true and is now not given");
+  EXPECT_EQ(detail::Differences(fewer, {{"epochs", 2}, {"lda", nullptr}}), "");
+}
+
+TEST(Settings, EachOptionCountsUnlessItIsFree) {
+  const detail::Settings usual = detail::OptionSettings({}, 1);
+  for (const detail::TrainingOption& option : detail::TrainingOptionTable()) {
+    TrainingOptions options;
+    const auto change = [&]<class T>(T TrainingOptions::*member) {
+      if constexpr (std::is_same_v<T, fs::path>) {
+        options.*member = Fixture("stored/1/hmm.txt");
+      } else if constexpr (std::is_arithmetic_v<T>) {
+        options.*member = static_cast<T>(options.*member == T{});
+      } else {
+        (options.*member).emplace();
+      }
+    };
+    std::visit(change, option.member);
+    const std::string found = detail::Differences(usual, detail::OptionSettings(options, 1));
+    EXPECT_EQ(found.starts_with(option.Flag() + " was "),
+              option.role != detail::TrainingOption::kFree)
+        << option.name << ": " << found;
+  }
 }
 
 TEST_P(Runs, LeaveAReportInWhichLabelsStayText) {

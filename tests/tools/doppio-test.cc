@@ -129,8 +129,9 @@ TEST_F(Command, AFullGpuIsAnError) {
 
 TEST_F(Command, BadTrainingInputIsNamed) {
   const std::string train = "train --use-gpu=no data failed ";
-  ExpectFailure(train + "--epochs=0", "the number of epochs is 0");
-  ExpectFailure(train + "--final-learning-rate=-1", "a learning rate is -1");
+  ExpectFailure(train + "--epochs=0", "--epochs is 0 but must be from 1 to 1048576");
+  ExpectFailure(train + "--final-learning-rate=-1",
+                "--final-learning-rate is -1 but must be finite and positive");
   ExpectFailure(train + "--srand=-1", "--srand");
   ExpectFailure(train + "--valid=absent", "absent: no such data directory");
   ExpectFailure("train --use-gpu=no data data/0.wav", "cannot make the directory data/0.wav");
@@ -207,7 +208,7 @@ TEST_F(Command, LinksLoseNothing) {
 }
 
 TEST_F(Command, AFlagMayHaveUnderscores) {
-  ExpectFailure("train --use_gpu no --minibatch_size=0 data failed", "the minibatch size is 0");
+  ExpectFailure("train --use_gpu no --minibatch_size=0 data failed", "--minibatch-size is 0");
   ExpectFailure("train --use-gpu=no -- --use_gpu failed", "--use_gpu: no such data directory");
 }
 

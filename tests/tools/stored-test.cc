@@ -32,6 +32,24 @@ TEST_P(Stored, ACheckpointOfVersion1Resumes) {
          "already has this run's finished model");
 }
 
+TEST_P(Stored, ACheckpointOfEachVersionKnowsItsConfigAndValidationData) {
+  fs::copy(Fixture("stored/2/config-unfinished"), Dir() / "second");
+  for (const std::string dir : {"config-unfinished", "second"}) {
+    const std::string train = "train $(cat config-flags.txt)" + Where() + dir;
+    const std::string valid = " --valid-feats=ark:feats.txt --valid-targets=ark:classes.txt";
+    Expect(train, 1, "the number of validation frames was 32 and is now not given");
+    Expect(train + valid + " --tf32", 1, ": --tf32 was false and is now true. Undo");
+    const std::string scales = Text("scales.txt");
+    WriteFile("scales.txt", "[ 1 3 ]\n");
+    Expect(train + valid, 1, "--nnet-config was a file with the checksum");
+    WriteFile("scales.txt", scales);
+    Expect(train + valid, 0, "resuming after iteration 2 of 3");
+    EXPECT_TRUE(Text(dir + "/checkpoint").starts_with("doppio-checkpoint 2 "));
+    Expect(train + valid, 0, "already has this run's finished model");
+  }
+  EXPECT_NEAR(Scores("config-unfinished")["objective"], Scores("second")["objective"], 1e-4);
+}
+
 DOPPIO_RUN_ON_BOTH(Stored);
 
 class StoredForAudio : public CommandTestOnBoth<> {

@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "base/checksum.h"
 #include "base/text.h"
+#include "nnet/components/component.h"
 #include "nnet/model/json-integer.h"
 
 namespace doppio::detail {
@@ -14,13 +15,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kMagic = "doppio-checkpoint";
-constexpr int32 kFormatVersion = 1;
+constexpr int32 kFormatVersion = 2;
 
 Json ToJson(const Iteration& iteration, size_t index) {
   Json json = {{"iteration", index + 1},
                {"epoch", iteration.epoch},
-               // With the digits of a float.
-               {"learning_rate", ToNumber<double>(fmt::format("{}", iteration.learning_rate))},
+               {"learning_rate", WithDigitsOfFloat(iteration.learning_rate)},
                {"objective", iteration.objective.Mean()},
                {"weight", iteration.objective.weight},
                {"frames", iteration.frames},
@@ -44,6 +44,16 @@ Iteration FromJson(const nlohmann::json& json) {
           {json.at("objective").get<double>() * weight, weight},
           optional("valid_objective"),
           optional("valid_frame_accuracy")};
+}
+
+Settings ReadSettings(const nlohmann::json& stored, int32 version) {
+  CheckedInt("the number of settings", std::ssize(stored), 0, 1000);
+  if (version == 1) return MigrateSettings(stored);
+  if (!stored.is_object() || !std::all_of(stored.begin(), stored.end(),
+                                          [](const auto& value) { return value.is_primitive(); })) {
+    Fail("its settings are not an object of plain values");
+  }
+  return stored;
 }
 
 std::string_view TakeLine(std::string_view* bytes) {
@@ -72,8 +82,10 @@ std::string Checkpoint::Encode() const {
 Checkpoint Checkpoint::Decode(std::string_view bytes) try {
   const std::vector<std::string_view> header = Split(TakeLine(&bytes).substr(0, 100));
   if (header.size() < 2 || header[0] != kMagic) Fail("this is not a checkpoint of doppio");
-  if (ParseNumber<int32>(header[1]) != kFormatVersion) {
-    Fail("it has format version {}, but this doppio reads version {}", header[1], kFormatVersion);
+  const int32 version = ParseNumber<int32>(header[1]).value_or(0);
+  if (version < 1 || version > kFormatVersion) {
+    Fail("it has format version {}, but this doppio reads versions 1 to {}", header[1],
+         kFormatVersion);
   }
   if (ParseNumber<uint32>(header.back()) != Checksum().Add(bytes).value) {
     Fail("it is damaged or cut short: the checksum is wrong");
@@ -88,23 +100,16 @@ Checkpoint Checkpoint::Decode(std::string_view bytes) try {
     bytes.remove_prefix(size);
   }
   if (parts.size() < 3) Fail("it has {} parts, too few", parts.size());
-  Checkpoint checkpoint{json.at("options"),  json.at("data"),     {},
-                        std::move(parts[0]), std::move(parts[1]), {parts.begin() + 2, parts.end()}};
+  Checkpoint checkpoint{ReadSettings(json.at("options"), version),
+                        ReadSettings(json.at("data"), version),
+                        {},
+                        std::move(parts[0]),
+                        std::move(parts[1]),
+                        {parts.begin() + 2, parts.end()}};
   for (const auto& each : json.at("history")) checkpoint.history.push_back(FromJson(each));
   return checkpoint;
 } catch (const Json::exception& error) {
   Fail("it is damaged: {}", error.what());
-}
-
-std::string Differences(const Settings& stored, const Settings& present) {
-  std::string text;
-  for (const auto& [name, value] : present) {
-    const auto old = std::ranges::find(stored, name, &Settings::value_type::first);
-    if (old == stored.end() || old->second == value) continue;
-    text += fmt::format("{}{} was {} and is now {}", text.empty() ? "" : "; ", name, old->second,
-                        value);
-  }
-  return text;
 }
 
 std::string MetricsLines(const std::vector<Iteration>& history) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nnet/train/history.h"
+#include "nnet/train/settings.h"
 
 namespace doppio::detail {
 
@@ -19,13 +20,11 @@ struct Checkpoint {
   /// A line "doppio-checkpoint VERSION CRC-32", a line of JSON, and the binary parts end to end.
   /// The checksum covers all after the first line.
   std::string Encode() const;
+  /// Reads any version of the format up to the present one.
   static Checkpoint Decode(std::string_view bytes);
 };
 
-/// Such as "--epochs was 10 and is now 5"; empty if there are none.
-std::string Differences(const Settings& stored, const Settings& present);
-
-/// A line of JSON for each.
+/// A line of JSON for each iteration.
 std::string MetricsLines(const std::vector<Iteration>& history);
 
 }  // namespace doppio::detail

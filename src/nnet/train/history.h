@@ -10,9 +10,6 @@
 
 namespace doppio::detail {
 
-/// What the results of a run depend on, as names and values for people to read.
-using Settings = std::vector<std::pair<std::string, std::string>>;
-
 /// One iteration, over all ranks.
 struct Iteration {
   int32 epoch = 0;  ///< from 1

@@ -8,8 +8,8 @@ namespace doppio::detail {
 
 struct RunReport {
   const std::vector<Iteration>& history;
-  int32 iterations;  ///< of the whole run
-  Settings settings;
+  int32 iterations;                                           ///< of the whole run
+  std::vector<std::pair<std::string, std::string>> settings;  ///< names and values
   const std::vector<std::string>& labels;
   const std::optional<Accuracy>& accuracy;  ///< of the latest model that was scored
   std::string scored_on;                    ///< such as "the validation data"

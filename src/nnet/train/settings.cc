@@ -1,143 +1,147 @@
 #include "nnet/train/settings.h"
 
-#include <cmath>
+#include <algorithm>
+#include <map>
 
 #include "base/check.h"
 #include "base/checksum.h"
 #include "base/text.h"
 #include "io/stream/files.h"
 #include "io/text/text-file.h"
-#include "nnet/components/component.h"
+#include "nnet/data/data-set.h"
+#include "nnet/train/option-table.h"
 
 namespace doppio::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string DescribeFile(const fs::path& path) {
-  if (path.empty()) return "not given";
+uint32 ChecksumOfFile(const fs::path& path) {
   constexpr size_t kMaxBytes = size_t{1} << 35;
-  return fmt::format("a file with the checksum {:08x}",
-                     Checksum().Add(ReadWholeFile(path, kMaxBytes)).value);
+  return Checksum().Add(ReadWholeFile(path, kMaxBytes)).value;
 }
 
-/// By its words, and the files that they name.
-std::string DescribeConfig(const fs::path& path) {
-  if (path.empty()) return "not given";
+/// Covers a config's words, and the contents of the files that they name.
+uint32 ChecksumOfConfig(const fs::path& path) {
+  // These bytes are never shown. They are in the checksums that checkpoints have stored.
+  constexpr std::string_view kFileMark = "a file with the checksum {:08x}";
   Checksum checksum;
   for (const Line& line : ReadEntries(path)) {
     for (const std::string_view word :
          Split(std::string_view(line.text).substr(0, line.text.find('#')))) {
       const size_t equals = word.find('=');
       const std::string name = LowerCase(word.substr(0, equals));
-      checksum.Add(name == "matrix" || name == "scales"
-                       ? DescribeFile(FindFile(word.substr(equals + 1), path.parent_path()))
-                       : LowerCase(word));
+      if (name != "matrix" && name != "scales") {
+        checksum.Add(LowerCase(word));
+        continue;
+      }
+      const fs::path file = FindFile(word.substr(equals + 1), path.parent_path());
+      checksum.Add(fmt::format(kFileMark, ChecksumOfFile(file)));
     }
   }
-  return fmt::format("a config with the checksum {:08x}", checksum.value);
+  return checksum.value;
 }
 
-void Describe(const char* name, const DataSet* set, Settings* settings) {
-  settings->emplace_back(
-      fmt::format("the {} input", name),
-      set == nullptr ? "not given"
-                     : fmt::format("{} utterances of {} frames with the checksum {:08x}",
-                                   set->utterances.size(), set->frames, set->features_checksum));
-  if (set == nullptr) return;
-  settings->emplace_back(fmt::format("the checksum of the {} targets", name),
-                         fmt::format("{:08x}", set->targets_checksum));
+template <class T>
+Settings SettingOf(const TrainingOptions& options, T TrainingOptions::*member) {
+  const T& value = options.*member;
+  if constexpr (std::is_same_v<T, fs::path>) {
+    if (value.empty()) return nullptr;
+    return member == &TrainingOptions::nnet_config ? ChecksumOfConfig(value)
+                                                   : ChecksumOfFile(value);
+  } else if constexpr (std::is_same_v<T, std::optional<Cmvn>>) {
+    return value ? Settings(kCmvnNames.at(static_cast<size_t>(*value))) : Settings();
+  } else if constexpr (std::is_same_v<T, std::optional<float>>) {
+    return value ? Settings(WithDigitsOfFloat(*value)) : Settings();
+  } else if constexpr (std::is_same_v<T, float>) {
+    return WithDigitsOfFloat(value);
+  } else {
+    return value;
+  }
+}
+
+void AddSet(const std::string& prefix, const DataSet* set, Settings* settings) {
+  const auto add = [&](const char* key, auto value) {
+    (*settings)[prefix + key] = set == nullptr ? Settings() : Settings(value());
+  };
+  add("utterances", [&] { return set->utterances.size(); });
+  add("frames", [&] { return set->frames; });
+  add("features_checksum", [&] { return set->features_checksum; });
+  add("targets_checksum", [&] { return set->targets_checksum; });
+}
+
+/// The words for the keys that are no option's.
+const std::map<std::string, std::string>& NamesOfKeys() {
+  static const std::map<std::string, std::string> kNames = {
+      {"ranks", "the number of ranks"},
+      {"classes", "the number of classes"},
+      {"classes_checksum", "the checksum of the classes"},
+      {"train_utterances", "the number of training utterances"},
+      {"train_frames", "the number of training frames"},
+      {"train_features_checksum", "the checksum of the training input"},
+      {"train_targets_checksum", "the checksum of the training targets"},
+      {"valid_utterances", "the number of validation utterances"},
+      {"valid_frames", "the number of validation frames"},
+      {"valid_features_checksum", "the checksum of the validation input"},
+      {"valid_targets_checksum", "the checksum of the validation targets"}};
+  return kNames;
 }
 
 }  // namespace
 
-void CheckOptions(const TrainingOptions& options) {
-  constexpr int32 kMost = 1 << 30;
-  CheckedInt("the number of epochs", options.epochs);
-  CheckedInt("the number of extra epochs", options.extra_epochs, 0);
-  CheckedInt("the minibatch size", options.minibatch_size, 1, kMost);
-  CheckedInt("the number of classes", options.num_classes, 0);
-  CheckedInt("the splice width", options.splice_width, 0, kMaxContext);
-  CheckedInt("the number of hidden layers", options.hidden_layers, 1, kMaxComponents / 4);
-  CheckedInt("the p-norm's input dimension", options.pnorm_input_dim);
-  CheckedInt("the p-norm's output dimension", options.pnorm_output_dim);
-  CheckedInt("the period of new layers", options.add_layers_period, 0);
-  CheckedInt("the number of frames in an iteration", options.frames_per_iteration, 1, kMost);
-  CheckedInt("the size of the shuffle buffer", options.shuffle_buffer, 1, kMost);
-  CheckedInt("the number of iterations to average", options.average_last);
-  if (options.pnorm_input_dim % options.pnorm_output_dim != 0) {
-    Fail("the p-norm's input dimension, {}, is not a multiple of its output dimension, {}",
-         options.pnorm_input_dim, options.pnorm_output_dim);
-  }
-  if (!options.GivesNet()) {  // What is known of its size before the data are read.
-    CheckNetSize(options.hidden_layers, (options.hidden_layers - int64{1}) *
-                                            options.pnorm_input_dim *
-                                            (options.pnorm_output_dim + 1));
-  }
-  for (const float rate :
-       {options.initial_learning_rate, options.final_learning_rate.value_or(1)}) {
-    if (!std::isfinite(rate) || rate <= 0) {
-      Fail("a learning rate is {} but must be finite and positive", rate);
-    }
-  }
-  if (!(std::abs(options.prior_scale_power) <= 10)) {
-    Fail("the power of the priors is {} but must be from -10 to 10", options.prior_scale_power);
-  }
-  if (!(options.checkpoint_seconds >= 0)) {
-    Fail("the time between checkpoints is {} but must not be negative", options.checkpoint_seconds);
-  }
-  if (options.cmvn && !options.train.feats.empty()) {
-    Fail("--cmvn is for audio; a table of features is used as it is, so normalise it first");
-  }
-  if (!options.nnet_config.empty() && !options.init_model.empty()) {
-    Fail("the net can come from a config or from a model, but not from both");
-  }
-}
+double WithDigitsOfFloat(float value) { return ToNumber<double>(fmt::format("{}", value)); }
 
-Settings DescribeOptions(const TrainingOptions& options, int32 ranks) {
-  Settings settings;
-  const auto add = [&](const char* name, const auto& value) {
-    settings.emplace_back(name, fmt::format("{}", value));
-  };
-  add("the number of ranks", ranks);
-  add("--num-classes", options.num_classes);
-  if (options.cmvn) add(kCmvnSetting, options.cmvn == Cmvn::kGlobal ? "global" : "speaker");
-  add("--nnet-config", DescribeConfig(options.nnet_config));
-  add("--init-model", DescribeFile(options.init_model));
-  add("--transition-model", DescribeFile(options.transition_model));
-  if (!options.GivesNet()) {
-    add("--splice-width", options.splice_width);
-    add("--hidden-layers", options.hidden_layers);
-    add("--pnorm-input-dim", options.pnorm_input_dim);
-    add("--pnorm-output-dim", options.pnorm_output_dim);
-    add("--lda", options.lda);
-    add("--prior-scale-power", options.prior_scale_power);
-    add("--add-layers-period", options.add_layers_period);
+Settings OptionSettings(const TrainingOptions& options, int32 ranks) {
+  Settings settings = {{"ranks", ranks}};
+  for (const TrainingOption& option : TrainingOptionTable()) {
+    if (option.role == TrainingOption::kFree) continue;
+    settings[option.name] =
+        option.role == TrainingOption::kShape && options.GivesNet()
+            ? Settings()
+            : std::visit([&](auto member) { return SettingOf(options, member); }, option.member);
   }
-  add("--epochs", options.epochs);
-  add("--extra-epochs", options.extra_epochs);
-  add("--minibatch-size", options.minibatch_size);
-  add("--initial-learning-rate", options.initial_learning_rate);
-  options.final_learning_rate ? add("--final-learning-rate", *options.final_learning_rate)
-                              : add("--final-learning-rate", "not given");
-  add("--frames-per-iteration", options.frames_per_iteration);
-  add("--shuffle-buffer", options.shuffle_buffer);
-  add("--tf32", options.tf32);
-  add("--srand", options.srand);
-  add("--average-last", options.average_last);
-  add("--rescale-layers", options.rescale_layers);
   return settings;
 }
 
-Settings DescribeData(const DataSet& train, const DataSet* valid,
+Settings DataSettings(const DataSet& train, const DataSet* valid,
                       const std::vector<std::string>& labels) {
   Checksum checksum;
   for (const std::string& label : labels) checksum.Add(label + "\n");
-  Settings settings = {{"the set of classes",
-                        fmt::format("{} with the checksum {:08x}", labels.size(), checksum.value)}};
-  Describe("training", &train, &settings);
-  Describe("validation", valid, &settings);
+  Settings settings = {{"classes", labels.size()}, {"classes_checksum", checksum.value}};
+  AddSet("train_", &train, &settings);
+  AddSet("valid_", valid, &settings);
   return settings;
+}
+
+std::pair<std::string, std::string> DescribeSetting(const std::string& key, const Settings& value) {
+  const auto table = TrainingOptionTable();
+  const auto option = std::ranges::find_if(table, [&](const auto& row) { return row.name == key; });
+  const bool is_option = option != table.end();
+  const std::string name = is_option                     ? option->Flag()
+                           : NamesOfKeys().contains(key) ? NamesOfKeys().at(key)
+                                                         : "the setting " + Quote(key);
+  if (value.is_null()) return {name, "not given"};
+  if (value.is_string()) return {name, value};
+  if (value.is_number_float()) return {name, fmt::format("{}", value.get<double>())};
+  const bool is_file =
+      is_option && std::holds_alternative<fs::path TrainingOptions::*>(option->member);
+  if (!value.is_number() || !(is_file || key.ends_with("_checksum"))) return {name, value.dump()};
+  return {name,
+          fmt::format("{}{:08x}", is_file ? "a file with the checksum " : "", value.get<uint64>())};
+}
+
+std::string Differences(const Settings& stored, const Settings& present) {
+  Settings all = present;
+  for (const auto& [key, value] : stored.items()) all.emplace(key, nullptr);
+  std::string text;
+  for (const auto& [key, now] : all.items()) {
+    const Settings before = stored.value(key, Settings());
+    if (before == now) continue;
+    const auto [name, was] = DescribeSetting(key, before);
+    text += fmt::format("{}{} was {} and is now {}", text.empty() ? "" : "; ", name, was,
+                        DescribeSetting(key, now).second);
+  }
+  return text;
 }
 
 }  // namespace doppio::detail

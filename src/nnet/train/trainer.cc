@@ -12,6 +12,7 @@
 #include "kernels/gemm.h"
 #include "nnet/model/scores.h"
 #include "nnet/train/experiment-dir.h"
+#include "nnet/train/option-table.h"
 #include "nnet/train/rank-trainer.h"
 #include "nnet/train/recipe.h"
 #include "nnet/train/report.h"
@@ -59,7 +60,7 @@ class Trainer::State {
                       ? 0
                       : options_.hidden_layers - 1) {
     Classifier& model = inputs_.model;
-    const detail::Settings data = detail::DescribeData(
+    const detail::Settings data = detail::DataSettings(
         inputs_.train, inputs_.valid ? &*inputs_.valid : nullptr, model.labels);
     CheckRanksAgree();
     if (IsLeader()) CheckUnchanged(checkpoint_.data, data);
@@ -124,6 +125,7 @@ class Trainer::State {
   }
 
   void CheckUnchanged(const detail::Settings& stored, const detail::Settings& present) const {
+    if (checkpoint_.history.empty()) return;  // The run is new.
     const std::string differences = detail::Differences(stored, present);
     if (differences.empty()) return;
     Fail("{}: has {} with other settings: {}. Undo that, {}", dir_.Path().string(),
@@ -137,7 +139,7 @@ class Trainer::State {
     LoadCheckpoint();
     if (listed.train.audio) listed.SetCmvn(SettleCmvn());
     cluster_.Connect();
-    const detail::Settings settings = detail::DescribeOptions(options_, cluster_.Size());
+    const detail::Settings settings = detail::OptionSettings(options_, cluster_.Size());
     CheckUnchanged(checkpoint_.options, settings);
     checkpoint_.options = settings;
     return {std::move(listed),
@@ -148,11 +150,8 @@ class Trainer::State {
   /// A checkpoint of audio that lacks the setting is from a release that normalised by speaker. Its
   /// own command must go on resuming it, so the setting stays out unless it is given.
   Cmvn SettleCmvn() {
-    const bool is_older = !checkpoint_.options.empty() &&
-                          std::ranges::count(checkpoint_.options, detail::kCmvnSetting,
-                                             &detail::Settings::value_type::first) == 0;
-    if (is_older && options_.cmvn)
-      checkpoint_.options.emplace_back(detail::kCmvnSetting, "speaker");
+    const bool is_older = !checkpoint_.history.empty() && checkpoint_.options["cmvn"].is_null();
+    if (is_older && options_.cmvn) checkpoint_.options["cmvn"] = "speaker";
     if (!is_older && !options_.cmvn) options_.cmvn = Cmvn::kGlobal;
     return options_.cmvn.value_or(Cmvn::kSpeaker);
   }
@@ -204,9 +203,10 @@ class Trainer::State {
   }
 
   void CheckRanksAgree() const {
-    detail::Settings settings = detail::DescribeData(inputs_.train, nullptr, inputs_.model.labels);
-    settings.insert(settings.end(), checkpoint_.options.begin(), checkpoint_.options.end());
-    for (const auto& [name, value] : settings) {
+    detail::Settings settings = detail::DataSettings(inputs_.train, nullptr, inputs_.model.labels);
+    settings.update(checkpoint_.options);
+    for (const auto& [key, setting] : settings.items()) {
+      const auto [name, value] = detail::DescribeSetting(key, setting);
       if (const std::string first = cluster_.Broadcast(value); first != value) {
         Fail("{} is {} on rank 0, but {} on rank {}", name, first, value, cluster_.Rank());
       }
@@ -273,12 +273,15 @@ class Trainer::State {
     detail::RunReport report{
         checkpoint_.history,
         schedule_.Iterations(),
-        checkpoint_.data,
+        {},
         inputs_.model.labels,
         accuracy_,
         inputs_.valid ? "the validation data" : "a sample of the training data"};
-    report.settings.insert(report.settings.end(), checkpoint_.options.begin(),
-                           checkpoint_.options.end());
+    for (const detail::Settings* part : {&checkpoint_.data, &checkpoint_.options}) {
+      for (const auto& [key, value] : part->items()) {
+        if (!value.is_null()) report.settings.push_back(detail::DescribeSetting(key, value));
+      }
+    }
     dir_.Write(ExperimentDir::kMetrics, MetricsLines(checkpoint_.history));
     dir_.Write(ExperimentDir::kReport, report.Html());
   }
