@@ -38,9 +38,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# dpkg-shlibdeps cannot see these: one is loaded at run time, and one is run by fetch-models.
+# dpkg-shlibdeps cannot see these: curl is run by fetch-models, and the rest are loaded at run time.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "curl, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "curl, ca-certificates, libcairo2")
 if(avformat_FOUND)
   string(REGEX MATCH "^[0-9]+" avformat_major ${avformat_VERSION})
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libavformat${avformat_major}")

@@ -3,7 +3,7 @@ doppio_add_layer(io JOINED
   audio/flac-decoder.cc audio/mpeg-decoder.cc audio/resample.cc audio/sinc-resample.cc
   audio/sndfile-decoder.cc audio/wav-header.cc
   numpy/npy.cc numpy/npz.cc
-  plot/picture.cc
+  plot/axes.cc plot/picture.cc plot/png.cc plot/svg.cc
   stream/appended-file.cc stream/child.cc stream/file-format.cc stream/files.cc stream/gunzip.cc
   stream/input.cc stream/output-guard.cc stream/output.cc stream/scratch-file.cc
   stream/specifiers.cc
@@ -13,7 +13,10 @@ doppio_add_layer(io JOINED
   text/text-file.cc)
 target_link_libraries(doppio-io PRIVATE
   PkgConfig::flac PkgConfig::minizip PkgConfig::mpg123 PkgConfig::ogg PkgConfig::sndfile
-  PkgConfig::soxr PNG::PNG)
+  PkgConfig::soxr)
+
+# Cairo is not linked: the first PNG loads it.
+target_include_directories(doppio-io SYSTEM PRIVATE ${cairo_INCLUDE_DIRS})
 
 # FFmpeg is not linked: the first file that needs it loads it.
 if(avformat_FOUND)

@@ -6,3 +6,4 @@ doppio_add_layer(metrics JOINED
   visqol/alignment.cc visqol/gammatone.cc visqol/nsim.cc visqol/patches.cc visqol/pooling.cc
   visqol/visqol-group.cc visqol/visqol-scope.cc visqol/visqol.cc)
 target_link_libraries(doppio-metrics PRIVATE nlohmann_json::nlohmann_json PkgConfig::md)
+target_include_directories(doppio-metrics SYSTEM PRIVATE ${DOPPIO_FLATBUFFERS_INCLUDE_DIR})

@@ -1,35 +1,61 @@
+/// Pictures of boxes, lines and text, and their SVG and PNG forms. axes.h draws plots with them.
 #pragma once
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "doppio/base/types.h"
 
 namespace doppio::detail {
 
-/// Coloured boxes and black labels on white, in pixels from the top left.
+/// Positions are in pixels from the top left, and colours are 0xRRGGBB. On a white ground, the
+/// boxes are drawn first, then the lines, and then the labels.
 struct Picture {
-  static constexpr int32 kLetterWidth = 8;
-  static constexpr int32 kLetterHeight = 10;
+  static constexpr double kFontSize = 13;
 
-  struct Box {
-    int32 x, y, width, height;
-    uint32 rgb;
+  struct Point {
+    double x, y;
   };
-  /// Of letters, digits, spaces and .,:()- alone.
+  struct Box {
+    double x, y, width, height;
+    uint32 rgb = 0;
+  };
+  /// Its ends are round, so a line from a point to itself is a dot.
+  struct Line {
+    std::vector<Point> points;
+    uint32 rgb = 0;
+    double width = 1;
+  };
   struct Label {
-    int32 x, y;
+    enum Anchor { kStart, kMiddle, kEnd };
+
+    Point at;  ///< on the baseline
     std::string text;
+    Anchor anchor = kStart;
+    uint32 rgb = 0x222222;
+    bool is_bold = false;
   };
 
   int32 width;
   int32 height;
-  std::vector<Box> boxes;
-  std::vector<Label> labels;
+  std::string title;  ///< for screen readers; it is not drawn
+  std::vector<Box> boxes{};
+  std::vector<Line> lines{};
+  std::vector<Label> labels{};
 };
 
-/// Throws unless the name ends in .png or .svg.
+/// Text that stays text within HTML or SVG.
+std::string EscapeMarkup(std::string_view text);
+
+/// A file needs the name of SVG's namespace, and an element within HTML does not.
+std::string ToSvg(const Picture& picture, bool is_file);
+
+/// Throws, with the package to install, if Cairo cannot be loaded.
+std::string ToPng(const Picture& picture);
+
+/// Throws unless the name ends in .png or .svg, and a picture of that format can be made.
 DOPPIO_INTERNAL void CheckPictureName(const std::filesystem::path& path);
 
 /// In the format that its name says, whole or not at all.

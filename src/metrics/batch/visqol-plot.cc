@@ -7,14 +7,16 @@
 #include <functional>
 #include <optional>
 
+#include "io/plot/axes.h"
+
 namespace doppio::detail {
 namespace {
 
-constexpr int32 kLeft = 78;
+constexpr int32 kLeft = 84;
 constexpr int32 kWidth = 900;
 constexpr int32 kHeight = 192;
-constexpr int32 kPitch = kHeight + 56;
-constexpr int32 kTop = 64;
+constexpr int32 kPitch = kHeight + 72;
+constexpr int32 kTop = 68;
 constexpr uint32 kNoValue = 0xDDDDDD;
 
 /// From dark blue at 0 through green to yellow at 1, in 64 steps of rising lightness.
@@ -33,72 +35,30 @@ uint32 Colour(double share) {
 /// The value of a band between two times, if it has one.
 using Values = std::function<std::optional<double>(int32 band, double start, double end)>;
 
-class Plot {
- public:
-  Plot(const VisqolResult& result, double seconds)
-      : centres_(result.center_freq_bands), seconds_(seconds) {
-    picture_.labels.push_back(
-        {kLeft, 16,
-         fmt::format("MOS-LQO {:.3f}, mean similarity {:.3f}", result.moslqo, result.vnsim)});
-  }
-
-  /// Values from 0 to `top` get the colours.
-  void AddPanel(const std::string& title, double top, const Values& values) {
-    picture_.labels.push_back({kLeft, y_ - 16, title});
-    const auto bands = static_cast<int32>(centres_.size());
-    for (int32 b = 0; b < bands; ++b) {
-      const int32 y = y_ + kHeight - (b + 1) * kHeight / bands;
-      const int32 height = y_ + kHeight - b * kHeight / bands - y;
-      for (int32 x = 0; x < kWidth; ++x) {
-        const std::optional<double> value =
-            values(b, x * seconds_ / kWidth, (x + 1) * seconds_ / kWidth);
-        const uint32 rgb = value ? Colour(*value / top) : kNoValue;
-        if (x > 0 && picture_.boxes.back().rgb == rgb) {
-          ++picture_.boxes.back().width;
-        } else {
-          picture_.boxes.push_back({kLeft + x, y, 1, height, rgb});
-        }
-      }
-      if (b % 5 == 0) AddFrequency(centres_[b], y + height / 2);
+/// Draws a map of the bands over time, with a colour scale from 0 to `top` beside it.
+void AddPanel(Picture* picture, int32 index, const std::string& title, const AxisRange& seconds,
+              const std::vector<double>& centres, double top, const Values& values) {
+  const double y = kTop + index * kPitch;
+  const auto bands = static_cast<int32>(centres.size());
+  Axes map(picture, {kLeft, y, kWidth, kHeight}, seconds, AxisRange::Exact(0, bands), title);
+  for (int32 b = 0; b < bands; ++b) {
+    for (int32 x = 0; x < kWidth; ++x) {
+      const double start = x * seconds.high / kWidth, end = (x + 1) * seconds.high / kWidth;
+      const std::optional<double> value = values(b, start, end);
+      map.Fill({start, 1.0 * b}, {end, b + 1.0}, value ? Colour(*value / top) : kNoValue);
     }
-    AddTimes();
-    AddScale(top);
-    y_ += kPitch;
+    if (b % 5 == 0) map.AddYTick(b + 0.5, fmt::format("{:.0f} Hz", centres[b]));
   }
+  map.AddXTicks("Time (s)");
 
-  Picture Take() { return std::move(picture_); }
-
- private:
-  void AddFrequency(double hertz, int32 y) {
-    const std::string text = fmt::format("{:.0f} Hz", hertz);
-    const int32 width = static_cast<int32>(text.size()) * Picture::kLetterWidth;
-    picture_.labels.push_back({kLeft - 4 - width, y - Picture::kLetterHeight / 2, text});
+  constexpr int32 kSteps = 64;
+  Axes scale(picture, {kLeft + kWidth + 52, y, 14, kHeight}, AxisRange::Exact(0, 1),
+             AxisRange::Exact(0, top), "");
+  for (int32 i = 0; i < kSteps; ++i) {
+    scale.Fill({0, top * i / kSteps}, {1, top * (i + 1) / kSteps}, Colour((i + 0.5) / kSteps));
   }
-
-  void AddTimes() {
-    double step = std::pow(10, std::floor(std::log10(seconds_ / 5)));
-    if (seconds_ / step > 12) step *= seconds_ / step > 24 ? 5 : 2;
-    for (int32 i = 0; i * step <= seconds_; ++i) {
-      const int32 x = kLeft + static_cast<int32>(i * step / seconds_ * kWidth);
-      picture_.boxes.push_back({x, y_ + kHeight, 1, 4, 0});
-      picture_.labels.push_back({x - 3, y_ + kHeight + 7, fmt::format("{:g} s", i * step)});
-    }
-  }
-
-  void AddScale(double top) {
-    const int32 x = kLeft + kWidth + 16;
-    for (int32 y = 0; y < kHeight; y += 3) {
-      picture_.boxes.push_back({x, y_ + y, 14, 3, Colour(1 - y / (kHeight - 3.0))});
-    }
-    picture_.labels.push_back({x + 20, y_, fmt::format("{:g}", top)});
-    picture_.labels.push_back({x + 20, y_ + kHeight - Picture::kLetterHeight, "0"});
-  }
-
-  const std::vector<double>& centres_;
-  double seconds_;
-  int32 y_ = kTop;
-  Picture picture_{kLeft + kWidth + 70, kTop + 3 * kPitch - 24, {}, {}};
-};
+  scale.AddYTicks(/*grid=*/false);
+}
 
 Values MeanLevels(const Matrix<double>& spectrogram, double period) {
   return [&spectrogram, period](int32 band, double start, double end) -> std::optional<double> {
@@ -128,12 +88,20 @@ Picture PlotVisqol(const VisqolResult& result) {
         &degraded = result.degraded_spectrogram;
   const double period = result.frame_shift_s;
   const double top = std::ceil(std::max({reference.Max(), degraded.Max(), 1.0}));
-  Plot plot(result, period * std::max(reference.NumCols(), degraded.NumCols()));
-  plot.AddPanel("Reference (dB above the floor)", top, MeanLevels(reference, period));
-  plot.AddPanel("Degraded, aligned (dB above the floor)", top, MeanLevels(degraded, period));
-  plot.AddPanel("Similarity of each patch (grey: not compared)", 1,
-                MeanSimilarities(result.patch_sims));
-  return plot.Take();
+  const AxisRange seconds =
+      AxisRange::Exact(0, period * std::max(reference.NumCols(), degraded.NumCols()), 12);
+  const std::vector<double>& centres = result.center_freq_bands;
+  Picture picture{
+      kLeft + kWidth + 84, kTop + 3 * kPitch - 24,
+      fmt::format("MOS-LQO {:.3f}, mean similarity {:.3f}", result.moslqo, result.vnsim)};
+  picture.labels.push_back({{kLeft, 26}, picture.title});
+  AddPanel(&picture, 0, "Reference (dB above the floor)", seconds, centres, top,
+           MeanLevels(reference, period));
+  AddPanel(&picture, 1, "Degraded, aligned (dB above the floor)", seconds, centres, top,
+           MeanLevels(degraded, period));
+  AddPanel(&picture, 2, "Similarity of each patch (grey: not compared)", seconds, centres, 1,
+           MeanSimilarities(result.patch_sims));
+  return picture;
 }
 
 }  // namespace doppio::detail

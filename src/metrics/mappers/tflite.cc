@@ -1,76 +1,73 @@
 #include "metrics/mappers/tflite.h"
 
+#include <flatbuffers/flatbuffers.h>
+
 #include <algorithm>
 #include <cmath>
-#include <string_view>
+#include <span>
 
 #include "base/check.h"
 
 namespace doppio::detail {
 namespace {
 
-/// A place in a FlatBuffer, which holds a table or a vector. Location 0 is an empty vector.
-class Node {
+/// A table of the FlatBuffer. With no schema compiled in, each field is verified as it is read.
+class FlatTable {
  public:
-  Node(std::string_view bytes, int64 at) : bytes_(bytes), at_(at) {}
-
-  static Node Root(std::string_view bytes) { return Node(bytes, 0).Follow(0); }
-
-  template <class T>
-  T Scalar(int field) const {
-    const int64 at = FieldAt(field);
-    return at == 0 ? 0 : Read<T>(at);
+  static FlatTable Root(const std::string& bytes, flatbuffers::Verifier* verifier) {
+    Require(verifier->VerifyOffset(0) != 0);
+    return {flatbuffers::GetRoot<flatbuffers::Table>(bytes.data()), verifier};
   }
-
-  Node Child(int field) const {
-    const int64 at = FieldAt(field);
-    return at == 0 ? Node(bytes_, 0) : Follow(at);
-  }
-
-  int64 Size() const { return at_ == 0 ? 0 : Read<uint32>(at_); }
-
-  Node operator[](int64 i) const {
-    if (i < 0 || i >= Size()) Fail("the list at byte {} has no item {}", at_, i);
-    return Follow(at_ + 4 + 4 * i);
-  }
-
-  /// The bytes of a vector whose items have `width` each.
-  std::string_view Bytes(int64 width = 1) const { return Span(at_ + 4, Size() * width); }
-
- private:
-  std::string_view Span(int64 at, int64 size) const {
-    if (at < 0 || at + size > std::ssize(bytes_)) {
-      Fail("is cut short or damaged: it refers to byte {} of {}", at + size, bytes_.size());
-    }
-    return bytes_.substr(at, size);
-  }
-
-  template <class T>
-  T Read(int64 at) const {
-    T value{};
-    Span(at, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
-    return value;
-  }
-
-  Node Follow(int64 at) const { return {bytes_, at + Read<uint32>(at)}; }
 
   /// 0 if the field is absent.
-  int64 FieldAt(int field) const {
-    const int64 directory = at_ - Read<int32>(at_);
-    const int64 entry = 4 + 2 * field;
-    const uint16 offset = entry < Read<uint16>(directory) ? Read<uint16>(directory + entry) : 0;
-    return offset == 0 ? 0 : at_ + offset;
+  template <class T>
+  T Scalar(uint16 field) const {
+    Require(table_->VerifyField<T>(*verifier_, flatbuffers::FieldIndexToOffset(field), sizeof(T)));
+    return table_->GetField<T>(flatbuffers::FieldIndexToOffset(field), 0);
   }
 
-  std::string_view bytes_;
-  int64 at_;
+  /// Empty if the field is absent.
+  template <class T>
+  std::span<const T> Array(uint16 field) const {
+    const flatbuffers::Vector<T>* vector = VectorOf<T>(field);
+    if (vector == nullptr) return {};
+    return {vector->data(), vector->size()};
+  }
+
+  /// For a field that is a list of tables.
+  uint32 Count(uint16 field) const { return flatbuffers::VectorLength(VectorOf<Link>(field)); }
+  FlatTable Item(uint16 field, uint32 i) const {
+    if (i >= Count(field)) Fail("is damaged: a list has no item {}", i);
+    return {VectorOf<Link>(field)->Get(i), verifier_};
+  }
+
+ private:
+  using Link = flatbuffers::Offset<flatbuffers::Table>;
+
+  FlatTable(const flatbuffers::Table* table, flatbuffers::Verifier* verifier)
+      : table_(table), verifier_(verifier) {
+    Require(table->VerifyTableStart(*verifier) && verifier->EndTable());
+  }
+
+  static void Require(bool is_sound) {
+    if (!is_sound) Fail("is cut short or damaged");
+  }
+
+  template <class T>
+  const flatbuffers::Vector<T>* VectorOf(uint16 field) const {
+    const flatbuffers::voffset_t offset = flatbuffers::FieldIndexToOffset(field);
+    Require(table_->VerifyOffset(*verifier_, offset));
+    const auto* vector = table_->GetPointer<const flatbuffers::Vector<T>*>(offset);
+    Require(verifier_->VerifyVector(vector));
+    return vector;
+  }
+
+  const flatbuffers::Table* table_;
+  flatbuffers::Verifier* verifier_;
 };
 
-template <class T>
-std::vector<T> As(std::string_view bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
-  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
-  return values;
+flatbuffers::Verifier VerifierOf(const std::string& bytes) {
+  return {reinterpret_cast<const uint8*>(bytes.data()), bytes.size()};
 }
 
 // The numbers of the fields in TensorFlow Lite's schema.
@@ -78,6 +75,7 @@ enum ModelField { kOperatorCodes = 1, kSubgraphs = 2, kBuffers = 4, kSignatures 
 enum CodeField { kOldCode = 0, kCode = 3 };
 enum SubgraphField { kTensors = 0, kOperators = 3 };
 enum TensorField { kElementType = 1, kBuffer = 2 };
+enum BufferField { kData = 0 };
 enum OperatorField { kCodeIndex = 0, kInputs = 1, kOutputs = 2 };
 enum SignatureField { kNamedInputs = 0, kNamedOutputs = 1 };
 enum NameField { kName = 0, kTensor = 1 };
@@ -85,30 +83,33 @@ enum NameField { kName = 0, kTensor = 1 };
 }  // namespace
 
 TfliteGraph::TfliteGraph(std::string bytes) : bytes_(std::move(bytes)) {
-  if (bytes_.size() < 8 || bytes_.compare(4, 4, "TFL3") != 0) Fail("is not a TensorFlow Lite file");
+  if (bytes_.size() < 8 || !flatbuffers::BufferHasIdentifier(bytes_.data(), "TFL3")) {
+    Fail("is not a TensorFlow Lite file");
+  }
   // Lists that overlap could otherwise make a small file take any amount of memory.
   size_t copied = 0;
-  const auto take = [&](std::string_view part) {
-    copied += part.size();
+  const auto take = [&]<class T>(std::span<const T> list) {
+    copied += list.size_bytes();
     if (copied > bytes_.size()) Fail("is damaged: its lists overlap");
-    return part;
+    return std::vector<T>(list.begin(), list.end());
   };
-  const Node model = Node::Root(bytes_);
-  const Node operators = model.Child(kSubgraphs)[0].Child(kOperators);
-  for (int64 i = 0; i < operators.Size(); ++i) {
-    const Node op = operators[i];
-    const Node code = model.Child(kOperatorCodes)[op.Scalar<uint32>(kCodeIndex)];
+  flatbuffers::Verifier verifier = VerifierOf(bytes_);
+  const FlatTable model = FlatTable::Root(bytes_, &verifier);
+  const FlatTable subgraph = model.Item(kSubgraphs, 0);
+  for (uint32 i = 0; i < subgraph.Count(kOperators); ++i) {
+    const FlatTable op = subgraph.Item(kOperators, i);
+    const FlatTable code = model.Item(kOperatorCodes, op.Scalar<uint32>(kCodeIndex));
     operators_.push_back({std::max<int32>(code.Scalar<int8>(kOldCode), code.Scalar<int32>(kCode)),
-                          As<int32>(take(op.Child(kInputs).Bytes(4))),
-                          As<int32>(take(op.Child(kOutputs).Bytes(4)))});
+                          take(op.Array<int32>(kInputs)), take(op.Array<int32>(kOutputs))});
     for (const int32 tensor : operators_.back().outputs) makers_[tensor] = i;
   }
-  const Node signature = model.Child(kSignatures)[0];
-  const Node inputs = signature.Child(kNamedInputs);
-  for (int64 i = 0; i < inputs.Size(); ++i) {
-    input_names_[inputs[i].Scalar<int32>(kTensor)] = take(inputs[i].Child(kName).Bytes());
+  const FlatTable signature = model.Item(kSignatures, 0);
+  for (uint32 i = 0; i < signature.Count(kNamedInputs); ++i) {
+    const FlatTable input = signature.Item(kNamedInputs, i);
+    const std::vector<char> name = take(input.Array<char>(kName));
+    input_names_[input.Scalar<int32>(kTensor)].assign(name.begin(), name.end());
   }
-  output_ = signature.Child(kNamedOutputs)[0].Scalar<int32>(kTensor);
+  output_ = signature.Item(kNamedOutputs, 0).Scalar<int32>(kTensor);
 }
 
 int32 TfliteGraph::Operator::Input(size_t i) const {
@@ -129,10 +130,12 @@ const TfliteGraph::Operator& TfliteGraph::Maker(int32 tensor, Type type) const {
 }
 
 std::vector<float> TfliteGraph::Floats(int32 tensor) const {
-  const Node model = Node::Root(bytes_);
-  const Node entry = model.Child(kSubgraphs)[0].Child(kTensors)[tensor];
-  std::vector<float> values =
-      As<float>(model.Child(kBuffers)[entry.Scalar<uint32>(kBuffer)].Child(0).Bytes());
+  flatbuffers::Verifier verifier = VerifierOf(bytes_);
+  const FlatTable model = FlatTable::Root(bytes_, &verifier);
+  const FlatTable entry = model.Item(kSubgraphs, 0).Item(kTensors, tensor);
+  const auto bytes = model.Item(kBuffers, entry.Scalar<uint32>(kBuffer)).Array<char>(kData);
+  std::vector<float> values(bytes.size() / sizeof(float));
+  std::copy_n(bytes.begin(), sizeof(float) * values.size(), reinterpret_cast<char*>(values.data()));
   if (entry.Scalar<int8>(kElementType) != 0 || values.empty() ||
       !std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) {
     Fail("tensor {} is not a constant of finite floats", tensor);

@@ -7,6 +7,8 @@
 #include <limits>
 #include <numeric>
 
+#include "io/plot/axes.h"
+
 namespace doppio::detail {
 namespace {
 
@@ -17,9 +19,7 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <style>
 body { font: 15px system-ui, sans-serif; color: #222; background: #fff; max-width: 64em;
   margin: 2em auto; padding: 0 1em }
-figure { display: inline-block; margin: 0 1em 1em 0; max-width: 100% }
-figcaption { font-weight: 600 }
-svg { max-width: 100%; font-size: 12px }
+svg { max-width: 100% }
 table { border-collapse: collapse; display: block; overflow-x: auto }
 th, td { padding: .2em .6em; border-bottom: 1px solid #ddd; text-align: left }
 .counts td, .counts th { text-align: right; font-variant-numeric: tabular-nums }
@@ -27,85 +27,40 @@ th, td { padding: .2em .6em; border-bottom: 1px solid #ddd; text-align: left }
 <h1>Training report</h1>
 )";
 
-std::string Escaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool special = std::string_view("&<>\"'").find(c) != std::string_view::npos;
-    escaped += special ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return escaped;
-}
-
 struct Curve {
   const char* name;
-  const char* colour;
-  std::vector<std::pair<double, double>> points;  ///< iteration, value
+  uint32 rgb;
+  std::vector<Picture::Point> points;  ///< iteration, value
 };
 
 template <class Value>
 Curve CurveOf(const std::vector<Iteration>& history, bool valid, Value value) {
-  Curve curve{valid ? "validation" : "training", valid ? "#c55a00" : "#1f63b0", {}};
+  Curve curve{valid ? "validation" : "training", valid ? 0xC55A00U : 0x1F63B0U, {}};
   for (double x = 1; const Iteration& iteration : history) {
     if (const std::optional<double> y = value(iteration); y && iteration.frames > 0) {
-      curve.points.emplace_back(x, *y);
+      curve.points.push_back({x, *y});
     }
     ++x;
   }
   return curve;
 }
 
-/// 1, 2 or 5 times a power of ten, such that about five steps cover the span.
-double TickStep(double span) {
-  const double unit = std::pow(10, std::floor(std::log10(span / 5)));
-  const double units = span / 5 / unit;
-  return unit * (units > 5 ? 10 : units > 2 ? 5 : units > 1 ? 2 : 1);
-}
-
-std::string Chart(std::string_view title, int32 iterations, bool from_zero,
+std::string Chart(const std::string& title, int32 iterations, bool from_zero,
                   const std::vector<Curve>& curves) {
-  constexpr double kLeft = 70, kRight = 460, kTop = 24, kBottom = 220;
   double low = from_zero ? 0 : std::numeric_limits<double>::max();
   double high = std::numeric_limits<double>::lowest();
   for (const Curve& curve : curves) {
     for (const auto& [x, y] : curve.points) low = std::min(low, y), high = std::max(high, y);
   }
   if (high < low) return "";
-  const double step = TickStep(std::max({high - low, 1e-3 * std::abs(high), 1e-12}));
-  const double first = std::floor(low / step);
-  const auto ticks = static_cast<int>(std::max(std::ceil(high / step) - first, 1.0));
-  const auto at_x = [&](double x) { return kLeft + (kRight - kLeft) * x / iterations; };
-  const auto at_y = [&](double y) {
-    return kBottom - (kBottom - kTop) * (y / step - first) / ticks;
-  };
-
-  std::string svg;
-  for (int i = 0; i <= ticks; ++i) {
-    const double y = (first + i) * step;
-    svg += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="#ddd"/>)"
-                       R"(<text x="{}" y="{:.1f}" text-anchor="end">{:.7g}</text>)",
-                       kLeft, at_y(y), kRight, kLeft - 6, at_y(y) + 4, y);
-  }
-  for (int32 x = 0; x <= iterations; x += std::max(static_cast<int32>(TickStep(iterations)), 1)) {
-    svg += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", at_x(x),
-                       kBottom + 16, x);
-  }
-  for (double legend = kLeft; const Curve& curve : curves) {
-    if (curve.points.empty()) continue;
-    std::string points;
-    for (const auto& [x, y] : curve.points)
-      points += fmt::format("{:.1f},{:.1f} ", at_x(x), at_y(y));
-    svg += fmt::format(R"(<polyline points="{0}" fill="none" stroke="{1}" stroke-width="2"/>)"
-                       R"(<circle cx="{2:.1f}" cy="{3:.1f}" r="3" fill="{1}"/>)"
-                       R"(<text x="{4}" y="14" fill="{1}">{5}</text>)",
-                       points, curve.colour, at_x(curve.points.back().first),
-                       at_y(curve.points.back().second), legend, curve.name);
-    legend += 70;
-  }
-  return fmt::format(
-      R"(<figure><figcaption>{0}</figcaption><svg width="480" viewBox="0 0 480 260" role="img" )"
-      R"(aria-label="{0}">{1}<text x="265" y="254" text-anchor="middle">iteration</text></svg>)"
-      "</figure>\n",
-      title, svg);
+  AxisRange x = AxisRange::Exact(0, iterations);
+  x.step = std::max(x.step, 1.0);
+  Picture picture{480, 280, title};
+  Axes axes(&picture, {76, 32, 388, 200}, x, AxisRange::Rounded(low, high), title);
+  axes.AddXTicks("Iteration");
+  axes.AddYTicks(/*grid=*/true);
+  for (const Curve& curve : curves) axes.AddCurve(curve.points, curve.rgb, curve.name);
+  return ToSvg(picture, /*is_file=*/false);
 }
 
 std::string Charts(const std::vector<Iteration>& history, int32 iterations) {
@@ -124,9 +79,9 @@ std::string Charts(const std::vector<Iteration>& history, int32 iterations) {
 
 std::string ConfusionTable(const Confusion& confusion, const std::vector<std::string>& labels) {
   std::string html = R"(<table class="counts"><tr><th></th>)";
-  for (const std::string& label : labels) html += fmt::format("<th>{}</th>", Escaped(label));
+  for (const std::string& label : labels) html += fmt::format("<th>{}</th>", EscapeMarkup(label));
   for (size_t i = 0; i < labels.size(); ++i) {
-    html += fmt::format("</tr>\n<tr><th>{}</th>", Escaped(labels[i]));
+    html += fmt::format("</tr>\n<tr><th>{}</th>", EscapeMarkup(labels[i]));
     const double total = std::reduce(confusion[i].begin(), confusion[i].end());
     for (const double weight : confusion[i]) {
       html += fmt::format(R"html(<td style="background: rgba(31,99,176,{:.2f})">{:.0f}</td>)html",
@@ -159,7 +114,8 @@ std::string RunReport::Html() const {
   }
   html += "<h2>Settings</h2>\n<table>\n";
   for (const auto& [name, value] : settings) {
-    html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", Escaped(name), Escaped(value));
+    html +=
+        fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", EscapeMarkup(name), EscapeMarkup(value));
   }
   return html + "</table>\n</body></html>\n";
 }
