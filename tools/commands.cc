@@ -6,11 +6,10 @@
 
 #include "base/check.h"
 #include "base/text.h"
-#include "doppio/base/log.h"
+#include "cudamatrix/fall-back.h"
 #include "doppio/runtime/threads.h"
 #include "runtime/gpu.h"
 #include "runtime/isa.h"
-#include "runtime/memory/free-memory.h"
 
 namespace doppio::tools {
 
@@ -37,15 +36,7 @@ void DeviceFlags::Apply(int32 cores) const {
 }
 
 void DeviceFlags::Compute(const std::function<void()>& work) const {
-  try {
-    work();
-    return;
-  } catch (const detail::GpuFullError& error) {
-    if (use_gpu_ != "optional") throw;
-    detail::Log(fmt::format("using the CPU: {}", error.what()));
-  }
-  detail::SetDeviceOnGpu(false);
-  work();
+  use_gpu_ == "optional" ? detail::WithCpuFallBack(work) : work();
 }
 
 std::string DescribeDevice() {

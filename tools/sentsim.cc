@@ -23,9 +23,6 @@ struct SentsimFlags {
   DeviceFlags device;
 };
 
-/// Starting a GPU takes about as long as a CPU thread needs for this many pairs.
-constexpr double kSentencePairsWorthAGpu = 2e8;
-
 template <class Real>
 void WriteAllPairs(const SentsimFlags& flags, const SentenceSet& set) {
   const int32 n = set.sentences.Size();
@@ -70,7 +67,7 @@ void RunSentsim(SentsimFlags flags) {
                   100.0 * set.unknown_tokens / std::max<int64>(set.tokens, 1));
   2 * set.unknown_tokens > set.tokens ? detail::Warn(report) : detail::Log(report);
   flags.device.ApplyThreads();
-  if (1.0 * n * n < kSentencePairsWorthAGpu * NumThreads()) flags.device.PreferCpu();
+  if (!RepaysGpu(set.sentences)) flags.device.PreferCpu();
   flags.device.Apply();
   flags.device.Compute([&] {
     if (flags.precision == "float") {

@@ -76,11 +76,6 @@ SequenceFile ReadAndReport(const std::string& path, const SequenceFileOptions& o
   return file;
 }
 
-/// Starting a GPU takes about as long as a CPU thread needs for this many pairs.
-double PairsWorthAGpu(SequenceMetric metric) {
-  return metric == SequenceMetric::kLevenshtein || metric == SequenceMetric::kTcrdist ? 1e9 : 1e10;
-}
-
 void WriteNearest(detail::Output* out, const std::vector<int32>& nearest) {
   std::vector<double> values(nearest.begin(), nearest.end());
   std::ranges::replace(values, -1, std::numeric_limits<double>::quiet_NaN());
@@ -121,9 +116,7 @@ void RunSeqdist(SeqdistFlags flags) {
   const SequenceList &rows = part ? *part : first.sequences, &columns = last.sequences;
 
   flags.device.ApplyThreads();
-  if (1.0 * rows.Size() * columns.Size() < PairsWorthAGpu(options.metric) * NumThreads()) {
-    flags.device.PreferCpu();
-  }
+  if (!RepaysGpu(rows, columns, options.metric)) flags.device.PreferCpu();
   flags.device.Apply();
   std::optional<SparseDistances> found;
   std::vector<int32> nearest, clusters;

@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "commands.h"
 #include "doppio/base/log.h"
-#include "doppio/runtime/threads.h"
 #include "io/stream/output-guard.h"
 #include "metrics/batch/results-file.h"
 #include "metrics/batch/summary.h"
@@ -23,7 +22,6 @@
 namespace doppio::tools {
 namespace {
 
-namespace fs = std::filesystem;
 using detail::Fail;
 
 struct VisqolFlags {
@@ -59,18 +57,6 @@ std::vector<FilePair> TakeShard(std::vector<FilePair> pairs, Shard shard) {
   for (size_t i = shard.index; i < pairs.size(); i += shard.count)
     taken.push_back(std::move(pairs[i]));
   return taken;
-}
-
-/// Starting a GPU takes about as long as a CPU thread needs for this many bytes of audio.
-bool RepaysGpu(const std::vector<FilePair>& pairs) {
-  constexpr uintmax_t kBytesForEachThread = 5 << 20;
-  uintmax_t bytes = 0;
-  for (const FilePair& pair : pairs) {
-    std::error_code unknown;
-    if (const uintmax_t size = fs::file_size(pair.reference, unknown); !unknown) bytes += 2 * size;
-    if (bytes > std::max(NumThreads(), 4) * kBytesForEachThread) return true;
-  }
-  return false;
 }
 
 /// Everything that is written for a pair, and at the end.

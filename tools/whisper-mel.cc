@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "commands.h"
 #include "doppio/base/log.h"
-#include "doppio/io/resample.h"
 #include "doppio/io/table.h"
 #include "io/numpy/npy.h"
 #include "io/stream/output-guard.h"
@@ -29,24 +28,14 @@ struct WhisperFlags {
 
 /// Makes it one channel at Whisper's rate, and says so if it was not.
 void ConvertForWhisper(const std::string& name, Audio* audio) {
-  const int32 channels = audio->samples.NumRows(), count = audio->samples.NumCols();
-  if (channels > 1) {
+  if (const int32 channels = audio->samples.NumRows(); channels > 1) {
     detail::Warn(fmt::format("{}: mixing {} channels down to one", name, channels));
-    Matrix<float> mean(1, count, kUndefined);
-    mean.Row(0).AddRowSumMat(1.0F / static_cast<float>(channels), audio->samples, 0);
-    audio->samples = std::move(mean);
   }
-  constexpr int32 kRate = WhisperMel::kSampleRate;
-  if (audio->sample_rate == kRate) return;
-  detail::Warn(fmt::format("{}: resampling from {} Hz to {} Hz", name, audio->sample_rate, kRate));
-  if (int64{count} * kRate / audio->sample_rate >= INT32_MAX) {
-    detail::Fail("it would have over 2^31 - 1 samples at {} Hz", kRate);
+  if (constexpr int32 kRate = WhisperMel::kSampleRate; audio->sample_rate != kRate) {
+    detail::Warn(
+        fmt::format("{}: resampling from {} Hz to {} Hz", name, audio->sample_rate, kRate));
   }
-  const float* samples = audio->samples.Data();
-  std::vector<double> resampled = Resample({samples, samples + count}, audio->sample_rate, kRate);
-  resampled.resize(std::max<size_t>(resampled.size(), 1));
-  const auto size = static_cast<int32>(resampled.size());
-  *audio = {kRate, Matrix<float>(SubMatrix<double>(resampled.data(), 1, size, size))};
+  *audio = ToWhisperAudio(std::move(*audio));
 }
 
 Matrix<float> ComputeWhisperMel(const WhisperMel& mel, const Audio& audio) {

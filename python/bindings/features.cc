@@ -63,19 +63,15 @@ FeatureExtractor WhisperExtractor(WhisperPadding padding, nb::dict given) {
   return WhisperMel(options);
 }
 
-nb::tuple ReadMono(const std::filesystem::path& path) {
+nb::tuple ReadMono(const std::filesystem::path& path, std::optional<int32> new_rate) {
   auto [samples, rate] = Run(kOnHost, [&] {
     MonoReader reader(path);
-    return std::pair(reader.Read(INT32_MAX), reader.SampleRate());
+    std::vector<double> read = reader.Read(INT32_MAX);
+    const int32 wanted = new_rate.value_or(reader.SampleRate());
+    if (wanted != reader.SampleRate()) read = Resample(read, reader.SampleRate(), wanted);
+    return std::pair(std::move(read), wanted);
   });
   return nb::make_tuple(ToNumpy(std::move(samples)), rate);
-}
-
-nb::any ResampleArray(const Array& samples, int32 from_rate, int32 to_rate) {
-  const auto* data = DataOf<double>(samples);
-  return ToNumpy(Run(kOnHost, [&] {
-    return Resample({data, data + samples.size()}, from_rate, to_rate);
-  }));
 }
 
 /// The largest magnitude in an array on the host.
@@ -110,8 +106,7 @@ void BindFeatures(nb::module_& module) {
                                          unit ? SampleScale::kUnit : SampleScale::kInt16, seed);
       });
   module.def("peak", Peak);
-  module.def("read_audio", ReadMono);
-  module.def("resample", ResampleArray);
+  module.def("read_audio", ReadMono, nb::arg("path"), nb::arg("sample_rate").none());
 }
 
 }  // namespace doppio::python

@@ -1,9 +1,12 @@
 #include "doppio/metrics/visqol.h"
 
+#include <nanobind/stl/variant.h>
+
 #include "arrays.h"
 #include "call.h"
 #include "doppio/metrics/visqol-files.h"
 #include "keywords.h"
+#include "metrics/batch/visqol-inputs.h"
 
 namespace doppio::python {
 namespace {
@@ -48,22 +51,25 @@ std::vector<nb::tuple> FieldsOf(std::vector<VisqolResult> results) {
   return all;
 }
 
-VisqolSignal SignalOf(const Array& array) {
+using ArrayOrPath = std::variant<Array, std::filesystem::path>;
+
+detail::VisqolInput InputOf(const ArrayOrPath& given) {
+  if (const auto* path = std::get_if<std::filesystem::path>(&given)) return *path;
+  const Array& array = std::get<Array>(given);
   const auto* data = DataOf<double>(array);
   const int32 size = ShapeOf(array).cols;
   return IsOnGpu(array) ? VisqolSignal(CuSubVector<double>(data, size))
                         : VisqolSignal(SubVector<double>(data, size));
 }
 
-std::vector<nb::tuple> ScoreArrays(const Visqol& visqol, const std::vector<Array>& references,
-                                   const std::vector<Array>& degraded,
-                                   const std::vector<int32>& rates, uintptr_t stream) {
-  std::vector<VisqolPair> pairs;
-  pairs.reserve(rates.size());
-  for (size_t i = 0; i < rates.size(); ++i) {
-    pairs.push_back({SignalOf(references.at(i)), SignalOf(degraded.at(i)), rates[i]});
-  }
-  return FieldsOf(Run(stream, [&] { return visqol.Score(pairs); }));
+std::vector<nb::tuple> ScoreMixed(const Visqol& visqol,
+                                  const std::vector<std::pair<ArrayOrPath, ArrayOrPath>>& given,
+                                  int32 sample_rate, bool resample, uintptr_t stream) {
+  std::vector<std::array<detail::VisqolInput, 2>> pairs;
+  pairs.reserve(given.size());
+  for (const auto& [first, second] : given) pairs.push_back({InputOf(first), InputOf(second)});
+  return FieldsOf(
+      Run(stream, [&] { return detail::ScoreInputs(visqol, pairs, sample_rate, resample); }));
 }
 
 /// Unless it is to `go_on`, the results end with the first that failed.
@@ -93,8 +99,7 @@ std::vector<nb::tuple> ScorePaths(const Visqol& visqol,
 void BindVisqol(nb::module_& module) {
   nb::class_<Visqol>(module, "Visqol")
       .def_static("create", MakeVisqol)
-      .def_prop_ro("sample_rate", &Visqol::SampleRate)
-      .def("score_arrays", ScoreArrays)
+      .def("score_mixed", ScoreMixed)
       .def("score_paths", ScorePaths);
 }
 

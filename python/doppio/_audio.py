@@ -24,10 +24,8 @@ def read_audio(path: Path, sample_rate: int | None = None) -> tuple[NDArray[np.f
             Audio that is damaged or cut short is an error.
         sample_rate: If given, the samples are converted to this rate.
     """
-    samples, rate = _core.read_audio(path)
-    if sample_rate is None or sample_rate == rate:
-        return samples, rate
-    return _core.resample(samples, rate, sample_rate), sample_rate
+    samples, rate = _core.read_audio(path, sample_rate)
+    return samples, rate
 
 
 def is_list_of_signals(x: object) -> bool:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Path, backend_of, shared_backend, to_host
-from ._audio import is_list_of_signals, read_audio, take_samples
+from ._arrays import Array, Path, backend_of, shared_backend
+from ._audio import is_list_of_signals, take_samples
 from ._device import use_gpu
 from ._errors import Error
 from ._options import choose
@@ -113,50 +113,27 @@ def _take(x: Any, what: str) -> Array:
     return take_samples(backend_of(x), x, what, "float64", unit=True, is_assumed=False)
 
 
-def _load(x: Any, what: str, rate: int | None, new_rate: int | None) -> tuple[Array, int]:
-    if _path_of(x):
-        return read_audio(x, new_rate)
+def _score_mixed(
+    scorer: _core.Visqol, pairs: list[tuple[Any, Any]], rate: int | None, resample: bool
+) -> list[Any]:
+    """The fields of the results, for pairs that have at least one array among them."""
     if rate is None or rate != int(rate):
         raise ValueError(f"sample_rate is {rate!r}, but arrays need a whole number of Hz")
-    rate = int(rate)
-    samples = _take(x, what)
-    if samples.ndim != 1:
-        raise ValueError(f"{what} has the shape {tuple(samples.shape)}, but must be 1-D")
-    if new_rate is None or new_rate == rate:
-        return samples, rate
-    return _core.resample(to_host(samples), rate, new_rate), new_rate
+    arrays: dict[int, Array] = {}  # A reference may serve many pairs, and is converted once.
 
+    def lend(x: Any, what: str) -> Any:
+        if path := _path_of(x):
+            return path
+        if id(x) not in arrays:
+            arrays[id(x)] = _take(x, what)
+        samples = arrays[id(x)]
+        if samples.ndim != 1:
+            raise ValueError(f"{what} has the shape {tuple(samples.shape)}, but must be 1-D")
+        return backend_of(samples).lend(samples)
 
-def _score_arrays(
-    scorer: _core.Visqol, pairs: list[tuple[Any, Any]], sample_rate: int | None, resample: bool
-) -> list[VisqolResult]:
-    """Some may be paths. A pair that cannot be read has the cause in its result."""
-    new_rate = scorer.sample_rate if resample else None
-    loaded: dict[int, tuple[Array, int]] = {}  # A reference may serve many pairs.
-    signals, rates, failures = [], [], {}
-    for index, pair in enumerate(pairs):
-        try:
-            for what, x in zip(("reference", "degraded"), pair, strict=True):
-                if id(x) not in loaded:
-                    loaded[id(x)] = _load(x, what, sample_rate, new_rate)
-            (first, rate), (second, other_rate) = (loaded[id(x)] for x in pair)
-            if rate != other_rate:
-                raise Error(
-                    f"the sample rates differ: the reference has {rate} Hz, and the degraded signal"
-                    f" {other_rate} Hz; resample=True converts them"
-                )
-        except Error as error:
-            failures[index] = str(error)
-            first, second, rate = np.empty(0), np.empty(0), 0
-        signals += [first, second]
-        rates.append(rate)
-    stream = shared_backend([x for x in signals if backend_of(x).gpu_id is not None]).device_stream()
-    lent = [backend_of(x).lend(x) for x in signals]
-    fields = scorer.score_arrays(lent[::2], lent[1::2], rates, stream)
-    results = [VisqolResult(*each) for each in fields]
-    for index, cause in failures.items():
-        results[index].error = cause
-    return results
+    lent = [(lend(first, "reference"), lend(second, "degraded")) for first, second in pairs]
+    on_gpu = [x for x in arrays.values() if backend_of(x).gpu_id is not None]
+    return scorer.score_mixed(lent, int(rate), resample, shared_backend(on_gpu).device_stream())
 
 
 @overload
@@ -213,11 +190,10 @@ def visqol(
     if all(map(all, paths)):
         use_gpu()
         columns = [first for first, _ in paths], [second for _, second in paths]
-        results = [
-            VisqolResult(*each) for each in scorer.score_paths(*columns, resample, keep_errors)
-        ]
+        fields = scorer.score_paths(*columns, resample, keep_errors)
     else:
-        results = _score_arrays(scorer, pairs, sample_rate, resample)
+        fields = _score_mixed(scorer, pairs, sample_rate, resample)
+    results = [VisqolResult(*each) for each in fields]
     for index, result in enumerate(results):
         result.reference_filepath, result.degraded_filepath = paths[index]
         if result.error and not keep_errors:

@@ -1,9 +1,11 @@
 #include "doppio/feat/whisper-mel.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "base/check.h"
+#include "doppio/io/resample.h"
 #include "feat/mel-program.h"
 
 namespace doppio {
@@ -84,5 +86,24 @@ detail::kernels::MelClip Frame(const WhisperMelOptions& options, int32 samples) 
 WhisperMel::WhisperMel(const WhisperMelOptions& options)
     : FeatureExtractor(std::make_shared<detail::MelProgram>(
           RecipeFor(options), [options](int32 samples) { return Frame(options, samples); })) {}
+
+Audio ToWhisperAudio(Audio audio) {
+  const int32 channels = audio.samples.NumRows(), count = audio.samples.NumCols();
+  if (channels > 1) {
+    Matrix<float> mean(1, count, kUndefined);
+    mean.Row(0).AddRowSumMat(1.0F / static_cast<float>(channels), audio.samples, 0);
+    audio.samples = std::move(mean);
+  }
+  constexpr int32 kRate = WhisperMel::kSampleRate;
+  if (audio.sample_rate == kRate) return audio;
+  if (audio.sample_rate > 0 && int64{count} * kRate / audio.sample_rate >= INT32_MAX) {
+    Fail("it would have over 2^31 - 1 samples at {} Hz", kRate);
+  }
+  const float* samples = audio.samples.Data();
+  std::vector<double> resampled = Resample({samples, samples + count}, audio.sample_rate, kRate);
+  resampled.resize(std::max<size_t>(resampled.size(), 1));
+  const auto size = static_cast<int32>(resampled.size());
+  return {kRate, Matrix<float>(SubMatrix<double>(resampled.data(), 1, size, size))};
+}
 
 }  // namespace doppio

@@ -1,6 +1,6 @@
 doppio_add_layer(metrics JOINED
   batch/pair-lists.cc batch/results-file.cc batch/row-origins.cc batch/summary.cc
-  batch/visqol-files.cc batch/visqol-plot.cc batch/visqol-report.cc
+  batch/visqol-files.cc batch/visqol-inputs.cc batch/visqol-plot.cc batch/visqol-report.cc
   mappers/download.cc mappers/lattice.cc mappers/mappers.cc mappers/model-files.cc mappers/svr.cc
   mappers/tflite.cc
   visqol/alignment.cc visqol/gammatone.cc visqol/nsim.cc visqol/patches.cc visqol/pooling.cc

@@ -154,5 +154,18 @@ TEST_P(Whisper, AGraphReplaysItOnNewSamples) {
   EXPECT_EQ(Elements(of_host), Elements(OnDevice(WhisperMel(), {first, kUnit})));
 }
 
+TEST(WhisperAudio, IsTheMeanOfTheChannelsAt16Kilohertz) {
+  Audio stereo{48000, Matrix<float>(2, 4800)};
+  stereo.samples.Row(0).Set(100);
+  stereo.samples.Row(1).Set(300);
+  const Audio mono = ToWhisperAudio(stereo);
+  EXPECT_EQ(mono.sample_rate, 16000);
+  ASSERT_EQ(mono.samples.NumRows(), 1);
+  ASSERT_EQ(mono.samples.NumCols(), 1600);
+  EXPECT_NEAR(mono.samples(0, 800), 200, 1e-3);
+  EXPECT_EQ(Elements(ToWhisperAudio(mono).samples), Elements(mono.samples));
+  EXPECT_ERROR(ToWhisperAudio({0, mono.samples}), "cannot resample from 0 Hz");
+}
+
 }  // namespace
 }  // namespace doppio::test

@@ -70,7 +70,9 @@ def test_trains_on_audio(data, tmp_path):
         assert model.labels[best] == evaluation.predictions[key]
     with pytest.raises(ValueError, match="not normalised"):
         model.compute(doppio.mfcc(samples, scale="unit", sample_frequency=8000))
-    by_speaker = doppio.train(digits, tmp_path / "speaker", cmvn="speaker", **SMALL)
+    with pytest.raises(ValueError, match="cmvn is 'mine', but must be one of 'global', 'speaker'"):
+        doppio.train(digits, tmp_path / "speaker", cmvn="mine", **SMALL)
+    by_speaker = doppio.train(digits, tmp_path / "speaker", cmvn="Speaker", **SMALL)
     with pytest.raises(ValueError, match="cmvn='global'"):
         by_speaker.features(samples)
 

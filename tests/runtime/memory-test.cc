@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/check.h"
+#include "cudamatrix/fall-back.h"
 #include "runtime/gpu.h"
 #include "support/testing.h"
 
@@ -52,6 +54,16 @@ TEST_F(GpuMemory, ThePoolKeepsWhatItHas) {
   SynchronizeGpu();
   EXPECT_EQ(detail::gpu::GetMemoryUsage().used, used);
   EXPECT_GE(detail::gpu::GetMemoryUsage().reserved, sizeof(float) * 4096 * 4096);
+}
+
+TEST_F(GpuMemory, ExhaustionSendsTheWorkToTheCpu) {
+  std::vector<bool> was_on_gpu;
+  detail::WithCpuFallBack([&] {
+    was_on_gpu.push_back(OnGpu(detail::Device{}));
+    if (!was_on_gpu.back()) return;
+    detail::WithLocation("a file", [] { CuMatrix<float>(1 << 20, 1 << 20); });
+  });
+  EXPECT_THAT(was_on_gpu, testing::ElementsAre(true, false));
 }
 
 }  // namespace

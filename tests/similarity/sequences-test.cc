@@ -304,5 +304,15 @@ TEST_EACH_PRECISION(SequencesTest, PairwiseHammingCountsBits) {
   }
 }
 
+TEST(RepaysAStart, DependsOnThePairsTheMetricAndTheThreads) {
+  const SequenceList list(std::vector<std::string>(40000, "CASS"));  // 1.6e9 pairs
+  SetNumThreads(1);
+  EXPECT_TRUE(RepaysGpu(list, list, SequenceMetric::kLevenshtein));
+  EXPECT_FALSE(RepaysGpu(list, list, SequenceMetric::kHamming));
+  SetNumThreads(2);
+  EXPECT_FALSE(RepaysGpu(list, list, SequenceMetric::kLevenshtein));
+  SetNumThreads(0);
+}
+
 }  // namespace
 }  // namespace doppio::test

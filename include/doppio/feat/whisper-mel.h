@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doppio/feat/extractor.h"
+#include "doppio/io/audio.h"
 
 namespace doppio {
 
@@ -25,5 +26,8 @@ class DOPPIO_API WhisperMel : public FeatureExtractor {
 
   explicit WhisperMel(const WhisperMelOptions& options = {});
 };
+
+/// Converts audio to what WhisperMel takes: the mean of its channels, at 16 kHz.
+DOPPIO_API Audio ToWhisperAudio(Audio audio);
 
 }  // namespace doppio

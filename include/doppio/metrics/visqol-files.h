@@ -25,6 +25,9 @@ DOPPIO_API std::vector<FilePair> ReadPairList(const std::filesystem::path& path)
 DOPPIO_API std::vector<FilePair> PairFolders(const std::filesystem::path& references,
                                              const std::filesystem::path& degraded);
 
+/// Whether scoring these files gains more from a GPU than its start costs, given NumThreads().
+DOPPIO_API bool RepaysGpu(const std::vector<FilePair>& pairs);
+
 struct DOPPIO_API ScoreFilesOptions {
   bool resample = false;  ///< to the mode's rate
   /// If set, it is called once decoding has begun, which then hides the time that a GPU takes to

@@ -50,4 +50,8 @@ template <class Real = double>
 DOPPIO_API SentenceNeighbors<Real> NearestSentences(const Sentences& sentences,
                                                     const WordTable& words, int32 top_k);
 
+/// Whether comparing all these sentences gains more from a GPU than its start costs, given
+/// NumThreads().
+DOPPIO_API bool RepaysGpu(const Sentences& sentences);
+
 }  // namespace doppio

@@ -8,8 +8,8 @@
 
 #include "base/check.h"
 #include "doppio/io/audio.h"
-#include "doppio/io/resample.h"
 #include "doppio/runtime/threads.h"
+#include "metrics/batch/visqol-inputs.h"
 #include "metrics/visqol/visqol-limits.h"
 #include "runtime/interrupt.h"
 
@@ -149,28 +149,17 @@ class Pipeline {
     if (!pair.error.empty()) Fail("{}", pair.error);
     MonoReader readers[] = {MonoReader(pair.reference), MonoReader(pair.degraded)};
     slot->rate = options_.resample ? visqol_.SampleRate() : readers[0].SampleRate();
-    if (!options_.resample && readers[1].SampleRate() != slot->rate) {
-      Fail(
-          "the sample rates differ: the reference has {} Hz, and the degraded signal {} Hz; "
-          "--resample converts them",
-          slot->rate, readers[1].SampleRate());
-    }
-    const auto growth = [&](const MonoReader& reader) {
-      return std::max(1.0, 1.0 * slot->rate / reader.SampleRate());
-    };
+    if (!options_.resample) detail::CheckSameRate(slot->rate, readers[1].SampleRate());
     double expected = 0;
     for (const MonoReader& reader : readers) {
       // A browser's recording states no length, and counts as a minute.
       const int64 stated = reader.ExpectedSamples();
-      expected += (stated > 0 ? stated : int64{60} * reader.SampleRate()) * growth(reader);
+      expected += (stated > 0 ? stated : int64{60} * reader.SampleRate()) *
+                  detail::Growth(reader, slot->rate);
     }
     Reserve(index, std::min<double>(expected, capacity_), slot);
     for (int side = 0; side < 2; ++side) {
-      MonoReader& reader = readers[side];
-      std::vector<double>& samples = slot->samples[side];
-      samples = reader.Read(Visqol::kMaxSamples / growth(reader), visqol_.Options().as_upstream);
-      if (reader.SampleRate() != slot->rate)
-        samples = Resample(samples, reader.SampleRate(), slot->rate);
+      slot->samples[side] = detail::ReadAtRate(&readers[side], slot->rate, visqol_.Options());
     }
     if (slot->samples[0].empty())
       Fail("the reference is too short: once resampled it has no samples");
@@ -204,6 +193,19 @@ class Pipeline {
 };
 
 }  // namespace
+
+bool RepaysGpu(const std::vector<FilePair>& pairs) {
+  // Starting a GPU takes about as long as a CPU thread needs for this many bytes of audio.
+  constexpr uintmax_t kBytesForEachThread = 5 << 20;
+  uintmax_t bytes = 0;
+  for (const FilePair& pair : pairs) {
+    std::error_code unknown;
+    if (const uintmax_t size = std::filesystem::file_size(pair.reference, unknown); !unknown)
+      bytes += 2 * size;
+    if (bytes > std::max(NumThreads(), 4) * kBytesForEachThread) return true;
+  }
+  return false;
+}
 
 void ScoreFiles(const Visqol& visqol, const std::vector<FilePair>& pairs,
                 const ScoreFilesOptions& options,

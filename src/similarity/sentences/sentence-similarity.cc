@@ -1,5 +1,6 @@
 #include "doppio/similarity/sentence-similarity.h"
 
+#include "doppio/runtime/threads.h"
 #include "matrix/bodies.h"
 #include "runtime/memory/bulk-copier.h"
 #include "similarity/sentences/sentence-bands.h"
@@ -38,5 +39,11 @@ void SentenceSimilarity(const Sentences& sentences, const WordTable& words,
   template void SentenceSimilarity(const Sentences&, const WordTable&, MatrixOps<Real, Space>*);
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 #undef DOPPIO_INSTANTIATE
+
+bool RepaysGpu(const Sentences& sentences) {
+  // Starting a GPU takes about as long as a CPU thread needs for this many pairs.
+  constexpr double kPairsForEachThread = 2e8;
+  return 1.0 * sentences.Size() * sentences.Size() >= kPairsForEachThread * NumThreads();
+}
 
 }  // namespace doppio

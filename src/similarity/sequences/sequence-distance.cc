@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "doppio/runtime/threads.h"
 #include "runtime/memory/free-memory.h"
 #include "similarity/sequences/hit-collector.h"
 #include "similarity/sequences/repeats.h"
@@ -80,6 +81,13 @@ std::vector<int32> NearestDistances(const SequenceList& seqs, const SequenceList
   DOPPIO_CHECK(metric == SequenceMetric::kHamming || metric == SequenceMetric::kNormalizedHamming,
                "only Hamming's distance has them, plain or normalised");
   return detail::Searcher(seqs, seqs2, {metric}, /*spare_groups=*/0).Nearest();
+}
+
+bool RepaysGpu(const SequenceList& seqs, const SequenceList& seqs2, SequenceMetric metric) {
+  // Starting a GPU takes about as long as a CPU thread needs for this many pairs.
+  const double pairs =
+      metric == SequenceMetric::kLevenshtein || metric == SequenceMetric::kTcrdist ? 1e9 : 1e10;
+  return 1.0 * seqs.Size() * seqs2.Size() >= pairs * NumThreads();
 }
 
 }  // namespace doppio
