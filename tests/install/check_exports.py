@@ -46,6 +46,6 @@ symbols = output("nm", "-D", "--defined-only", "--format=just-symbols", library)
 faults += [
     f"{symbol} is exported, but is not doppio's"
     for symbol in symbols
-    if not re.match(r"DOPPIO_|_Z(T.)?NK?6doppio", symbol)
+    if not re.match(r"DOPPIO_|_Z(T.)?NK?[OR]?6doppio", symbol)
 ]
 sys.exit("\n".join(faults) if faults else len(symbols) < 2)

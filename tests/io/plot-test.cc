@@ -19,6 +19,7 @@ TEST(Plot, TicksAreRoundNumbers) {
   using testing::ElementsAre;
   EXPECT_THAT(YTicks(AxisRange::Exact(0, 47)), ElementsAre("0", "10", "20", "30", "40"));
   EXPECT_THAT(YTicks(AxisRange::Rounded(-0.27, -0.01)), ElementsAre("-0.3", "-0.2", "-0.1", "0"));
+  EXPECT_THAT(YTicks(AxisRange::Rounded(0, 0.001F)), ElementsAre("0", "0.0005", "0.001"));
   EXPECT_THAT(YTicks(AxisRange::Rounded(1, 1)), ElementsAre("1", "1.0002"));
 }
 

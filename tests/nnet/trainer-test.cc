@@ -173,7 +173,7 @@ TEST_P(Runs, RefuseWhatHasChanged) {
     EXPECT_ERROR(Trainer(Options(), exp), message);
     WriteFile(name, whole);
   };
-  spoil("feats.ark", 18, "the training input was 12 utterances of 906 frames with the checksum");
+  spoil("feats.ark", 18, "other settings: the checksum of the training input was");
   spoil("classes.ark", 11, "the checksum of the training targets was");
   fs::remove(exp / "checkpoint.previous");
   spoil("exp/checkpoint", 5000, "checkpoint: it is damaged");

@@ -1,6 +1,7 @@
 /// The definitions, as plain loops.
 #pragma once
 
+#include <cmath>
 #include <numeric>
 #include <optional>
 #include <string_view>

@@ -12,10 +12,11 @@ using Label = Picture::Label;
 
 constexpr double kTickLength = 4;
 constexpr double kTextLine = 17;
+/// A value that misses a tick by this share of a step, as a float may, counts as on it.
+constexpr double kRounding = 1e-5;
 
 /// The multiples of the step that lie within the range.
 std::vector<double> TicksOf(const AxisRange& range) {
-  constexpr double kRounding = 1e-6;
   const double first = std::ceil(range.low / range.step - kRounding);
   std::vector<double> ticks;
   for (int32 i = 0; first + i <= range.high / range.step + kRounding; ++i) {
@@ -36,8 +37,8 @@ AxisRange AxisRange::Exact(double low, double high, int32 ticks) {
 
 AxisRange AxisRange::Rounded(double low, double high) {
   const double step = Exact(low, high).step;
-  const double first = std::floor(low / step);
-  return {first * step, std::max(std::ceil(high / step), first + 1) * step, step};
+  const double first = std::floor(low / step + kRounding);
+  return {first * step, std::max(std::ceil(high / step - kRounding), first + 1) * step, step};
 }
 
 Axes::Axes(Picture* picture, Picture::Box frame, AxisRange x, AxisRange y, const std::string& title)
@@ -84,7 +85,7 @@ void Axes::AddCurve(const std::vector<Picture::Point>& points, uint32 rgb,
   for (const Picture::Point point : points) line.points.push_back(ToPixels(point));
   const Picture::Point end = line.points.back();
   picture_->lines.push_back(std::move(line));
-  picture_->lines.push_back({{end, end}, rgb, 6});
+  picture_->lines.push_back({{end, {end.x + 0.1, end.y}}, rgb, 6});  // Some browsers need a length.
   const double x = frame_.x + frame_.width - 80 * curves_++;
   picture_->labels.push_back(
       {{x, frame_.y + frame_.height + 2 * kTextLine}, name, Label::kEnd, rgb});

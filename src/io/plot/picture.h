@@ -22,7 +22,7 @@ struct Picture {
     double x, y, width, height;
     uint32 rgb = 0;
   };
-  /// Its ends are round, so a line from a point to itself is a dot.
+  /// Its ends are round, so a very short line is a dot.
   struct Line {
     std::vector<Point> points;
     uint32 rgb = 0;

@@ -55,8 +55,8 @@ std::string Chart(const std::string& title, int32 iterations, bool from_zero,
   if (high < low) return "";
   AxisRange x = AxisRange::Exact(0, iterations);
   x.step = std::max(x.step, 1.0);
-  Picture picture{480, 280, title};
-  Axes axes(&picture, {76, 32, 388, 200}, x, AxisRange::Rounded(low, high), title);
+  Picture picture{470, 280, title};
+  Axes axes(&picture, {76, 32, 378, 200}, x, AxisRange::Rounded(low, high), title);
   axes.AddXTicks("Iteration");
   axes.AddYTicks(/*grid=*/true);
   for (const Curve& curve : curves) axes.AddCurve(curve.points, curve.rgb, curve.name);

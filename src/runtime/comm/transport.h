@@ -28,4 +28,4 @@ class Transport {
 }  // namespace doppio::detail
 
 /// The plug-in's entry. The object lasts as long as the process.
-extern "C" doppio::detail::Transport* DoppioStartMpi();
+extern "C" DOPPIO_INTERNAL doppio::detail::Transport* DoppioStartMpi();

@@ -37,7 +37,7 @@ template <class Real>
 SentenceBands<Real>::SentenceBands(const char* call, const Sentences& sentences,
                                    const WordTable& words)
     : device_(call),
-      place_(device_),
+      executor_(device_),
       data_(*sentences.tokens_),
       size_(sentences.Size()),
       has_vectors_(words.has_vectors) {
@@ -48,15 +48,15 @@ SentenceBands<Real>::SentenceBands(const char* call, const Sentences& sentences,
          has_vectors_ ? "vectors" : "similarities", shape.rows, shape.cols, data_.num_words);
   }
   if (data_.tokens.empty()) return;
-  starts_ = place_.Upload(data_.starts);
-  empty_ = place_.Upload(data_.empty);
+  starts_ = executor_.Upload(data_.starts);
+  empty_ = executor_.Upload(data_.empty);
   if constexpr (std::is_same_v<Real, double>) {
-    tokens_ = place_.Upload(data_.tokens);
+    tokens_ = executor_.Upload(data_.tokens);
   } else {
     std::vector<kernels::Token<Real>> tokens;
     tokens.reserve(data_.tokens.size());
     for (const auto& [weight, word] : data_.tokens) tokens.push_back({Real(weight), word});
-    tokens_ = place_.Upload(tokens);
+    tokens_ = executor_.Upload(tokens);
   }
   std::visit([&](const auto& view) { TakeTable(view, words.on_gpu); }, words.view);
 }
@@ -69,7 +69,7 @@ void SentenceBands<Real>::TakeTable(View<Word> table, bool on_gpu) {
                                      &table_memory_)
                    : CutDown<Host>(table, data_.kept_words, kept, has_vectors_, &table_memory_);
   }
-  if (place_.OnGpu() && !on_gpu) {
+  if (executor_.OnGpu() && !on_gpu) {
     std::vector<BulkCopier::Piece> rows(table.shape.rows);
     for (size_t r = 0; r < rows.size(); ++r)
       rows[r] = {table.Row(r), sizeof(Word) * table.shape.cols};
@@ -104,7 +104,7 @@ void SentenceBands<Real>::Sum(int32 first, int32 count, const View<Word>& in,
   op.tokens = tokens_.Data();
   op.sentences = count;
   op.in = in;
-  place_.Dispatch(kernels::SumRowsEngine{}, op);
+  executor_.Dispatch(kernels::SumRowsEngine{}, op);
 }
 
 template <class Real>
@@ -114,7 +114,7 @@ int32 SentenceBands<Real>::Height() const {
   const int64 words = std::visit([](const auto& view) { return view.shape.rows; }, table_);
   const int64 row_bytes = sizeof(Real) * (2 * int64{size_} + (has_vectors_ ? 0 : words));
   int64 bytes = int64{1} << 28;
-  if (place_.OnGpu() && row_bytes * size_ > bytes)
+  if (executor_.OnGpu() && row_bytes * size_ > bytes)
     bytes = std::min(16 * bytes, FreeBytes(device_) / 2);
   const int64 rows = std::max(bytes / row_bytes / kLeast, int64{1}) * kLeast;
   return static_cast<int32>(
@@ -174,7 +174,7 @@ SentenceBand<Real> SentenceBands<Real>::ComputeApart(int32 first, int32 rows) {
   const int32 width = size_ - first;
   const Shape upper{rows, width}, lower{width - rows, rows};
   if (apart_.Size() < upper.Size() + lower.Size()) {
-    apart_ = place_.Allocate<Real>(upper.Size() + lower.Size());
+    apart_ = executor_.Allocate<Real>(upper.Size() + lower.Size());
   }
   const SentenceBand<Real> band{
       first, {apart_.Data(), upper, width}, {apart_.Data() + upper.Size(), lower, rows}};

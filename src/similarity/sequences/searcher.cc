@@ -36,7 +36,7 @@ Searcher::Searcher(const SequenceList& seqs, const SequenceList& seqs2,
       rows_(seqs, alphabet_, AlignmentFor(options.metric)) {
   if (&seqs2 != &seqs) second_.emplace(seqs2, alphabet_, AlignmentFor(options.metric));
   const auto on_device = [&](const auto& array) {
-    return place_.OnGpu() ? Stage(array.Data(), array.Size()) : array.Data();
+    return executor_.OnGpu() ? Stage(array.Data(), array.Size()) : array.Data();
   };
   row_letters_ = on_device(rows_.letters);
   buckets_ = Columns().buckets;
@@ -90,16 +90,16 @@ void Searcher::PrepareHamming(const kernels::Hamming& metric, std::optional<int3
                                 Reserve<int64>(bins + 1),
                                 Reserve<kernels::KeyIndex::Entry>(plan.entries), uint32(bins)};
   ZeroBytes(index.starts, sizeof(int64) * (bins + 1), Device{});
-  place_.Run(kernels::FileKeys{columns_, index, /*counting=*/true}, buckets_);
+  executor_.Run(kernels::FileKeys{columns_, index, /*counting=*/true}, buckets_);
   kernels::RunningTotals(Device{}, index.starts, bins + 1);
-  place_.Run(kernels::FileKeys{columns_, index, /*counting=*/false}, buckets_);
+  executor_.Run(kernels::FileKeys{columns_, index, /*counting=*/false}, buckets_);
   index_ = index;
 }
 
 void Searcher::PrepareLevenshtein(int32 cutoff) {
   const int64 words = rows_.letters.Size() / kernels::Levenshtein::kWordBits;
   auto* positions = Reserve<uint32>(words * columns_.symbols);
-  place_.Run(kernels::MarkPositions{row_letters_, columns_.symbols, positions}, {{words}});
+  executor_.Run(kernels::MarkPositions{row_letters_, columns_.symbols, positions}, {{words}});
   metric_ = kernels::Levenshtein{cutoff, columns_.symbols, positions};
 }
 
@@ -118,16 +118,16 @@ void Searcher::DrawSieve(const std::vector<uint8>& far) {
   columns_.block_starts = Stage(starts.data(), blocks + 1);
   columns_.sieve = Reserve<uint8>(starts.back());
   if (!sifts_) return;
-  place_.Run(kernels::DrawSieve{columns_, Stage(far.data(), std::ssize(far))}, {{blocks}});
+  executor_.Run(kernels::DrawSieve{columns_, Stage(far.data(), std::ssize(far))}, {{blocks}});
 }
 
 void Searcher::Find(const kernels::Row* rows, int32 count, const kernels::HitList& found) const {
   const kernels::Search search{{row_letters_, rows, count}, columns_, found};
   if (index_) {
-    place_.Dispatch(kernels::JoinEngine{}, std::get<kernels::Hamming>(metric_), *index_, search);
+    executor_.Dispatch(kernels::JoinEngine{}, std::get<kernels::Hamming>(metric_), *index_, search);
   }
   if (!sifts_) return;
-  std::visit([&](const auto& metric) { place_.Dispatch(kernels::SiftEngine{}, metric, search); },
+  std::visit([&](const auto& metric) { executor_.Dispatch(kernels::SiftEngine{}, metric, search); },
              metric_);
 }
 
@@ -136,17 +136,17 @@ std::vector<int32> Searcher::Nearest() const {
   std::vector<int32> least(rows_.ListSize());
   for (const kernels::Row& row : rows_.Rows()) least[row.number] = row.length + 1;
   if (sifts_ && rows_.Count() > 0) {
-    const Array<int32> there = place_.Upload(least);
-    const Array<uint64> no_hits = place_.Upload(std::vector<uint64>{0});
+    const Array<int32> there = executor_.Upload(least);
+    const Array<uint64> no_hits = executor_.Upload(std::vector<uint64>{0});
     const Staged<kernels::Row> rows(Device{}, rows_.rows.Data(), rows_.Count());
     const int32 step =
-        place_.OnGpu() ? rows_.Count() : std::clamp(rows_.Count() / (4 * NumThreads()), 1, 8192);
+        executor_.OnGpu() ? rows_.Count() : std::clamp(rows_.Count() / (4 * NumThreads()), 1, 8192);
     ShareOut(CeilDiv(rows_.Count(), step), [&](int32 /*worker*/, int64 task) {
       const auto count = static_cast<int32>(Smaller<int64>(rows_.Count() - task * step, step));
-      place_.Dispatch(kernels::SiftEngine{}, kernels::NearestHamming{hamming, there.Data()},
-                      kernels::Search{{row_letters_, rows.Data() + task * step, count},
-                                      columns_,
-                                      {nullptr, no_hits.Data(), 0, 0}});
+      executor_.Dispatch(kernels::SiftEngine{}, kernels::NearestHamming{hamming, there.Data()},
+                         kernels::Search{{row_letters_, rows.Data() + task * step, count},
+                                         columns_,
+                                         {nullptr, no_hits.Data(), 0, 0}});
     });
     CopyBytes(RouteBetween(Device{}, Host{}), least.data(), there.Data(),
               sizeof(int32) * least.size());
