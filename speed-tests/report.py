@@ -1,10 +1,10 @@
-"""Turns the CSV files of run_all.py into Markdown tables and a chart."""
+"""Turns the CSV files of run_all.py into the tables, the summary and the chart of docs/performance."""
 
 import csv
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +56,15 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> s
     return "\n".join([f"## {title}\n", lines[0], "|---" * len(header) + "|", *lines[1:], ""])
 
 
+def write_csv(path: Path, header: str, rows: Iterable[Sequence[str]]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header.split(), *rows])
+
+
+def digits(value: float, decimals: int) -> str:
+    return "" if math.isnan(value) else f"{value:.{decimals}f}"
+
+
 @dataclass
 class GpuResults:
     card: str
@@ -75,44 +84,33 @@ class GpuResults:
         passes = 1.5 if key[0] == "CuVector::ApplySoftMax" else 1
         return 100 * passes * float(self.doppio[key]["share_of_copy"])
 
-    def cell(self, key: Key, decimals: int) -> str:
-        if key not in self.doppio:
-            return ""
-        ours, *peers = self.times(key)
-        lost = any(ours > 1.03 * peer for peer in peers)
-        words = ["-" if math.isnan(us) else f"{us:,.{decimals}f}" for us in (ours, *peers)]
-        return " / ".join([f"**{words[0]}**" if lost else words[0], *words[1:]])
+    def rows(self) -> Iterator[list[str]]:
+        """Times at the sizes that the peers have, and shares of the copy rate at the large ones."""
+        compared = memory_bound_ops() + PRODUCTS + FACTORISATIONS
+        for size in [LARGE, *AWKWARD, *SMALL]:
+            for op in sorted(compared + OTHER_GROUPS):
+                for key in ((op, precision, size) for precision in PRECISIONS):
+                    if key not in self.doppio:
+                        continue
+                    has_times = op in compared and size not in AWKWARD
+                    has_share = size not in SMALL and op not in PRODUCTS
+                    times = self.times(key) if has_times else [math.nan] * 3
+                    share = self.share(key) if has_share else math.nan
+                    if has_times or has_share:
+                        cells = (digits(us, 1 if size in SMALL else 0) for us in times)
+                        yield [*key, *cells, digits(share, 0)]
 
-    def large(self) -> str:
+    def medians(self) -> str:
         rows = []
-        for op in memory_bound_ops() + PRODUCTS:
-            row = [f"`{op}`"]
-            for key in ((op, precision, LARGE) for precision in PRECISIONS):
-                row += [self.cell(key, 0), "" if op in PRODUCTS else f"{self.share(key):.0f}"]
-            rows.append(row)
-        medians = [
-            statistics.median(self.share((op, precision, LARGE)) for op in memory_bound_ops())
-            for precision in PRECISIONS
-        ]
-        rows.append(["median", "", f"{medians[0]:.0f}", "", f"{medians[1]:.0f}"])
-        header = ["Operation", "float, µs", "% of copy", "double, µs", "% of copy"]
-        return table("8192 x 8192: doppio / Kaldi / PyTorch", header, rows)
-
-    def awkward(self) -> str:
-        def cell(op: str, size: str) -> str:
-            shares = (round(self.share((op, precision, size))) for precision in PRECISIONS)
-            return " / ".join(f"**{share}**" if share < 70 else str(share) for share in shares)
-
-        sizes = [LARGE, *AWKWARD]
-        ops = memory_bound_ops() + OTHER_GROUPS
-        rows = ([f"`{op}`", *(cell(op, size) for size in sizes)] for op in ops)
-        return table("Awkward shapes, % of copy: float / double", ["Operation", *sizes], rows)
-
-    def small(self, precision: str) -> str:
-        ops = memory_bound_ops() + PRODUCTS + FACTORISATIONS
-        rows = ([f"`{op}`", *(self.cell((op, precision, size), 1) for size in SMALL)] for op in ops)
-        title = f"Small sizes in {precision}, µs: doppio / Kaldi / PyTorch"
-        return table(title, ["Operation", *SMALL], rows)
+        for size in [LARGE, *SMALL]:
+            for precision in PRECISIONS:
+                keys = [(op, precision, size) for op in memory_bound_ops()]
+                times = list(map(self.times, keys))
+                share = statistics.median(map(self.share, keys)) if size == LARGE else math.nan
+                gains = (statistics.median(us[peer] / us[0] for us in times) for peer in (1, 2))
+                rows.append([size, precision, digits(share, 0), *(digits(x, 2) for x in gains)])
+        header = ["Size", "Precision", "% of copy", "Times Kaldi", "Times PyTorch"]
+        return table("The median memory-bound operation", header, rows)
 
     def overheads(self) -> str:
         def row(title: str, op: str, column: str) -> list[str]:
@@ -152,7 +150,8 @@ class GpuResults:
         chart.draw(path, f"8192 x 8192 on an {self.card}", ("doppio", "Kaldi", "PyTorch"), panels)
 
 
-def cpu_table(rows: list[Row]) -> str:
+def write_cpu_table(path: Path, rows: list[Row]) -> str:
+    """Returns its geometric means, as Markdown."""
     times: dict[Key, list[float]] = defaultdict(list)
     digests: dict[tuple[str, str], float] = {}
     for row in rows:
@@ -176,26 +175,29 @@ def cpu_table(rows: list[Row]) -> str:
             ours / median(op, precision, "doppio_threads"),
         ]
 
-    def cells(us: str, factors: Iterable[float]) -> list[str]:
-        words = ("" if math.isnan(x) else f"{x:.2f}" if x < 10 else f"{x:.0f}" for x in factors)
-        return [us, *(f"**{word}**" if word.startswith("0") else word for word in words)]
+    def cells(factors: Iterable[float]) -> list[str]:
+        return [digits(x, 2 if x < 10 else 0) for x in factors]
 
     ops = memory_bound_ops()
-    lines = [[f"`{op}`"] for op in ops] + [["geometric mean"]]
+    write_csv(
+        path,
+        "operation precision doppio_us times_kaldi gain_from_threads",
+        (
+            [op, p, digits(median(op, p, "doppio"), 0), *cells(gains(op, p))]
+            for op in ops
+            for p in PRECISIONS
+        ),
+    )
+    means = []
     for precision in PRECISIONS:
-        all_gains = [gains(op, precision) for op in ops]
-        for line, op, factors in zip(lines[:-1], ops, all_gains, strict=True):
-            line += cells(f"{median(op, precision, 'doppio'):,.0f}", factors)
-        lines[-1] += cells("", (math.prod(x) ** (1 / len(x)) for x in zip(*all_gains, strict=True)))
-    columns = [
-        cell for p in PRECISIONS for cell in (f"{p}, µs", "times Kaldi", "gain from threads")
-    ]
-    title = f"One CPU thread at {rows[0]['rows']} x {rows[0]['cols']}"
-    return table(title, ["Operation", *columns], lines)
+        columns = zip(*(gains(op, precision) for op in ops), strict=True)
+        means.append([precision, *cells(math.prod(x) ** (1 / len(x)) for x in columns)])
+    title = f"The geometric mean on the CPU, at {rows[0]['rows']} x {rows[0]['cols']}"
+    return table(title, ["Precision", "Times Kaldi", "Gain from threads"], means)
 
 
 def write(folder: Path) -> None:
-    """Writes tables.md and chart.svg, from whichever files the folder has."""
+    """Writes the two tables, summary.md and chart.svg, from whichever files the folder has."""
     sections = []
     compared = read(folder / "compared.csv")
     if any(row["empty_launch_us"] for row in compared) and any(
@@ -205,9 +207,10 @@ def write(folder: Path) -> None:
         kaldi = (row for row in read(KALDI_ON_GPUS) if row["card"] in card)
         pytorch = read(folder / "pytorch.csv")
         results = GpuResults(card, by_key(compared), by_key(kaldi), by_key(pytorch))
-        sections += [results.large(), results.awkward(), *map(results.small, PRECISIONS)]
-        sections.append(results.overheads())
+        header = "operation precision size doppio_us kaldi_us pytorch_us percent_of_copy"
+        write_csv(folder / "gpu-table.csv", header, results.rows())
+        sections += [results.medians(), results.overheads()]
         results.draw(folder / "chart.svg")
     if cpu := read(folder / "cpu.csv"):
-        sections.append(cpu_table(cpu))
-    (folder / "tables.md").write_text("\n".join(sections))
+        sections.append(write_cpu_table(folder / "cpu-table.csv", cpu))
+    (folder / "summary.md").write_text("\n".join(sections))

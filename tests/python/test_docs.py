@@ -110,7 +110,7 @@ def test_links():
         return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
     pages = sorted(ROOT.glob("docs/*.md"))
-    for page in [ROOT / "README.md", *pages]:
+    for page in [*ROOT.glob("*.md"), *pages]:
         for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / name if name else page
             assert target.exists() and (not anchor or anchor in anchors(target)), (page, name)
