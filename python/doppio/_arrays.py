@@ -153,7 +153,9 @@ def shared_backend(arrays: Sequence[Any]) -> Backend:
     backend = backend_of(arrays[0]) if arrays else NUMPY
     for x in arrays[1:]:
         if (other := backend_of(x)) is not backend:
-            raise TypeError(f"the arrays must be of one kind, not of {backend.name} and {other.name}")
+            raise TypeError(
+                f"the arrays must be of one kind, not of {backend.name} and {other.name}"
+            )
     return backend
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import NUMPY, Array, Path, Backend, dtype_name, take
+from ._arrays import NUMPY, Array, Backend, Path, dtype_name, take
 
 _MOST_CHANNELS = 8
 _MOST_OVERLOAD = 16  # Floats may pass full scale, but not by 24 dB.

@@ -3,7 +3,7 @@
 import threading
 
 from . import _core
-from ._arrays import Array, dtype_name, backend_of, shared_backend, take
+from ._arrays import Array, backend_of, dtype_name, shared_backend, take
 
 
 def group_pnorm(x: Array, group_size: int, p: float = 2.0) -> Array:
@@ -49,7 +49,9 @@ def group_pnorm_deriv(x: Array, y: Array, p: float = 2.0, grad: Array | None = N
             raise ValueError(f"grad has the shape {tuple(grad.shape)}, but y has {tuple(y.shape)}")
         grad = backend.lend(grad)
     out = backend.empty(x, *x.shape)
-    _core.group_pnorm_deriv(backend.lend(x), backend.lend(y), grad, backend.lend(out), p, backend.stream())
+    _core.group_pnorm_deriv(
+        backend.lend(x), backend.lend(y), grad, backend.lend(out), p, backend.stream()
+    )
     return out
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import NUMPY, Array, Path, Backend, dtype_name, backend_of, take, to_host
+from ._arrays import NUMPY, Array, Backend, Path, backend_of, dtype_name, take, to_host
 from ._options import choose
 
 _Text: TypeAlias = Iterable[str] | Iterable[Iterable[int]]
@@ -155,7 +155,9 @@ def sentence_similarity(
     """
     bags, backend, table, precision = _prepare(sentences, vectors, wordsim, weights, vocab, dtype)
     out = backend.empty(backend.convert(table[:0], precision), len(bags), len(bags))
-    bags.similarities(backend.lend(table), wordsim is None, backend.lend(out), backend.device_stream())
+    bags.similarities(
+        backend.lend(table), wordsim is None, backend.lend(out), backend.device_stream()
+    )
     return out
 
 

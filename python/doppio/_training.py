@@ -193,7 +193,5 @@ def train(
         _source(valid, valid_feats, valid_targets) as held_out,
         _one_run,
     ):
-        net = _core.Model.train(
-            data, held_out, exp_dir, is_kaldi, allow_pipes, {**options}, report
-        )
+        net = _core.Model.train(data, held_out, exp_dir, is_kaldi, allow_pipes, {**options}, report)
     return Model(net)

@@ -97,10 +97,10 @@ class Executor {
 
 /// Matrices of the given shapes, with no gaps, one after another in one allocation.
 template <class T>
-class Blocks {
+class Matrices {
  public:
-  Blocks() = default;
-  Blocks(const Executor& executor, const std::vector<Shape>& shapes) {
+  Matrices() = default;
+  Matrices(const Executor& executor, const std::vector<Shape>& shapes) {
     int64 size = 0;
     for (const Shape& shape : shapes) size += shape.Size();
     array_ = executor.Allocate<T>(size);
@@ -114,13 +114,13 @@ class Blocks {
   const View<T>& operator[](size_t i) const { return views_[i]; }
   const std::vector<View<T>>& Views() const { return views_; }
 
-  /// The same blocks on the host, once the work that is queued has been done.
-  Blocks Download(const Executor& executor) && {
+  /// A copy on the host, once the work that is queued has been done.
+  Matrices Download(const Executor& executor) && {
     if (!executor.OnGpu()) return std::move(*this);
     std::vector<Shape> shapes;
     shapes.reserve(views_.size());
     for (const View<T>& view : views_) shapes.push_back(view.shape);
-    Blocks copy(Executor(Host{}), shapes);
+    Matrices copy(Executor(Host{}), shapes);
     const size_t bytes = sizeof(T) * array_.Size();
     executor.Download(Transfer{copy.array_.Data(), bytes, array_.Data(), bytes, bytes, 1});
     return copy;

@@ -27,7 +27,7 @@ class DOPPIO_API SequenceList {
   void AddMissing();
   /// Trims it, and makes it upper case; or adds a missing one, if that is what it means.
   void AddTidied(std::string_view text);
-  /// Whether it is what programs write for no sequence, such as NA, #N/A, - or out_of_frame.
+  /// Whether it is what programs write for no sequence, such as NA, `#N/A`, - or out_of_frame.
   static bool MeansMissing(std::string_view text);
 
   int32 Size() const { return static_cast<int32>(missing_.size()); }

@@ -15,6 +15,7 @@ extern "C" {
 #include <mutex>
 #include <span>
 
+#include "base/loaded-function.h"
 #include "base/text.h"
 #include "io/audio/containers.h"
 #include "io/audio/decoders.h"
@@ -22,11 +23,7 @@ extern "C" {
 #define DOPPIO_AV_VERSION AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
 
 /// The function of that name, with the type that its header gives it.
-#define DOPPIO_AV(name)                                                                       \
-  ([] {                                                                                       \
-    static auto* const kFunction = reinterpret_cast<decltype(name)*>(dlsym(Ffmpeg(), #name)); \
-    return kFunction;                                                                         \
-  }())
+#define DOPPIO_AV(name) DOPPIO_LOADED_FUNCTION(name, dlsym(Ffmpeg(), #name))
 
 namespace doppio::detail {
 namespace {

@@ -7,15 +7,11 @@
 #include <memory>
 
 #include "base/check.h"
+#include "base/loaded-function.h"
 #include "io/plot/picture.h"
 
 /// The function cairo_NAME, with the type that its header gives it.
-#define DOPPIO_CAIRO(name)                                                         \
-  ([] {                                                                            \
-    static auto* const kFunction =                                                 \
-        reinterpret_cast<decltype(cairo_##name)*>(dlsym(Cairo(), "cairo_" #name)); \
-    return kFunction;                                                              \
-  }())
+#define DOPPIO_CAIRO(name) DOPPIO_LOADED_FUNCTION(cairo_##name, dlsym(Cairo(), "cairo_" #name))
 
 namespace doppio::detail {
 namespace {

@@ -5,14 +5,11 @@
 
 #include <cblas.h>
 
+#include "base/loaded-function.h"
 #include "kernels/by-precision.h"
 
 /// OpenBLAS's function of that name, with the type that its declaration gives it.
-#define DOPPIO_BLAS(name)                                                                \
-  ([] {                                                                                  \
-    static auto* const kFunction = reinterpret_cast<decltype(name)*>(FindInBlas(#name)); \
-    return kFunction;                                                                    \
-  }())
+#define DOPPIO_BLAS(name) DOPPIO_LOADED_FUNCTION(name, FindInBlas(#name))
 /// The CBLAS function of that name for the precision T.
 #define DOPPIO_CBLAS(name) \
   DOPPIO_BY_PRECISION(T, DOPPIO_BLAS(cblas_s##name), DOPPIO_BLAS(cblas_d##name))

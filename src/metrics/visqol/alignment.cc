@@ -53,7 +53,7 @@ std::vector<Measured> Measure(const Executor& executor,
     jobs.push_back({signal, nullptr});
     shapes.push_back({1, static_cast<int32>(Op::Parts(jobs.back()))});
   }
-  Blocks<kernels::Moments> spans(executor, shapes);
+  Matrices<kernels::Moments> spans(executor, shapes);
   for (size_t i = 0; i < jobs.size(); ++i) jobs[i].out = spans[i].data;
   executor.Run(Op{}, jobs);
   spans = std::move(spans).Download(executor);
@@ -84,7 +84,7 @@ std::vector<int32> Aligner::Lags(const std::vector<Measured>& signals) {
     jobs.push_back({EnvelopeOf(x), EnvelopeOf(y), bits, nullptr, nullptr});
     shapes.push_back({1, jobs.back().SweepTiles()});
   }
-  Blocks<kernels::Peak> peaks(executor_, shapes);
+  Matrices<kernels::Peak> peaks(executor_, shapes);
 
   // Jobs go in batches: enough to fill a GPU, or as many as the CPU's caches hold.
   const int64 capacity = executor_.OnGpu() ? kKeptWork : int64{NumThreads()} << 17;

@@ -21,7 +21,7 @@ class Filterbank {
   /// Writes the spectrogram of each signal, with the frames of all in one launch.
   void Run(const std::vector<kernels::Excerpt>& signals,
            const std::vector<View<double>>& spectrograms) const;
-  Blocks<double> Run(const std::vector<kernels::Excerpt>& signals) const;
+  Matrices<double> Run(const std::vector<kernels::Excerpt>& signals) const;
 
  private:
   Executor executor_;

@@ -96,11 +96,11 @@ void Filterbank::Run(const std::vector<kernels::Excerpt>& signals,
       });
 }
 
-Blocks<double> Filterbank::Run(const std::vector<kernels::Excerpt>& signals) const {
+Matrices<double> Filterbank::Run(const std::vector<kernels::Excerpt>& signals) const {
   std::vector<Shape> shapes;
   shapes.reserve(signals.size());
   for (const kernels::Excerpt& signal : signals) shapes.push_back(ShapeFor(signal));
-  Blocks<double> spectrograms(executor_, shapes);
+  Matrices<double> spectrograms(executor_, shapes);
   Run(signals, spectrograms.Views());
   return spectrograms;
 }

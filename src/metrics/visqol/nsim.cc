@@ -14,8 +14,8 @@ std::vector<NsimResult> detail::NsimOfPairs(const Executor& executor,
     shapes.push_back(blocks[2 * i].shape);
     band_shapes.push_back({1, shapes.back().rows});
   }
-  const Blocks<double> maps(executor, shapes);
-  Blocks<kernels::BandStatistics> bands(executor, band_shapes);
+  const Matrices<double> maps(executor, shapes);
+  Matrices<kernels::BandStatistics> bands(executor, band_shapes);
   std::vector<kernels::MapNsim::Job> map_jobs;
   std::vector<kernels::SummariseBands::Job> band_jobs;
   for (size_t i = 0; i < count; ++i) {

@@ -135,7 +135,7 @@ class GroupWork {
     std::vector<Shape> shapes;
     shapes.reserve(pairs_.size());
     for (const Pair& pair : pairs_) shapes.push_back({1, NumSpeechChunks(Frames(pair.sides[0]))});
-    Blocks<double> energies(executor_, shapes);
+    Matrices<double> energies(executor_, shapes);
     std::vector<kernels::MeasureChunks::Job> jobs;
     for (size_t i = 0; i < pairs_.size(); ++i) {
       const auto& [signal, moments] = pairs_[i].sides[0];
@@ -199,7 +199,7 @@ class GroupWork {
                      {Surveyed::kPlanes * bands, Frames(pair.sides[1]) + patch_frames_ - 1}});
     }
     raw_ = filterbank_.Run(signals);
-    floored_ = Blocks<double>(executor_, shapes);
+    floored_ = Matrices<double>(executor_, shapes);
     std::vector<kernels::FloorSpectrograms::Job> floors;
     std::vector<Surveyed> surveys;
     for (size_t i = 0; i < pairs_.size(); ++i) {
@@ -231,7 +231,7 @@ class GroupWork {
   }
 
   /// The similarity of each patch of each pair with each of its candidates, on the host.
-  Blocks<double> CompareCandidates() const {
+  Matrices<double> CompareCandidates() const {
     std::vector<Shape> shapes;
     std::vector<kernels::SearchJob> jobs;
     for (const Pair& pair : pairs_) {
@@ -244,7 +244,7 @@ class GroupWork {
                         nullptr});
       }
     }
-    Blocks<double> similarities(executor_, shapes);
+    Matrices<double> similarities(executor_, shapes);
     for (size_t j = 0; j < jobs.size(); ++j) jobs[j].out = similarities[j].data;
     if (options_.use_speech_mode) {
       executor_.Run(kernels::SearchPatch<kSpeechPatchFrames>{}, jobs);
@@ -255,7 +255,7 @@ class GroupWork {
   }
 
   void Search() {
-    const Blocks<double> similarities = CompareCandidates();
+    const Matrices<double> similarities = CompareCandidates();
     size_t next = 0;
     for (Pair& pair : pairs_) {
       for (Candidates& offsets : pair.candidates) offsets.similarities = similarities[next++].data;
@@ -329,12 +329,12 @@ class GroupWork {
       shapes.push_back(filterbank_.ShapeFor(excerpts[i]));
       if (raw[i].data == nullptr) unknown.push_back(excerpts[i]);
     }
-    const Blocks<double> fresh = filterbank_.Run(unknown);
+    const Matrices<double> fresh = filterbank_.Run(unknown);
     size_t next = 0;
     for (View<double>& frames : raw) {
       if (frames.data == nullptr) frames = fresh[next++];
     }
-    const Blocks<double> floored(executor_, shapes);
+    const Matrices<double> floored(executor_, shapes);
     std::vector<kernels::FloorSpectrograms::Job> floors;
     for (size_t i = 0; i < excerpts.size(); i += 2) {
       floors.push_back({{raw[i], raw[i + 1]}, {floored[i], floored[i + 1]}});
@@ -383,8 +383,8 @@ class GroupWork {
   Aligner* aligner_;
   Filterbank filterbank_;
   std::vector<Pair> pairs_;
-  Blocks<double> raw_;
-  Blocks<double> floored_;
+  Matrices<double> raw_;
+  Matrices<double> floored_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "base/loaded-function.h"
 #include "runtime/cuda/stream.h"
 #include "runtime/recording.h"
 
@@ -74,8 +75,4 @@ const Library& Cusolver();
 }  // namespace doppio::detail::gpu
 
 /// The library's function of that name, with the type that its header gives it.
-#define DOPPIO_FROM(library, name)                                        \
-  ([] {                                                                   \
-    static auto* const kFunction = (library).Find<decltype(name)>(#name); \
-    return kFunction;                                                     \
-  }())
+#define DOPPIO_FROM(library, name) DOPPIO_LOADED_FUNCTION(name, (library).Find<void>(#name))
