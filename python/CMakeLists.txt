@@ -20,11 +20,12 @@ set_target_properties(_core PROPERTIES
 target_link_libraries(_core PRIVATE doppio doppio-private doppio-warnings)
 nanobind_add_stub(doppio-stub MODULE _core PYTHON_PATH ${package} OUTPUT ${package}/_core.pyi
   DEPENDS _core)
-add_custom_command(OUTPUT ${package}/_training_options.pyi DEPENDS _core WORKING_DIRECTORY ${package}
+# The types of train's keywords, from the library's table of options.
+add_custom_command(OUTPUT ${package}/_training_options.py DEPENDS _core WORKING_DIRECTORY ${package}
   COMMAND ${Python_EXECUTABLE} -B -c
-    "import _core, pathlib; pathlib.Path('_training_options.pyi').write_text(_core.training_options_stub())"
+    "import _core, pathlib; pathlib.Path('_training_options.py').write_text(_core.training_option_types())"
   VERBATIM)
-add_custom_target(doppio-options-stub ALL DEPENDS ${package}/_training_options.pyi)
+add_custom_target(doppio-option-types ALL DEPENDS ${package}/_training_options.py)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} doppio/*.py doppio/py.typed)
@@ -48,7 +49,7 @@ set_property(TARGET doppio PROPERTY SOVERSION)
 set_property(TARGET doppio PROPERTY OUTPUT_NAME doppio-${PROJECT_VERSION})
 
 install(TARGETS _core DESTINATION doppio)
-install(FILES ${package}/_core.pyi ${package}/_training_options.pyi DESTINATION doppio)
+install(FILES ${package}/_core.pyi ${package}/_training_options.py DESTINATION doppio)
 install(TARGETS doppio-command DESTINATION doppio/bin)
 install(TARGETS doppio doppio-blas DESTINATION doppio/lib)
 if(TARGET doppio-mpi)

@@ -66,17 +66,17 @@ std::string PythonTypeOf(T TrainingOptions::* /*member*/) {
   return std::is_same_v<T, bool> ? "bool" : std::is_integral_v<T> ? "int" : "float";
 }
 
-/// The text of _training_options.pyi, from which type checkers learn the keywords of `train`.
-std::string OptionsStub() {
-  std::string stub =
+/// The text of _training_options.py, from which type checkers learn the keywords of `train`.
+std::string OptionTypes() {
+  std::string text =
       "import os\nfrom typing import Literal, TypedDict\n\n"
       "class TrainingOptions(TypedDict, total=False):\n";
   for (const detail::TrainingOption& option : detail::TrainingOptionTable()) {
-    stub +=
+    text +=
         fmt::format("    {}: {}\n", option.name,
                     std::visit([](auto member) { return PythonTypeOf(member); }, option.member));
   }
-  return stub;
+  return text;
 }
 
 /// Python's models only score, so they need no dropout.
@@ -133,7 +133,7 @@ void ComputeOutputs(const Classifier& model, const Array& features, const Array&
 }  // namespace
 
 void BindTraining(nb::module_& module) {
-  module.def("training_options_stub", OptionsStub);
+  module.def("training_option_types", OptionTypes);
   nb::class_<DataSource>(module, "DataSource")
       .def("__init__", [](DataSource* self, const fs::path& dir, const fs::path& feats,
                           const fs::path& targets) {

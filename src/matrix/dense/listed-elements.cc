@@ -137,6 +137,7 @@ void MatrixOps<Real, Space>::WriteDiffXent(const Indexes& ix, Vec* logs) {
   kernels::ForEach(Space{}, ops::DiffXent<Real>{View(), ix.Data(), logs->Data()}, {1, NumRows()});
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
 #define DOPPIO_INSTANTIATE(Real, Space)                                                     \
   template void MatrixOps<Real, Space>::AddElements(Real, const Entries&);                  \
   template void MatrixOps<Real, Space>::AddElements(Real, const Pairs&, const Real*);       \
@@ -145,6 +146,7 @@ void MatrixOps<Real, Space>::WriteDiffXent(const Indexes& ix, Vec* logs) {
   template void MatrixOps<Real, Space>::CompObjfAndDeriv(const Entries&, const Mat&, Real*, \
                                                          Real*);                            \
   template void MatrixOps<Real, Space>::WriteDiffXent(const Indexes&, Vec*);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

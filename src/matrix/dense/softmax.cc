@@ -69,12 +69,14 @@ void VectorOps<Real, Space>::SoftMaxInPlace(bool take_log, Real* log_sum) {
   if (log_sum != nullptr) *log_sum = peak + math::Log(sum);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
 #define DOPPIO_INSTANTIATE(Real, Space)                                               \
   template void MatrixOps<Real, Space>::SoftMaxPerRow(const Mat&);                    \
   template void MatrixOps<Real, Space>::LogSoftMaxPerRow(const Mat&);                 \
   template void MatrixOps<Real, Space>::DiffSoftmaxPerRow(const Mat&, const Mat&);    \
   template void MatrixOps<Real, Space>::DiffLogSoftmaxPerRow(const Mat&, const Mat&); \
   template void VectorOps<Real, Space>::SoftMaxInPlace(bool, Real*);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_FOR_EACH_KIND(DOPPIO_INSTANTIATE)
 
 }  // namespace doppio

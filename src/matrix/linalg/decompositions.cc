@@ -192,6 +192,7 @@ void SortSvd(VectorBase<Real>* s, Given<MatrixBase<Real>>* u, Given<MatrixBase<R
   if (vt != nullptr) vt->CopyRows(Matrix<Real>(*vt), order);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
 #define DOPPIO_INSTANTIATE(Real)                                            \
   template void MatrixBase<Real>::Invert(Real*, Real*, bool);               \
   template void MatrixBase<Real>::InvertDouble(Real*, Real*, bool);         \
@@ -204,6 +205,7 @@ void SortSvd(VectorBase<Real>* s, Given<MatrixBase<Real>>* u, Given<MatrixBase<R
   template bool MatrixBase<Real>::Power(Real);                              \
   template void MatrixBase<Real>::OrthogonalizeRows();                      \
   template void SortSvd(VectorBase<Real>*, MatrixBase<Real>*, MatrixBase<Real>*, bool);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)
 
