@@ -37,6 +37,9 @@ include(cmake/sanitizers.cmake)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(DOPPIO_IS_X86 ON)
   set(DOPPIO_HAVE_AVX ${DOPPIO_VECTOR_ENGINES})
+else()
+  # On ARM, GCC remarks at length on how versions before 10 passed some of our functors.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
 endif()
 
 # Under DOPPIO_UNITY, compiles a target's sources as one unit, which reads their headers once.

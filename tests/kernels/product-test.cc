@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <random>
+#include <span>
 
 #include "doppio/runtime/threads.h"
 #include "runtime/isa.h"

@@ -9,6 +9,7 @@
 #include "doppio/nnet/acoustic-model.h"
 #include "doppio/nnet/inference.h"
 #include "io/stream/files.h"
+#include "io/stream/input.h"
 #include "nnet/components/affine-components.h"
 #include "nnet/model/computation.h"
 #include "nnet/model/net-parts.h"

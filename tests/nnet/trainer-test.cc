@@ -1,5 +1,7 @@
 #include "doppio/nnet/trainer.h"
 
+#include <fmt/core.h>
+
 #include <fcntl.h>
 #include <sys/file.h>
 

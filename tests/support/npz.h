@@ -1,7 +1,7 @@
 /// Reads back the .npz files that the library writes, without its own code.
 #pragma once
 
-#include <unzip.h>
+#include <minizip/unzip.h>
 
 #include <sstream>
 

@@ -1,6 +1,7 @@
 #include "doppio/similarity/sentences.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/check.h"
