@@ -28,7 +28,7 @@ inline Nnet NetOf(const std::string& config) {
   return Nnet::FromConfig(in, "config");
 }
 
-/// All of a spool, in order, on the device.
+/// All the frames of a file, in order, on the device.
 class HeldFrames {
  public:
   HeldFrames(const detail::FramesOnDisk& on_disk, const Nnet& nnet) {
