@@ -2,7 +2,8 @@
 """check_exports.py LIBRARY INCLUDE_DIR: fails unless the library and its headers agree.
 
 Every class of the headers, and every function that they leave to the library, must have the export
-macro. The library may export nothing outside the namespace doppio.
+macro. So must a class template's forward declaration: clang hides any specialisation that is named
+before the macro is seen. The library may export nothing outside the namespace doppio.
 """
 
 import json
@@ -16,7 +17,7 @@ def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
 
 
-def unmarked(node):
+def unmarked(node, is_template=False):
     """The classes and bodiless functions within a node of the syntax tree that lack the macro."""
     children = list(filter(None, node.get("inner", [])))
     kinds = {child["kind"] for child in children}
@@ -25,12 +26,13 @@ def unmarked(node):
             yield from unmarked(child)
     elif node["kind"] in ("ClassTemplateDecl", "FunctionTemplateDecl"):
         pattern = next(c for c in children if c["kind"] in ("CXXRecordDecl", "FunctionDecl"))
-        yield from unmarked(pattern)
-    elif node.get("completeDefinition") or (
-        node["kind"] == "FunctionDecl" and "CompoundStmt" not in kinds
-    ):
-        if "VisibilityAttr" not in kinds:
-            yield node["name"]
+        yield from unmarked(pattern, is_template=True)
+    elif "VisibilityAttr" in kinds:
+        return
+    elif node["kind"] == "CXXRecordDecl" and (is_template or node.get("completeDefinition")):
+        yield node["name"]
+    elif node["kind"] == "FunctionDecl" and "CompoundStmt" not in kinds:
+        yield node["name"]
 
 
 library, include = map(Path, sys.argv[1:])

@@ -9,9 +9,9 @@
 namespace doppio {
 
 template <class Real>
-class CuSubMatrix;
+class DOPPIO_API CuSubMatrix;
 template <class Real>
-class CuBlockMatrix;
+class DOPPIO_API CuBlockMatrix;
 
 template <class Real>
 class DOPPIO_API CuMatrixBase : public MatrixOps<Real, detail::Device> {

@@ -24,9 +24,9 @@ Twin& AsHost(const char* call, const Object& object) {
 }  // namespace detail
 
 template <class Real>
-class CuSubVector;
+class DOPPIO_API CuSubVector;
 template <class Real>
-class CuScalar;
+class DOPPIO_API CuScalar;
 
 template <class Real>
 class DOPPIO_API CuVectorBase : public VectorOps<Real, detail::Device> {

@@ -58,30 +58,30 @@ struct DOPPIO_API OtherReal {
 /// Each of these templates holds the methods that a host class and its Cu twin share. Space is
 /// detail::Host or detail::Device.
 template <class Real, class Space>
-class MatrixOps;
+class DOPPIO_API MatrixOps;
 template <class Real, class Space>
-class VectorOps;
+class DOPPIO_API VectorOps;
 template <class Real, class Space>
-class PackedOps;
+class DOPPIO_API PackedOps;
 template <class Real, class Space>
-class SpOps;
+class DOPPIO_API SpOps;
 template <class Real, class Space>
-class TpOps;
+class DOPPIO_API TpOps;
 template <class Real, class Space>
-class SparseOps;
+class DOPPIO_API SparseOps;
 
 template <class Real>
-class SparseMatrix;
+class DOPPIO_API SparseMatrix;
 template <class Real>
-class BasicGeneralMatrix;
+class DOPPIO_API BasicGeneralMatrix;
 class CompressedMatrix;
 
 namespace detail {
 
 template <class Base>
-class MatrixOwner;
+class DOPPIO_API MatrixOwner;
 template <class Base>
-class VectorOwner;
+class DOPPIO_API VectorOwner;
 
 template <class Space>
 inline constexpr bool kIsHost = std::is_same_v<Space, Host>;

@@ -7,7 +7,7 @@
 namespace doppio {
 
 template <class Real>
-class SubMatrix;
+class DOPPIO_API SubMatrix;
 
 template <class Real>
 class DOPPIO_API MatrixBase : public MatrixOps<Real, detail::Host> {

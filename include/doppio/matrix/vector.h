@@ -7,7 +7,7 @@
 namespace doppio {
 
 template <class Real>
-class SubVector;
+class DOPPIO_API SubVector;
 
 template <class Real>
 class DOPPIO_API VectorBase : public VectorOps<Real, detail::Host> {

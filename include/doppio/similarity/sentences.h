@@ -10,7 +10,7 @@ namespace doppio {
 namespace detail {
 struct SentenceTokens;
 template <class Real>
-class SentenceBands;
+class DOPPIO_API SentenceBands;
 }  // namespace detail
 
 /// Sentences as weighted bags of words: the sparse matrix A, where A(x, u) is the occurrences of
