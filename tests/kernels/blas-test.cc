@@ -46,7 +46,7 @@ TEST_F(Blas, TakesMoreCallersThanItsBuildHasBuffersFor) {
 }
 
 TEST_F(Blas, ThrowsWhereItWouldWaitForEverForMemory) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef DOPPIO_SANITIZED
   GTEST_SKIP() << "the sanitizer needs all of the address space";
 #endif
   const Matrix<double> a = PositiveDefinite(300), square = Times(a, a);

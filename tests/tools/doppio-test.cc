@@ -185,7 +185,7 @@ TEST_F(Command, CommandsInWavScpRunOnlyIfAllowed) {
 }
 
 TEST_F(Command, TrainsAndScoresUnderALimitOfAddressSpace) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef DOPPIO_SANITIZED
   GTEST_SKIP() << "the sanitizer needs all of the address space";
 #endif
   for (const char* arguments : {"train --epochs=1 data exp", "eval exp data"}) {
