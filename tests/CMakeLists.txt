@@ -43,7 +43,10 @@ endfunction()
 
 doppio_add_tests(base SHARED check io-funcs log random)
 doppio_add_tests(runtime GPU control-groups memory threads)
-doppio_add_tests(kernels blas overlap plan product)
+doppio_add_tests(kernels GPU blas overlap plan product split-plan)
+if(DOPPIO_HAVE_CUDA)
+  target_sources(kernels-test PRIVATE kernels/split-gemm-test.cc)
+endif()
 doppio_add_tests(matrix GPU SHARED aliasing calls cholesky derivative exp extremes host long-rows
   owners serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)

@@ -98,11 +98,15 @@ bool CuDevice::EnableTensorCores(bool on) { return detail::kernels::allow_fp16 =
 
 bool CuDevice::EnableTf32Compute(bool on) { return detail::kernels::allow_tf32 = on; }
 
+bool CuDevice::EnablePlainFp32(bool on) { return detail::kernels::plain_fp32 = on; }
+
 void CuDevice::RegisterDeviceOptions(OptionsItf* options) {
   options->Register("cuda-use-tensor-cores", &detail::kernels::allow_fp16,
                     "Let float products on the GPU round their factors to FP16");
   options->Register("cuda-use-tf32-compute", &detail::kernels::allow_tf32,
                     "Let float products on the GPU round their factors to TF32");
+  options->Register("cuda-plain-fp32", &detail::kernels::plain_fp32,
+                    "Do float products on the GPU in plain FP32, not split into halves");
 }
 
 cublasContext* CuDevice::GetCublasHandle() { return Enabled() ? gpu::CublasHandle() : nullptr; }

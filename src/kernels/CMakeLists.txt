@@ -1,5 +1,6 @@
 doppio_add_layer(kernels
-  overlap.cc cpu/gemm.cc cpu/lapack.cc cpu/serial-blas.cc cpu/sort.cc cuda/plan.cc)
+  gemm.cc overlap.cc cpu/gemm.cc cpu/lapack.cc cpu/serial-blas.cc cpu/sort.cc cuda/plan.cc
+  split-gemm/plan.cc)
 
 # OpenBLAS is not linked: its first use loads it.
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
@@ -17,8 +18,17 @@ if(DOPPIO_HAVE_CUDA)
   target_sources(doppio-kernels PRIVATE
     cuda/gemm.cc cuda/map-kernels.cu cuda/other-kernels.cu cuda/reduce-kernels.cu
     cuda/row-kernels.cu cuda/small-gemm.cu cuda/sort.cu cuda/triangular.cc
+    split-gemm/split-gemm.cc
     mel/gpu-kernels.cu signal/gpu-kernels.cu similarity/gpu-kernels.cu training/gpu-kernels.cu)
   target_include_directories(doppio-kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+
+  # The split product needs instructions that only sm_90a has. Its code runs on every Hopper and is
+  # used on no other GPU, so it is built for that one target, whatever the rest is built for.
+  add_library(doppio-split-gemm OBJECT split-gemm/gpu-kernels.cu)
+  set_target_properties(doppio-split-gemm PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(doppio-split-gemm PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  target_link_libraries(doppio-split-gemm PRIVATE doppio-private doppio-warnings)
+  doppio_add_objects(doppio-split-gemm)
 endif()
 
 # Compiles the CPU's engines for one instruction set. Further arguments are the compiler's flags.

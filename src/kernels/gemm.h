@@ -28,6 +28,9 @@ struct Product {
 DOPPIO_INTERNAL inline bool allow_tf32 = false;
 DOPPIO_INTERNAL inline bool allow_fp16 = false;
 
+/// Whether to do without the split product. It starts as DOPPIO_PLAIN_FP32 says.
+DOPPIO_INTERNAL extern bool plain_fp32;
+
 namespace cpu {
 
 template <class T>

@@ -25,6 +25,7 @@ void* Allocate(size_t /*bytes*/) { Absent(); }
 void Release(void* /*data*/) noexcept {}
 void* AllocatePinned(size_t /*bytes*/) { Absent(); }
 void ReleasePinned(void* /*data*/) noexcept {}
+std::optional<Buffer> TryToTake(size_t /*bytes*/) { Absent(); }
 void Copy(const Transfer& /*transfer*/) { Absent(); }
 void Zero(void* /*data*/, size_t /*bytes*/) { Absent(); }
 bool IsReadLater(const void* /*source*/) { Absent(); }

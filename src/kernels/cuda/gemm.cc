@@ -10,6 +10,7 @@
 
 #include "kernels/by-precision.h"
 #include "kernels/cuda/plan.h"
+#include "kernels/split-gemm/split-gemm.h"
 #include "runtime/cuda/library.h"
 #include "runtime/gpu.h"
 
@@ -42,9 +43,24 @@ auto Geometry(const Product<T>& p) {
   return std::tuple(p.c.shape.rows, p.c.shape.cols, p.Inner(), p.a.stride, p.b.stride, p.c.stride);
 }
 
+/// Queues products of one geometry as split products, if that is allowed and quicker.
+template <class T>
+bool TrySplit(std::span<const Product<T>> products, bool lower) {
+  if constexpr (std::is_same_v<T, float>) {
+    const Product<T>& first = products[0];
+    if (plain_fp32 || first.alpha == 0 || split::Multiprocessors() == 0) return false;
+    const std::optional<split::Plan> plan =
+        split::Choose({first.c.shape, first.Inner(), static_cast<int32>(products.size()), lower},
+                      split::Multiprocessors());
+    return plan && split::Multiply(products, lower, *plan);
+  }
+  return false;
+}
+
 /// Products of one geometry, in one call.
 template <class T>
 void GemmBatch(std::span<const Product<T>> products) {
+  if (TrySplit(products, /*lower=*/false)) return;
   const auto count = static_cast<int>(products.size());
   std::vector<T*> pointers(3 * products.size());
   for (int i = 0; i < count; ++i) {
@@ -74,6 +90,7 @@ void Gemm(const Product<T>& product) {
   if (const int32 inner = product.Inner(); alpha != 0) {
     const bool small = IsSmallProduct(c.shape, inner, sizeof(T));
     const bool in_fp32 = FloatComputeType(full_precision) == CUBLAS_COMPUTE_32F;
+    if (!small && in_fp32 && TrySplit<T>({&product, 1}, /*lower=*/false)) return;
     const int32 part = kFloat && (small || in_fp32) ? ProductPart(c.shape, inner) : inner;
     if (small || part < inner) return SmallGemm(product, part);
   }
@@ -99,6 +116,7 @@ void GemmEach(std::span<const Product<T>> products) {
 
 template <class T>
 void Syrk(const Product<T>& product) {
+  if (TrySplit<T>({&product, 1}, /*lower=*/true)) return;
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = product;
   auto* syrk = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSsyrk_v2),
                                    DOPPIO_FROM(Cublas(), cublasDsyrk_v2));

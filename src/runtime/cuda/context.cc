@@ -18,11 +18,6 @@ constexpr int kNone = -1;
 std::atomic<int> started_id{kNone};
 std::atomic<CUcontext> started_context{nullptr};
 
-const Library& Driver() {
-  static const Library kLibrary("cuda", 1);
-  return kLibrary;
-}
-
 /// Null if the calling thread has none.
 CUcontext CurrentContext() {
   CUcontext context = nullptr;

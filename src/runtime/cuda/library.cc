@@ -73,6 +73,11 @@ void Library::Check(int status, const char* action) const {
   throw Error(message);
 }
 
+const Library& Driver() {
+  static const Library kLibrary("cuda", 1);
+  return kLibrary;
+}
+
 const Library& Cublas() {
   static const Library kLibrary("cublas", CUBLAS_VER_MAJOR);
   return kLibrary;

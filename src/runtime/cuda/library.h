@@ -69,6 +69,7 @@ class ThreadHandle {
   std::optional<cudaStream_t> stream_;
 };
 
+const Library& Driver();
 const Library& Cublas();
 const Library& Cusolver();
 

@@ -13,6 +13,13 @@
 namespace doppio::detail::gpu {
 namespace {
 
+/// While one lives, Allocate gives up at once if the pool cannot grow.
+struct Dispensable {
+  Dispensable() { active = true; }
+  ~Dispensable() { active = false; }
+  static inline thread_local bool active = false;
+};
+
 /// Stream-ordered; it grows on demand and keeps what it has.
 cudaMemPool_t Pool() {
   static auto* const kPool = [] {
@@ -72,6 +79,7 @@ void* Allocate(size_t bytes) {
     // Kernels read whole 16-byte words.
     const auto padded = static_cast<size_t>(RoundUp(static_cast<int64>(bytes), 16));
     if (void* data = TryAllocate(padded)) return data;
+    if (Dispensable::active) throw GpuFullError("out of GPU memory");
     TrimPool();
     if (void* data = TryAllocate(padded)) return data;
     TrimPool();
@@ -80,6 +88,15 @@ void* Allocate(size_t bytes) {
   Fail<GpuFullError>(
       "out of GPU memory: asked for {} bytes, but {} of {} are free (doppio is using {})", bytes,
       usage.free, usage.total, usage.used);
+}
+
+std::optional<Buffer> TryToTake(size_t bytes) {
+  const Dispensable dispensable;
+  try {
+    return Buffer(bytes, MemoryKind::kGpu);
+  } catch (const GpuFullError&) {
+    return std::nullopt;
+  }
 }
 
 void Release(void* data) noexcept {

@@ -1,12 +1,11 @@
 #include "runtime/cuda/stream.h"
 
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
-#include <string_view>
 #include <utility>
 
+#include "base/environment.h"
 #include "doppio/base/log.h"
 #include "runtime/gpu.h"
 #include "runtime/recording.h"
@@ -85,10 +84,7 @@ void WaitForAll() {
 }
 
 void AfterQueuing(const char* action) {
-  static const bool kAlwaysWait = [] {
-    const char* value = std::getenv("DOPPIO_SYNC");
-    return value != nullptr && std::string_view(value) == "1";
-  }();
+  static const bool kAlwaysWait = IsSwitchedOn("DOPPIO_SYNC");
   if ((kAlwaysWait || GetVerboseLevel() >= 1) && Recording::Current() == nullptr) {
     Check(cudaStreamSynchronize(Stream()), action);
   }

@@ -1,0 +1,99 @@
+/// How a float is split into two halves, and when that is accurate enough.
+///
+/// A group of floats is scaled by a power of 2, so that the largest lies in [2^14, 2^15). Each y of
+/// them then becomes h = fp16(y) and l = fp16(2^11 (y - h)). If y is 0 or at least 2^-13 in size,
+/// h + l / 2^11 is within 2^-23 of it, relatively. Smaller ones are *tiny*, and are within 2^-36.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "kernels/cuda/packs.cuh"
+
+namespace doppio::detail::kernels::split {
+
+inline constexpr float kLowScale = 2048;
+inline constexpr int32 kTopExponent = 14;
+inline constexpr int32 kLeastExponent = -13;
+
+/// Of a size, which is not negative: -127 for zero and subnormals, and 128 for infinity.
+DOPPIO_DEVICE int32 ExponentOf(float size) { return (__float_as_int(size) >> 23) - 127; }
+
+/// For exponents from -126 to 127.
+DOPPIO_DEVICE float PowerOf2(int32 exponent) {
+  return __uint_as_float(static_cast<uint32>(exponent + 127) << 23);
+}
+
+/// The exponent of the power of 2 that a group is divided by, given its largest size.
+DOPPIO_DEVICE int32 ScaleExponent(float largest) {
+  return largest == 0 ? 0 : ExponentOf(largest) - kTopExponent;
+}
+
+/// A key that orders floats by size, but puts zero last.
+DOPPIO_DEVICE uint32 NonZeroKey(float x) { return 2 * __float_as_uint(x) - 1; }
+
+DOPPIO_DEVICE bool IsTiny(uint32 key, int32 scale_exponent) {
+  return key < NonZeroKey(PowerOf2(scale_exponent + kLeastExponent));
+}
+
+/// Two halves in each word.
+struct Halves {
+  uint32 high;
+  uint32 low;
+};
+
+DOPPIO_DEVICE uint32 ToHalves(float first, float second) {
+  const __half2 halves = __floats2half2_rn(first, second);
+  return reinterpret_cast<const uint32&>(halves);
+}
+
+DOPPIO_DEVICE float2 FromHalves(uint32 word) {
+  return __half22float2(reinterpret_cast<const __half2&>(word));
+}
+
+DOPPIO_DEVICE Halves Split(float2 x, float scale) {
+  const float2 y = {x.x * scale, x.y * scale};
+  const uint32 high = ToHalves(y.x, y.y);
+  const float2 h = FromHalves(high);
+  return {high, ToHalves((y.x - h.x) * kLowScale, (y.y - h.y) * kLowScale)};
+}
+
+DOPPIO_DEVICE float2 Join(Halves halves) {
+  const float2 h = FromHalves(halves.high);
+  const float2 l = FromHalves(halves.low);
+  return {fmaf(l.x, 1 / kLowScale, h.x), fmaf(l.y, 1 / kLowScale, h.y)};
+}
+
+/// The upper and lower 16 bits of each float, which lose nothing.
+DOPPIO_DEVICE Halves SplitBits(float2 x) {
+  const uint32 first = __float_as_uint(x.x);
+  const uint32 second = __float_as_uint(x.y);
+  return {__byte_perm(first, second, 0x7632), __byte_perm(first, second, 0x5410)};
+}
+
+DOPPIO_DEVICE float2 JoinBits(Halves bits) {
+  return {__uint_as_float(__byte_perm(bits.low, bits.high, 0x5410)),
+          __uint_as_float(__byte_perm(bits.low, bits.high, 0x7632))};
+}
+
+/// What a slab holds. Its header is this and its scale's exponent.
+enum SlabKind : int32 {
+  /// Halves of floats that are all within kDenseRange of the largest. Whichever of them meets the
+  /// largest of a row of L, that term is 2^22 times what all the row's tiny floats can lose.
+  kDense,
+  kHalves,  ///< of floats that are not tiny
+  kBits,    ///< of any floats
+};
+
+inline constexpr float kDenseRange = 0x1p21F;
+
+/// Scales within this, either way, are normal floats, and so are the bounds of their tiny floats.
+/// It also keeps floats that could round up to infinity from being split.
+inline constexpr int32 kMaxScaleExponent = 112;
+
+/// The product of two scales must be a normal float, and a step's sum must be far from overflow.
+DOPPIO_DEVICE bool ScalesFit(int32 left_exponent, int32 right_exponent) {
+  const int32 sum = left_exponent + right_exponent;
+  return abs(left_exponent) <= kMaxScaleExponent && sum >= -126 && sum <= 88;
+}
+
+}  // namespace doppio::detail::kernels::split

@@ -1,0 +1,202 @@
+/// The instructions of sm_90a that the split product needs, each under a name. NVIDIA's PTX manual
+/// gives their rules. Shared memory is addressed by 32-bit offsets, as they want it.
+#pragma once
+
+#include <cuda.h>
+
+#include "kernels/cuda/packs.cuh"
+
+namespace doppio::detail::kernels::split {
+
+using cuda::Array;
+
+/// Four consecutive warps, which multiply on the tensor cores together.
+inline constexpr int kWarpgroup = 128;
+
+template <int kCount>
+DOPPIO_DEVICE void ShrinkRegistersTo() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kCount));
+}
+
+template <int kCount>
+DOPPIO_DEVICE void GrowRegistersTo() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kCount));
+}
+
+/// Whether any thread of the warpgroup says so. Each warpgroup needs a barrier number of its own.
+DOPPIO_DEVICE bool AnyInWarpgroup(bool vote, int barrier) {
+  uint32 any;
+  asm volatile(
+      "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
+      : "=r"(any)
+      : "r"(uint32{vote}), "r"(barrier));
+  return any != 0;
+}
+
+/// A barrier in shared memory. A phase ends when all have arrived and all expected bytes have come.
+struct Barrier {
+  uint32 address;
+
+  DOPPIO_DEVICE void Start(int arrivals) const {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals));
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+  DOPPIO_DEVICE void Arrive() const {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
+  }
+  DOPPIO_DEVICE void ArriveExpecting(uint32 bytes) const {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
+                 : "memory");
+  }
+  /// Arrives when the thread's calls of CopyFloats are done.
+  DOPPIO_DEVICE void ArriveAfterCopies() const {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
+  }
+  DOPPIO_DEVICE void Wait(uint32 parity) const {
+    uint32 ended;
+    do {
+      asm volatile(
+          "{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+          " selp.u32 %0, 1, 0, p;}"
+          : "=r"(ended)
+          : "r"(address), "r"(parity)
+          : "memory");
+    } while (ended == 0);
+  }
+};
+
+DOPPIO_DEVICE void PrefetchTensorMap(const CUtensorMap* map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(map));
+}
+
+/// The copy engine fetches a box of a matrix, with zeros for what lies beyond it.
+DOPPIO_DEVICE void CopyBox(uint32 to, const CUtensorMap* map, int32 row, int32 col, Barrier done) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
+      "l"(map), "r"(col), "r"(row), "r"(done.address)
+      : "memory");
+}
+
+DOPPIO_DEVICE void CopyBulk(uint32 to, const void* from, uint32 bytes, Barrier done) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
+      "l"(from), "r"(bytes), "r"(done.address)
+      : "memory");
+}
+
+/// Starts to copy `valid` floats, and fills the rest of N with zeros.
+template <int N>
+DOPPIO_DEVICE void CopyFloats(uint32 to, const float* from, int32 valid) {
+  if constexpr (N == 4) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                 "r"(4 * valid));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(to), "l"(from),
+                 "r"(4 * valid));
+  }
+}
+
+DOPPIO_DEVICE float LoadFloat(uint32 address) {
+  float x;
+  asm volatile("ld.volatile.shared.f32 %0, [%1];" : "=f"(x) : "r"(address));
+  return x;
+}
+
+DOPPIO_DEVICE float2 LoadTwoFloats(uint32 address) {
+  float2 x;
+  asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];" : "=f"(x.x), "=f"(x.y) : "r"(address));
+  return x;
+}
+
+DOPPIO_DEVICE int2 LoadTwoInts(uint32 address) {
+  int2 x;
+  asm volatile("ld.shared.v2.s32 {%0, %1}, [%2];" : "=r"(x.x), "=r"(x.y) : "r"(address));
+  return x;
+}
+
+/// Loads four matrices of 8 x 8 halves. Each lane names a row, and gets two halves of each matrix.
+DOPPIO_DEVICE Array<uint32, 4> LoadMatrices(uint32 row_address) {
+  Array<uint32, 4> x;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.at[0]), "=r"(x.at[1]), "=r"(x.at[2]), "=r"(x.at[3])
+               : "r"(row_address));
+  return x;
+}
+
+/// A warp adds a product of 16 x 8 x 8 in double.
+DOPPIO_DEVICE void MultiplyDoubles(double (&d)[4], const double (&a)[4], double b0, double b1) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1));
+}
+
+/// Keeps the compiler from moving a use of these registers across this point.
+template <class T, int N>
+DOPPIO_DEVICE void Pin(Array<T, N>& values) {
+#pragma unroll
+  for (T& value : values.at) {
+    if constexpr (std::is_same_v<T, float>) {
+      asm volatile("" : "+f"(value)::"memory");
+    } else {
+      asm volatile("" : "+r"(value)::"memory");
+    }
+  }
+}
+
+/// Comes between writing registers and a MultiplyHalves that uses them.
+DOPPIO_DEVICE void FenceRegisters() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+/// Waits for the warpgroup's calls of MultiplyHalves, after which `sums` may be read.
+template <int N>
+DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  Pin(sums);
+}
+
+// The instruction names each of its registers, so each width has its own text.
+#define DOPPIO_4(K, i) K(d.at[i]), K(d.at[i + 1]), K(d.at[i + 2]), K(d.at[i + 3])
+#define DOPPIO_16(K, i) DOPPIO_4(K, i), DOPPIO_4(K, i + 4), DOPPIO_4(K, i + 8), DOPPIO_4(K, i + 12)
+#define DOPPIO_SUMS_32(K) DOPPIO_16(K, 0)
+#define DOPPIO_SUMS_64(K) DOPPIO_SUMS_32(K), DOPPIO_16(K, 16)
+#define DOPPIO_SUMS_96(K) DOPPIO_SUMS_64(K), DOPPIO_16(K, 32)
+#define DOPPIO_SUMS_128(K) DOPPIO_SUMS_96(K), DOPPIO_16(K, 48)
+#define DOPPIO_SUMS_160(K) DOPPIO_SUMS_128(K), DOPPIO_16(K, 64)
+#define DOPPIO_NAMES_32 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15"
+#define DOPPIO_NAMES_64 \
+  DOPPIO_NAMES_32 ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
+#define DOPPIO_NAMES_96 \
+  DOPPIO_NAMES_64 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47"
+#define DOPPIO_NAMES_128 \
+  DOPPIO_NAMES_96 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
+#define DOPPIO_NAMES_160 \
+  DOPPIO_NAMES_128 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
+#define DOPPIO_WGMMA(width, factors, adds, K)                                              \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.f16.f16"                \
+               " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;"              \
+               : DOPPIO_SUMS_##width(K)                                                    \
+               : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(descriptor))
+#define DOPPIO_WGMMA_IF(width, factors)                          \
+  if constexpr (2 * N == width && kAdds) {                       \
+    DOPPIO_WGMMA(width, factors, "1", "+f");                     \
+  } else if constexpr (2 * N == width) {                         \
+    DOPPIO_WGMMA(width, factors, "0", "=f");                     \
+  }
+
+/// A warpgroup starts a product of 64 x 2N x 16 halves, which is added to `d` or replaces it. The
+/// second factor is at `b`, as rows of 128 bytes in the swizzled order.
+template <bool kAdds, int N>
+DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a, uint32 b) {
+  constexpr uint64 kSwizzledRows = uint64{1} << 62 | uint64{1024 / 16} << 32 | 1 << 16;
+  const uint64 descriptor = kSwizzledRows | b >> 4;
+  DOPPIO_WGMMA_IF(32, "{%16, %17, %18, %19}, %20")
+  DOPPIO_WGMMA_IF(64, "{%32, %33, %34, %35}, %36")
+  DOPPIO_WGMMA_IF(96, "{%48, %49, %50, %51}, %52")
+  DOPPIO_WGMMA_IF(128, "{%64, %65, %66, %67}, %68")
+  DOPPIO_WGMMA_IF(160, "{%80, %81, %82, %83}, %84")
+}
+
+}  // namespace doppio::detail::kernels::split

@@ -1,0 +1,112 @@
+/// What the kernels of a split product are told, and which block does which piece of it.
+#pragma once
+
+#include "kernels/operands.h"
+#include "kernels/split-gemm/plan.h"
+
+namespace doppio::detail::kernels::split {
+
+/// A matrix, or one for each product of a batch.
+struct Matrices {
+  View<float> view;
+  float* const* list = nullptr;  ///< on the device: where each begins, in place of view.data
+
+  DOPPIO_HD float* Data(int32 product) const {
+    return list == nullptr ? view.data : list[product];
+  }
+  DOPPIO_HD bool IsAligned(const float* data) const {
+    return reinterpret_cast<uintptr_t>(data) % 16 == 0 && view.stride % 4 == 0;
+  }
+};
+
+struct Factor : Matrices {
+  bool inner_is_col;
+};
+
+/// Shared memory holds rows of 128 bytes. Their 16-byte pieces are permuted as the copy engine and
+/// the tensor cores expect, which spreads a column over the banks.
+DOPPIO_HD uint32 Swizzled(uint32 row, uint32 byte) { return row * 128 + (byte ^ row % 8 * 16); }
+
+/// L's floats lie as they do in memory, cut into boxes of 32 columns, which make rows of 128 bytes.
+inline constexpr int32 kBoxCols = 32;
+inline constexpr int32 kLeftBytes = kHeight * kStep * sizeof(float);
+
+DOPPIO_HD Shape StageShape(bool inner_is_col) { return Sides({kHeight, kStep}, !inner_is_col); }
+
+/// The closing functor of a plain product. Another, which might add a bias or apply an activation,
+/// needs these two methods. It sees each element of the result once.
+struct Blend {
+  float alpha;
+  float beta;
+
+  DOPPIO_HD bool ReadsResult() const { return beta != 0; }
+  /// `old` is 0 unless the result is read.
+  DOPPIO_HD float operator()(float sum, float old, Position /*where*/) const {
+    return fmaf(alpha, sum, beta * old);
+  }
+};
+
+/// Some steps of one tile.
+struct Piece {
+  int32 product;
+  int32 part;
+  int32 tile_row;
+  int32 tile_col;
+  int32 first_step;
+  int32 end_step;
+};
+
+struct Job {
+  Factor left;
+  const char* slabs;  ///< by product, then column of tiles, then step
+  Matrices result;    ///< each part's lies below the one before
+  int32 inner;
+  int32 steps;
+  int32 parts;
+  Shape tiles;
+  int32 slab_cols;  ///< the columns of tiles, before any folding
+  int32 pieces;
+  bool swapped;
+  bool lower;
+  bool boxed;  ///< whether the copy engine can read L
+
+  /// Blocks that run together work on a band of few columns of tiles, so they share factors in L2.
+  DOPPIO_HD Piece PieceAt(uint32 index) const {
+    constexpr uint32 kBand = 12;
+    const uint32 rows = tiles.rows, cols = tiles.cols;
+    const uint32 layer = index / (rows * cols);
+    index -= layer * rows * cols;
+    const uint32 first_col = index / (rows * kBand) * kBand;
+    index -= first_col * rows;
+    const uint32 band = Smaller(kBand, cols - first_col);
+    Piece piece{static_cast<int32>(layer),
+                0,
+                static_cast<int32>(index / band),
+                static_cast<int32>(first_col + index % band),
+                0,
+                steps};
+    if (parts > 1) {
+      piece.product = 0;
+      piece.part = static_cast<int32>(layer);
+      piece.first_step = static_cast<int32>(layer * steps / parts);
+      piece.end_step = static_cast<int32>((layer + 1) * steps / parts);
+    }
+    if (lower) Unfold(&piece);
+    return piece;
+  }
+
+ private:
+  /// Column c of the folded triangle holds its own tiles, below those of the c-th column from the
+  /// right. With an even number of columns, that takes one more row.
+  DOPPIO_HD void Unfold(Piece* piece) const {
+    const int32 extra = tiles.rows - slab_cols;
+    if (piece->tile_row >= piece->tile_col + extra) {
+      piece->tile_row -= extra;
+    } else {
+      piece->tile_row = slab_cols - 1 - piece->tile_row;
+      piece->tile_col = slab_cols - extra - piece->tile_col;
+    }
+  }
+};
+
+}  // namespace doppio::detail::kernels::split

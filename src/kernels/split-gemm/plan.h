@@ -1,0 +1,56 @@
+/// How a split product is cut up, and whether it is worth it. This is plain host code.
+///
+/// The kernels compute L R', where each factor has a row for each of its *outer* indices and a column
+/// for each inner one. L is split into halves as it is used. R is split once, beforehand, into slabs.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "doppio/kernels/view.h"
+
+namespace doppio::detail::kernels::split {
+
+/// A block computes a tile of kHeight rows of L by `width` rows of R, a step of the inner side at
+/// a time.
+inline constexpr int32 kHeight = 128;
+inline constexpr std::array kWidths = {32, 64, 96, 128, 160};
+inline constexpr int32 kStep = 64;
+
+/// A slab is one step of one tile's rows of R: a plane of high halves, one of low halves, and a
+/// header.
+DOPPIO_HD constexpr int32 PlaneBytes(int32 width) { return width * kStep * 2; }
+DOPPIO_HD constexpr int32 SlabBytes(int32 width) { return 2 * PlaneBytes(width) + 128; }
+
+/// Longer products are done a panel of the inner side at a time, so that the slabs fit in this.
+inline constexpr int64 kMaxSlabBytes = int64{272} << 20;
+
+/// `count` products of one size.
+struct Problem {
+  Shape result;
+  int32 inner;
+  int32 count = 1;
+  bool lower = false;  ///< whether only the lower triangle is wanted
+};
+
+struct Plan {
+  bool swapped;  ///< whether L is op(b)', so that the kernels compute the result's transpose
+  int32 width;
+  int32 parts;  ///< of the inner side, each with blocks of its own; their sums are added afterwards
+};
+
+/// The rows of L and of R.
+DOPPIO_HD Shape Sides(Shape result, bool swapped) {
+  return swapped ? Shape{result.cols, result.rows} : result;
+}
+
+/// The tiles of one product, down and across. A lower triangle of tiles is folded into a rectangle.
+Shape Tiles(const Problem& problem, const Plan& plan);
+
+/// How many steps a panel has; 0 if even one would be too large.
+int32 PanelSteps(const Problem& problem, const Plan& plan);
+
+/// The quickest plan, if it beats the FP32 product by enough.
+std::optional<Plan> Choose(const Problem& problem, int32 multiprocessors);
+
+}  // namespace doppio::detail::kernels::split

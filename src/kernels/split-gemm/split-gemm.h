@@ -1,0 +1,18 @@
+/// Float products on Hopper's tensor cores, with a float's accuracy: docs/products.md has the method.
+#pragma once
+
+#include <span>
+
+#include "kernels/gemm.h"
+#include "kernels/split-gemm/plan.h"
+
+namespace doppio::detail::kernels::split {
+
+/// The number of multiprocessors, or 0 if the GPU or the build has no split product.
+int32 Multiprocessors();
+
+/// Queues products of one geometry, or their lower triangles. Returns false, having queued nothing,
+/// if there is no scratch memory.
+bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan);
+
+}  // namespace doppio::detail::kernels::split

@@ -1,0 +1,78 @@
+// The planning of split products, which needs no GPU.
+
+#include <random>
+#include <set>
+#include <tuple>
+
+#include "kernels/split-gemm/job.h"
+#include "support/testing.h"
+
+namespace doppio::test {
+namespace {
+
+namespace split = detail::kernels::split;
+
+constexpr int32 kHopperMultiprocessors = 132;
+
+/// The (product, row, column, step) that the blocks do; each must come only once.
+size_t CountStepsDone(const split::Problem& problem, const split::Plan& plan) {
+  const detail::Shape sides = split::Sides(problem.result, plan.swapped);
+  split::Job job{};
+  job.steps = static_cast<int32>(detail::CeilDiv(problem.inner, split::kStep));
+  job.parts = plan.parts;
+  job.tiles = Tiles(problem, plan);
+  job.slab_cols = static_cast<int32>(detail::CeilDiv(sides.cols, plan.width));
+  job.lower = problem.lower;
+  std::set<std::tuple<int32, int32, int32, int32>> done;
+  for (int32 index = 0; index < job.tiles.Size() * problem.count * plan.parts; ++index) {
+    const split::Piece piece = job.PieceAt(index);
+    EXPECT_LT(piece.product, problem.count);
+    EXPECT_LT(piece.tile_row * split::kHeight, sides.rows);
+    EXPECT_LE(piece.tile_col, problem.lower ? piece.tile_row : job.slab_cols - 1);
+    EXPECT_LT(piece.first_step, piece.end_step);
+    for (int32 step = piece.first_step; step < piece.end_step; ++step) {
+      EXPECT_TRUE(done.emplace(piece.product, piece.tile_row, piece.tile_col, step).second);
+    }
+  }
+  return done.size();
+}
+
+TEST(SplitPlan, PiecesCoverEachStepOfEachTileOnce) {
+  EXPECT_EQ(CountStepsDone({{300, 1000}, 640}, {false, 32, 3}), 3 * 32 * 10);
+  EXPECT_EQ(CountStepsDone({{300, 1000}, 65, 5}, {true, 96, 1}), 5 * 8 * 4 * 2);
+  for (int32 side = 1; side <= 30; ++side) {
+    const split::Problem problem{{side * 128 - 5, side * 128 - 5}, 128, 1, /*lower=*/true};
+    EXPECT_EQ(CountStepsDone(problem, {false, 128, 1 + side % 2}), side * (side + 1));
+  }
+}
+
+TEST(SplitPlan, TakesLargeProductsAndLeavesSmallOnes) {
+  EXPECT_TRUE(Choose(split::Problem{{1024, 1024}, 1024}, kHopperMultiprocessors));
+  EXPECT_TRUE(Choose(split::Problem{{256, 256}, 256, 64}, kHopperMultiprocessors));
+  EXPECT_FALSE(Choose(split::Problem{{64, 64}, 64}, kHopperMultiprocessors));
+  EXPECT_FALSE(Choose(split::Problem{{8192, 8192}, 2}, kHopperMultiprocessors));
+}
+
+TEST(SplitPlan, ScratchIsBoundedAtAnySize) {
+  std::mt19937 random(1);
+  const auto side = [&] { return static_cast<int32>(std::exp2(random() % 2400 / 100.0)); };
+  for (int trial = 0; trial < 20000; ++trial) {
+    const bool lower = trial % 4 == 0;
+    const int32 rows = side();
+    const split::Problem problem{
+        {rows, lower ? rows : side()}, side(), trial % 4 == 1 ? side() % 65535 + 1 : 1, lower};
+    if (static_cast<double>(problem.result.Size()) * problem.count > 0x1p36) continue;
+    const std::optional<split::Plan> plan = Choose(problem, kHopperMultiprocessors);
+    if (!plan) continue;
+    const int64 slabs = detail::CeilDiv(split::Sides(problem.result, plan->swapped).cols, plan->width) *
+                        problem.count * PanelSteps(problem, *plan);
+    ASSERT_GT(slabs, 0);
+    ASSERT_LE(slabs * split::SlabBytes(plan->width), split::kMaxSlabBytes);
+    ASSERT_TRUE(plan->parts == 1 ||
+                (problem.count == 1 && 4 * problem.result.Size() * plan->parts <= 48 << 20));
+    ASSERT_TRUE(!lower || (plan->width == split::kHeight && !plan->swapped));
+  }
+}
+
+}  // namespace
+}  // namespace doppio::test
