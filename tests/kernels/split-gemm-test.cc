@@ -45,7 +45,7 @@ class SplitGemmOnGpu : public Test {
     return view;
   }
 
-  void CheckPlan(const split::Problem& problem, const split::Plan& plan, bool wide);
+  void CheckPlan(const split::Problem& problem, split::Plan plan, bool wide);
 
  private:
   std::mt19937 random_{1};
@@ -70,14 +70,15 @@ CuMatrix<Real> OnDevice(const CuMatrixBase<Real>& a, const CuMatrixBase<Real>& b
 
 /// Integers of up to 13 bits, which need both halves, meet small ones. With `wide`, huge entries of
 /// each factor meet zeros of the other.
-void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, const split::Plan& plan, bool wide) {
+void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, bool wide) {
   const auto [m, n] = problem.result;
   const int32 k = problem.inner;
   const bool ta = Below(2) == 0, tb = Below(2) == 0, left_is_large = Below(2) == 0;
   const int32 offsets[] = {Below(2) * Below(3), Below(2) * Below(3), Below(2) * Below(3)};
+  plan.left_in_slabs |= problem.count > 1 || offsets[plan.swapped ? 1 : 0] != 0;
   const auto beta = static_cast<float>(Below(3));
   SCOPED_TRACE(testing::Message() << problem.count << " of " << m << "x" << n << "x" << k << ", plan "
-                                  << plan.swapped << " " << plan.width << " " << plan.parts
+                                  << plan.swapped << " " << plan.width << " " << plan.parts << " " << plan.left_in_slabs
                                   << ", flags " << ta << tb << wide << problem.lower << ", offsets "
                                   << offsets[0] << offsets[1] << offsets[2] << ", beta " << beta);
   std::vector<detail::kernels::Product<float>> products;
@@ -122,14 +123,16 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
   for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {
     const int32 count = trial % 7 == 0 ? 3 : 1;
     CheckPlan({{side(), side()}, side(), count},
-              {Below(2) == 0, split::kWidths[trial % 5], count > 1 ? 1 : 1 + Below(2) * Below(5)},
+              {Below(2) == 0, split::kWidths[trial % 5], count > 1 ? 1 : 1 + Below(2) * Below(5), Below(3) == 0},
               trial % 3 == 0);
   }
 }
 
 TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
   for (const int32 width : split::kWidths) {
-    CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1}, width == 96);
+    for (const bool left_in_slabs : {false, true}) {
+      CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1, left_in_slabs}, width == 96);
+    }
   }
   CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, false);
 }
@@ -178,13 +181,23 @@ CuMatrix<float> Plain(const CuMatrix<float>& a, const CuMatrix<float>& b) {
   return c;
 }
 
+/// For the default plan, and for the other way of splitting L.
 void CheckGuarantee(const CuMatrix<float>& a, const CuMatrix<float>& b) {
-  ASSERT_TRUE(Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors()));
-  const Errors ours = ErrorsOf(OnDevice(a, b), a, b), plain = ErrorsOf(Plain(a, b), a, b);
-  EXPECT_LT(ours.worst, INFINITY);
-  EXPECT_LE(ours.worst, std::max(0x1p-19, plain.worst));
-  EXPECT_LE(ours.frobenius, std::max(3e-7, plain.frobenius));
-  if (getenv("SHOW")) printf("%.2f %.2f  %.2e %.2e\n", ours.worst * 0x1p19, plain.worst * 0x1p19, ours.frobenius, plain.frobenius);
+  auto plan = Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors());
+  ASSERT_TRUE(plan);
+  const Errors plain = ErrorsOf(Plain(a, b), a, b);
+  CuMatrix<float> c = OnDevice(a, b);
+  const auto check = [&] {
+    const Errors ours = ErrorsOf(c, a, b);
+    EXPECT_LT(ours.worst, INFINITY);
+    EXPECT_LE(ours.worst, std::max(0x1p-19, plain.worst));
+    EXPECT_LE(ours.frobenius, std::max(3e-7, plain.frobenius));
+  };
+  check();
+  plan->left_in_slabs = !plan->left_in_slabs;
+  const detail::kernels::Product<float> product{1, a.View(), false, b.View(), false, 0, c.View()};
+  ASSERT_TRUE(split::Multiply({&product, 1}, /*lower=*/false, *plan));
+  check();
 }
 
 TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
@@ -240,7 +253,6 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
   for (const auto& [name, first, second] : cases) {
     for (const auto [m, n, k] : {std::array{2000, 640, 128}, std::array{1000, 300, 2001}}) {
       SCOPED_TRACE(testing::Message() << name << ", inner side " << k);
-      if (getenv("SHOW")) printf("%s %d\n", name, k);
       // Each formula is tried in the factor that has slabs, and in the other.
       CheckGuarantee(CuMatrix<float>(Filled(m, k, first)), CuMatrix<float>(Filled(n, k, second), kTrans));
       CheckGuarantee(CuMatrix<float>(Filled(m, k, second)), CuMatrix<float>(Filled(n, k, first), kTrans));
@@ -255,7 +267,7 @@ CuMatrix<float> Gaussian(int32 rows, int32 cols) {
 }
 
 TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnALongInnerSide) {
-  constexpr int32 kInner = 700'001;  // Two panels.
+  constexpr int32 kInner = 1'400'001;  // Two panels.
   CuMatrix<float> a = Gaussian(130, kInner), b = Gaussian(kInner, 128);
   CheckGuarantee(a, b);
   a.ApplyPowAbs(1);

@@ -18,17 +18,17 @@ constexpr int32 kHopperMultiprocessors = 132;
 size_t CountStepsDone(const split::Problem& problem, const split::Plan& plan) {
   const detail::Shape sides = split::Sides(problem.result, plan.swapped);
   split::Job job{};
-  job.steps = static_cast<int32>(detail::CeilDiv(problem.inner, split::kStep));
+  job.right.steps = static_cast<int32>(detail::CeilDiv(problem.inner, split::kStep));
   job.parts = plan.parts;
   job.tiles = Tiles(problem, plan);
-  job.slab_cols = static_cast<int32>(detail::CeilDiv(sides.cols, plan.width));
+  job.right.tiles = static_cast<int32>(detail::CeilDiv(sides.cols, plan.width));
   job.lower = problem.lower;
   std::set<std::tuple<int32, int32, int32, int32>> done;
   for (int32 index = 0; index < job.tiles.Size() * problem.count * plan.parts; ++index) {
     const split::Piece piece = job.PieceAt(index);
     EXPECT_LT(piece.product, problem.count);
     EXPECT_LT(piece.tile_row * split::kHeight, sides.rows);
-    EXPECT_LE(piece.tile_col, problem.lower ? piece.tile_row : job.slab_cols - 1);
+    EXPECT_LE(piece.tile_col, problem.lower ? piece.tile_row : job.right.tiles - 1);
     EXPECT_LT(piece.first_step, piece.end_step);
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
       EXPECT_TRUE(done.emplace(piece.product, piece.tile_row, piece.tile_col, step).second);
@@ -64,10 +64,8 @@ TEST(SplitPlan, ScratchIsBoundedAtAnySize) {
     if (static_cast<double>(problem.result.Size()) * problem.count > 0x1p36) continue;
     const std::optional<split::Plan> plan = Choose(problem, kHopperMultiprocessors);
     if (!plan) continue;
-    const int64 slabs = detail::CeilDiv(split::Sides(problem.result, plan->swapped).cols, plan->width) *
-                        problem.count * PanelSteps(problem, *plan);
-    ASSERT_GT(slabs, 0);
-    ASSERT_LE(slabs * split::SlabBytes(plan->width), split::kMaxSlabBytes);
+    ASSERT_GT(PanelSteps(problem, *plan), 0);
+    ASSERT_LE(PanelSteps(problem, *plan) * StepBytes(problem, *plan), split::kMaxSlabBytes);
     ASSERT_TRUE(plan->parts == 1 ||
                 (problem.count == 1 && 4 * problem.result.Size() * plan->parts <= 48 << 20));
     ASSERT_TRUE(!lower || (plan->width == split::kHeight && !plan->swapped));

@@ -50,8 +50,7 @@ bool TrySplit(std::span<const Product<T>> products, bool lower) {
     const Product<T>& first = products[0];
     if (plain_fp32 || first.alpha == 0 || split::Multiprocessors() == 0) return false;
     const std::optional<split::Plan> plan =
-        split::Choose({first.c.shape, first.Inner(), static_cast<int32>(products.size()), lower},
-                      split::Multiprocessors());
+        Choose(split::ProblemOf(products, lower), split::Multiprocessors());
     return plan && split::Multiply(products, lower, *plan);
   }
   return false;

@@ -75,7 +75,7 @@ DOPPIO_DEVICE float2 JoinBits(Halves bits) {
           __uint_as_float(__byte_perm(bits.low, bits.high, 0x7632))};
 }
 
-/// What a slab holds. Its header is this and its scale's exponent.
+/// What a slab holds.
 enum SlabKind : int32 {
   /// Halves of floats that are all within kDenseRange of the largest. Whichever of them meets the
   /// largest of a row of L, that term is 2^22 times what all the row's tiny floats can lose.
@@ -90,10 +90,24 @@ inline constexpr float kDenseRange = 0x1p21F;
 /// It also keeps floats that could round up to infinity from being split.
 inline constexpr int32 kMaxScaleExponent = 112;
 
-/// The product of two scales must be a normal float, and a step's sum must be far from overflow.
-DOPPIO_DEVICE bool ScalesFit(int32 left_exponent, int32 right_exponent) {
-  const int32 sum = left_exponent + right_exponent;
-  return abs(left_exponent) <= kMaxScaleExponent && sum >= -126 && sum <= 88;
-}
+/// Follows a slab's planes. The quick form takes the rows of L whose scales have exponents from
+/// `least` to `most`.
+struct alignas(16) SlabHeader {
+  SlabKind kind;
+  int32 exponent;
+  int32 least;
+  int32 most;
+
+  /// The product of two scales must be a normal float, and a step's sum must be far from overflow.
+  static DOPPIO_DEVICE SlabHeader Of(SlabKind kind, int32 exponent) {
+    if (kind == kBits) return {kind, 0, 1, 0};
+    return {kind, exponent, max(-kMaxScaleExponent, -126 - exponent),
+            min(kMaxScaleExponent, 88 - exponent)};
+  }
+
+  DOPPIO_DEVICE bool Admits(int32 left_exponent) const {
+    return (left_exponent >= least) & (left_exponent <= most);
+  }
+};
 
 }  // namespace doppio::detail::kernels::split

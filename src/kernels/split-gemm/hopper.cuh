@@ -30,8 +30,25 @@ DOPPIO_DEVICE bool AnyInWarpgroup(bool vote, int barrier) {
       "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
       : "=r"(any)
       : "r"(uint32{vote}), "r"(barrier));
-  return any != 0;
+  return __any_sync(cuda::kAllLanes, any);  // This tells the compiler that the lanes agree.
 }
+
+/// Lets two warpgroups, 0 and 1, alternate. Left alone they fall into step, and then both want the
+/// tensor cores at once, or neither does.
+class Baton {
+ public:
+  DOPPIO_DEVICE explicit Baton(int warpgroup) : warpgroup_(warpgroup) {
+    if (warpgroup == 1) Pass();
+  }
+  DOPPIO_DEVICE ~Baton() {
+    if (warpgroup_ == 0) Take();
+  }
+  DOPPIO_DEVICE void Take() const { asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup_)); }
+  DOPPIO_DEVICE void Pass() const { asm volatile("bar.arrive %0, 256;" ::"r"(4 - warpgroup_)); }
+
+ private:
+  int warpgroup_;
+};
 
 /// A barrier in shared memory. A phase ends when all have arrived and all expected bytes have come.
 struct Barrier {
@@ -39,18 +56,14 @@ struct Barrier {
 
   DOPPIO_DEVICE void Start(int arrivals) const {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals));
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   }
-  DOPPIO_DEVICE void Arrive() const {
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
+  DOPPIO_DEVICE void ArriveIf(bool arrives) const {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0];}"
+                 ::"r"(address), "r"(uint32{arrives}) : "memory");
   }
   DOPPIO_DEVICE void ArriveExpecting(uint32 bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
                  : "memory");
-  }
-  /// Arrives when the thread's calls of CopyFloats are done.
-  DOPPIO_DEVICE void ArriveAfterCopies() const {
-    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address) : "memory");
   }
   DOPPIO_DEVICE void Wait(uint32 parity) const {
     uint32 ended;
@@ -64,6 +77,9 @@ struct Barrier {
     } while (ended == 0);
   }
 };
+
+/// Lets the copy engine see barriers that the thread has started.
+DOPPIO_DEVICE void FenceSharedMemory() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 DOPPIO_DEVICE void PrefetchTensorMap(const CUtensorMap* map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(map));
@@ -86,33 +102,17 @@ DOPPIO_DEVICE void CopyBulk(uint32 to, const void* from, uint32 bytes, Barrier d
       : "memory");
 }
 
-/// Starts to copy `valid` floats, and fills the rest of N with zeros.
-template <int N>
-DOPPIO_DEVICE void CopyFloats(uint32 to, const float* from, int32 valid) {
-  if constexpr (N == 4) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                 "r"(4 * valid));
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(to), "l"(from),
-                 "r"(4 * valid));
-  }
-}
-
-DOPPIO_DEVICE float LoadFloat(uint32 address) {
-  float x;
-  asm volatile("ld.volatile.shared.f32 %0, [%1];" : "=f"(x) : "r"(address));
-  return x;
-}
-
 DOPPIO_DEVICE float2 LoadTwoFloats(uint32 address) {
   float2 x;
   asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];" : "=f"(x.x), "=f"(x.y) : "r"(address));
   return x;
 }
 
-DOPPIO_DEVICE int2 LoadTwoInts(uint32 address) {
-  int2 x;
-  asm volatile("ld.shared.v2.s32 {%0, %1}, [%2];" : "=r"(x.x), "=r"(x.y) : "r"(address));
+DOPPIO_DEVICE int4 LoadFourInts(uint32 address) {
+  int4 x;
+  asm volatile("ld.shared.v4.s32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w)
+               : "r"(address));
   return x;
 }
 
@@ -125,13 +125,21 @@ DOPPIO_DEVICE Array<uint32, 4> LoadMatrices(uint32 row_address) {
   return x;
 }
 
-/// A warp adds a product of 16 x 8 x 8 in double.
-DOPPIO_DEVICE void MultiplyDoubles(double (&d)[4], const double (&a)[4], double b0, double b1) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
-      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+/// A warp adds a product of 16 x 8 x 16 in double. Element 2i + r of `a` is in the thread's row r,
+/// and meets element i of `b`.
+DOPPIO_DEVICE void MultiplyDoubles(double (&d)[4], const double (&a)[8], float2 b01, float2 b23) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3},"
+      " {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%0, %1, %2, %3};"
       : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1));
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]),
+        "d"(double{b01.x}), "d"(double{b01.y}), "d"(double{b23.x}), "d"(double{b23.y}));
 }
+
+/// A value that all lanes share, in a way that tells the compiler so.
+DOPPIO_DEVICE uint32 Uniform(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, 0); }
+
+/// The value, which the compiler will keep in a register and not compute again.
+DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
 
 /// Keeps the compiler from moving a use of these registers across this point.
 template <class T, int N>
@@ -186,12 +194,19 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
     DOPPIO_WGMMA(width, factors, "0", "=f");                     \
   }
 
-/// A warpgroup starts a product of 64 x 2N x 16 halves, which is added to `d` or replaces it. The
-/// second factor is at `b`, as rows of 128 bytes in the swizzled order.
+/// Names a factor in shared memory, which has swizzled rows of 128 bytes.
+DOPPIO_DEVICE uint64 Descriptor(uint32 address, uint32 offset) {
+  constexpr uint32 kSwizzledRows = 1 << 30 | 1024 / 16;
+  uint64 descriptor;
+  asm("mov.b64 %0, {%1, %2};"
+      : "=l"(descriptor)
+      : "r"(address / 16 + (offset / 16 + (1 << 16))), "n"(kSwizzledRows));
+  return descriptor;
+}
+
+/// A warpgroup starts a product of 64 x 2N x 16 halves, which is added to `d` or replaces it.
 template <bool kAdds, int N>
-DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a, uint32 b) {
-  constexpr uint64 kSwizzledRows = uint64{1} << 62 | uint64{1024 / 16} << 32 | 1 << 16;
-  const uint64 descriptor = kSwizzledRows | b >> 4;
+DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a, uint64 descriptor) {
   DOPPIO_WGMMA_IF(32, "{%16, %17, %18, %19}, %20")
   DOPPIO_WGMMA_IF(64, "{%32, %33, %34, %35}, %36")
   DOPPIO_WGMMA_IF(96, "{%48, %49, %50, %51}, %52")

@@ -27,11 +27,23 @@ struct Factor : Matrices {
 /// the tensor cores expect, which spreads a column over the banks.
 DOPPIO_HD uint32 Swizzled(uint32 row, uint32 byte) { return row * 128 + (byte ^ row % 8 * 16); }
 
-/// L's floats lie as they do in memory, cut into boxes of 32 columns, which make rows of 128 bytes.
+/// The copy engine brings L's floats as they lie in memory, cut into boxes of 32 columns.
 inline constexpr int32 kBoxCols = 32;
-inline constexpr int32 kLeftBytes = kHeight * kStep * sizeof(float);
 
 DOPPIO_HD Shape StageShape(bool inner_is_col) { return Sides({kHeight, kStep}, !inner_is_col); }
+
+/// A factor's slabs lie by product, then by tile, then by step.
+struct Slabs {
+  char* data = nullptr;
+  int32 width = 0;
+  int32 tiles = 0;  ///< of each product
+  int32 steps = 0;
+
+  DOPPIO_HD int64 Count(int32 products) const { return int64{products} * tiles * steps; }
+  DOPPIO_HD char* At(int32 product, int32 tile, int32 step) const {
+    return data + ((int64{product} * tiles + tile) * steps + step) * SlabBytes(width);
+  }
+};
 
 /// The closing functor of a plain product. Another, which might add a bias or apply an activation,
 /// needs these two methods. It sees each element of the result once.
@@ -57,22 +69,21 @@ struct Piece {
 };
 
 struct Job {
-  Factor left;
-  const char* slabs;  ///< by product, then column of tiles, then step
-  Matrices result;    ///< each part's lies below the one before
+  Slabs left;  ///< with no data if the copy engine brings floats
+  Slabs right;
+  Matrices result;  ///< each part's lies below the one before
   int32 inner;
-  int32 steps;
   int32 parts;
   Shape tiles;
-  int32 slab_cols;  ///< the columns of tiles, before any folding
   int32 pieces;
+  bool inner_is_col;  ///< in L's floats
   bool swapped;
   bool lower;
-  bool boxed;  ///< whether the copy engine can read L
 
   /// Blocks that run together work on a band of few columns of tiles, so they share factors in L2.
   DOPPIO_HD Piece PieceAt(uint32 index) const {
     constexpr uint32 kBand = 12;
+    const int32 steps = right.steps;
     const uint32 rows = tiles.rows, cols = tiles.cols;
     const uint32 layer = index / (rows * cols);
     index -= layer * rows * cols;
@@ -99,12 +110,12 @@ struct Job {
   /// Column c of the folded triangle holds its own tiles, below those of the c-th column from the
   /// right. With an even number of columns, that takes one more row.
   DOPPIO_HD void Unfold(Piece* piece) const {
-    const int32 extra = tiles.rows - slab_cols;
+    const int32 extra = tiles.rows - right.tiles;
     if (piece->tile_row >= piece->tile_col + extra) {
       piece->tile_row -= extra;
     } else {
-      piece->tile_row = slab_cols - 1 - piece->tile_row;
-      piece->tile_col = slab_cols - extra - piece->tile_col;
+      piece->tile_row = right.tiles - 1 - piece->tile_row;
+      piece->tile_col = right.tiles - extra - piece->tile_col;
     }
   }
 };

@@ -7,10 +7,12 @@
 
 namespace doppio::detail::kernels::split {
 
-void MakeSlabs(const Factor& right, int32 count, int32 width, char* slabs);
+/// Splits R, and L too if its slabs have data.
+void MakeSlabs(const Factor& left, const Factor& right, const Job& job, int32 products);
+
 template <class Close>
-void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 width, int32 blocks,
-                   const Close& close);
+void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const Close& close);
+
 /// The `count` parts lie one below another, in rows of a multiple of 4 floats.
 template <class Close>
 void SumParts(const View<float>& parts, int32 count, const View<float>& result, bool lower,

@@ -1,4 +1,4 @@
-/// The first kernel of a split product, which splits R into slabs.
+/// The first kernel of a split product, which splits factors into slabs.
 #pragma once
 
 #include "kernels/split-gemm/halves.cuh"
@@ -11,10 +11,10 @@ inline constexpr int kThreadsForRow = 4;
 inline constexpr int kRun = 8;
 using Run = cuda::Pack<float, kRun>;
 
-/// The tensor cores give a thread two adjacent sums from each 8 rows of a slab. With the rows in this
-/// order, it gets four adjacent sums from each 16.
-DOPPIO_DEVICE uint32 SlabRow(uint32 row) {
-  return row / 16 * 16 + row % 4 / 2 * 8 + row % 16 / 4 * 2 + row % 2;
+/// Of each 16 rows of a slab, the tensor cores give a thread 2 that lie 8 apart if it is of L, and 2
+/// pairs that lie 8 apart if it is of R. In this order those are adjacent in the result.
+DOPPIO_DEVICE uint32 SlabRow(uint32 row, bool of_left) {
+  return row / 16 * 16 + (of_left ? row % 2 * 8 + row % 16 / 2 : row % 4 / 2 * 8 + row % 16 / 4 * 2 + row % 2);
 }
 
 /// The first `valid` floats from (outer, inner) on, and then zeros.
@@ -71,28 +71,32 @@ struct Range {
   }
 };
 
-/// A block for each slab.
-static __global__ void __launch_bounds__(kThreadsForRow * 160, 2)
-    SlabKernel(const gpu::Dependency dependency, const Factor factor, const uint32 slab_cols,
-               const uint32 steps, char* const slabs) {
-  const uint32 width = blockDim.x / kThreadsForRow;
+struct SlabSource {
+  Factor factor;
+  Slabs slabs;
+};
+
+/// A block for each slab, first those of R.
+static __global__ void __launch_bounds__(kThreadsForRow * kMaxWidth, 2)
+    SlabKernel(const gpu::Dependency dependency, const __grid_constant__ cuda::Array<SlabSource, 2> sources,
+               const uint32 right_count) {
+  const bool of_left = blockIdx.x >= right_count;
+  const auto& [factor, slabs] = sources.at[of_left ? 0 : 1];
+  const uint32 index = blockIdx.x - (of_left ? right_count : 0);
   const uint32 row = threadIdx.x / kThreadsForRow;
-  const int64 outer = int64{blockIdx.x / steps % slab_cols} * width + row;
+  const int64 outer = int64{index / slabs.steps % slabs.tiles} * slabs.width + row;
   const auto [outers, inners] = Sides(factor.view.shape, !factor.inner_is_col);
   const auto offset_of = [](int r) { return (r * kThreadsForRow + threadIdx.x % kThreadsForRow) * kRun; };
 
   dependency.Await();
-#ifdef EARLY
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-  const float* data = factor.Data(static_cast<int32>(blockIdx.x / steps / slab_cols));
+  const float* data = factor.Data(static_cast<int32>(index / slabs.steps / slabs.tiles));
   __builtin_assume(__isGlobal(data));
   Run runs[2];
   int32 valid[2];
 #pragma unroll
   for (int r = 0; r < 2; ++r) {
-    const auto inner = static_cast<int32>(blockIdx.x % steps * kStep + offset_of(r));
-    valid[r] = outer < outers ? inners - inner : 0;
+    const auto inner = static_cast<int32>(index % slabs.steps * kStep + offset_of(r));
+    valid[r] = row < slabs.width && outer < outers ? inners - inner : 0;
     runs[r] = LoadRun(factor, data, outer, inner, valid[r]);
   }
   Range range;
@@ -101,26 +105,26 @@ static __global__ void __launch_bounds__(kThreadsForRow * 160, 2)
     if (i % kRun < valid[i / kRun]) range.Add(runs[i / kRun].at[i % kRun]);
   }
   range = range.OfBlock();
-  const SlabKind kind = range.Kind();
-  const int32 exponent = kind == kBits ? 0 : ScaleExponent(range.largest);
+  const SlabHeader header = SlabHeader::Of(range.Kind(), ScaleExponent(range.largest));
 
-  char* const slab = slabs + int64{blockIdx.x} * SlabBytes(static_cast<int32>(width));
-  const int32 plane = PlaneBytes(static_cast<int32>(width));
+  if (row >= slabs.width) return;
+  char* const slab = slabs.data + int64{index} * SlabBytes(slabs.width);
+  const int32 plane = PlaneBytes(slabs.width);
 #pragma unroll
   for (int r = 0; r < 2; ++r) {
     cuda::Pack<uint32, kRun / 2> high, low;
 #pragma unroll
     for (int i = 0; i < kRun / 2; ++i) {
       const float2 x = {runs[r].at[2 * i], runs[r].at[2 * i + 1]};
-      const Halves halves = kind == kBits ? SplitBits(x) : Split(x, PowerOf2(-exponent));
+      const Halves halves = header.kind == kBits ? SplitBits(x) : Split(x, PowerOf2(-header.exponent));
       high.at[i] = halves.high;
       low.at[i] = halves.low;
     }
-    char* const to = slab + Swizzled(SlabRow(row), 2 * offset_of(r));
+    char* const to = slab + Swizzled(SlabRow(row, of_left), 2 * offset_of(r));
     *reinterpret_cast<decltype(high)*>(to) = high;
     *reinterpret_cast<decltype(low)*>(to + plane) = low;
   }
-  if (threadIdx.x == 0) *reinterpret_cast<int4*>(slab + 2 * plane) = {kind, exponent, 0, 0};
+  if (threadIdx.x == 0) *reinterpret_cast<SlabHeader*>(slab + 2 * plane) = header;
 }
 
 }  // namespace doppio::detail::kernels::split

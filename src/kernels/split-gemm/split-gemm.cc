@@ -64,15 +64,20 @@ int32 Multiprocessors() {
   return kCount;
 }
 
+Problem ProblemOf(std::span<const Product<float>> products, bool lower) {
+  const Product<float>& first = products[0];
+  return {first.c.shape, first.Inner(), static_cast<int32>(products.size()), lower,
+          Matrices{first.a}.IsAligned(first.a.data), Matrices{first.b}.IsAligned(first.b.data)};
+}
+
 bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan) {
   const Product<float>& first = products[0];
   const auto count = static_cast<int32>(products.size());
   const Shape shape = first.c.shape;
-  const Problem problem{shape, first.Inner(), count, lower};
+  const Problem problem = ProblemOf(products, lower);
   const int32 panel_steps = PanelSteps(problem, plan);
-  const auto slab_cols = static_cast<int32>(CeilDiv(Sides(shape, plan.swapped).cols, plan.width));
 
-  const int64 slabs_bytes = int64{count} * slab_cols * panel_steps * SlabBytes(plan.width);
+  const int64 slabs_bytes = panel_steps * StepBytes(problem, plan);
   const int64 part_stride = RoundUp(shape.cols, 4);
   const int64 rest_bytes = count > 1        ? int64{sizeof(float*)} * 3 * count
                            : plan.parts > 1 ? int64{sizeof(float)} * plan.parts * shape.rows * part_stride
@@ -98,22 +103,23 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
   for (int64 done = 0; done < problem.inner; done += int64{panel_steps} * kStep) {
     const auto inner = static_cast<int32>(Smaller(problem.inner - done, int64{panel_steps} * kStep));
     const auto steps = static_cast<int32>(CeilDiv(inner, kStep));
-    MakeSlabs(Panel(right, done, inner), count, plan.width, slabs);
+    const Shape sides = Sides(shape, plan.swapped);
+    const Slabs right_slabs{slabs, plan.width, static_cast<int32>(CeilDiv(sides.cols, plan.width)), steps};
+    const Slabs left_slabs{right_slabs.At(count, 0, 0), kHeight, static_cast<int32>(CeilDiv(sides.rows, kHeight)), steps};
     const int32 part_count = Smaller(plan.parts, steps);
-    const Job job{.left = Panel(left, done, inner),
-                  .slabs = slabs,
+    const Job job{.left = plan.left_in_slabs ? left_slabs : Slabs{},
+                  .right = right_slabs,
                   .result = part_count > 1 ? Matrices{parts} : result,
                   .inner = inner,
-                  .steps = steps,
                   .parts = part_count,
                   .tiles = tiles,
-                  .slab_cols = slab_cols,
                   .pieces = static_cast<int32>(tiles.Size() * count * part_count),
+                  .inner_is_col = left.inner_is_col,
                   .swapped = plan.swapped,
-                  .lower = lower,
-                  .boxed = count == 1 && left.IsAligned(left.view.data)};
+                  .lower = lower};
+    MakeSlabs(Panel(left, done, inner), Panel(right, done, inner), job, count);
     const Blend blend{first.alpha, done == 0 ? first.beta : 1};
-    MultiplyTiles(job.boxed ? TensorMapOf(job.left) : CUtensorMap{}, job, plan.width,
+    MultiplyTiles(plan.left_in_slabs ? CUtensorMap{} : TensorMapOf(Panel(left, done, inner)), job,
                   Smaller(job.pieces, Multiprocessors()), part_count > 1 ? Blend{1, 0} : blend);
     if (part_count > 1) SumParts(parts, part_count, first.c, lower, blend);
   }

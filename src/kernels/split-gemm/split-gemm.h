@@ -11,6 +11,8 @@ namespace doppio::detail::kernels::split {
 /// The number of multiprocessors, or 0 if the GPU or the build has no split product.
 int32 Multiprocessors();
 
+Problem ProblemOf(std::span<const Product<float>> products, bool lower);
+
 /// Queues products of one geometry, or their lower triangles. Returns false, having queued nothing,
 /// if there is no scratch memory.
 bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan);

@@ -1,182 +1,163 @@
-/// One step of a split product: a warpgroup adds the products of 64 rows of L with a slab to its sums.
-///
-/// The tensor cores give each four lanes two rows, and each of those lanes two of every 8 inner
-/// indices. A thread's sum 4j + 2r + c is for its row r, and for row 8j + 2 (lane % 4) + c of the slab.
+/// How a warpgroup reads its rows of L from a stage, and chooses the form of the step.
 #pragma once
 
-#include "kernels/split-gemm/halves.cuh"
+#include "kernels/split-gemm/forms.cuh"
 #include "kernels/split-gemm/stages.cuh"
 
 namespace doppio::detail::kernels::split {
 
-inline constexpr int kPairs = kStep / 8;
-
-/// An instruction multiplies a slice of 16 inner indices.
-inline constexpr int kSlices = kStep / 16;
-inline constexpr uint32 kSliceBytes = 32;
-
-/// A thread's floats of L.
-struct LeftFloats {
-  float2 at[2][kPairs];
-};
-
 /// The first of the thread's two adjacent rows within the tile.
 DOPPIO_DEVICE uint32 FirstRow() { return (threadIdx.x - kWarpgroup) / 4 * 2; }
 
-DOPPIO_DEVICE LeftFloats LoadLeft(uint32 stage, bool inner_is_col) {
-  const uint32 first = threadIdx.x % 4 * 2;
-  LeftFloats x;
-  if (inner_is_col) {
+DOPPIO_DEVICE SlabHeader LoadHeader(uint32 address) {
+  const int4 words = LoadFourInts(address);
+  return {static_cast<SlabKind>(words.x), words.y, words.z, words.w};
+}
+
+/// The scales of a thread's two rows.
+struct RowScales {
+  int32 exponents[2];
+
+  /// Each has its largest float at the top of the halves' range.
+  static DOPPIO_DEVICE RowScales Of(const LeftFloats& x) {
+    float largest[2] = {};
 #pragma unroll
-    for (int r = 0; r < 2; ++r) {
-      const uint32 start = stage + LeftOffset(StageShape(true), FirstRow() + r, first);
-#pragma unroll
-      for (int p = 0; p < kPairs; ++p) {
-        x.at[r][p] = LoadTwoFloats((start ^ p % 4 * 32) + p / 4 * kHeight * 128);
-      }
+    for (int i = 0; i < 4 * kSlices; ++i) {
+      largest[i % 2] = fmaxf(largest[i % 2], fmaxf(fabsf(x.at[i].x), fabsf(x.at[i].y)));
     }
-  } else {
-    const uint32 even = stage + LeftOffset(StageShape(false), first, FirstRow());
-    const uint32 odd = stage + LeftOffset(StageShape(false), first + 1, FirstRow());
-#pragma unroll
-    for (int p = 0; p < kPairs; ++p) {
-#pragma unroll
-      for (int r = 0; r < 2; ++r) {
-        x.at[r][p] = {LoadFloat(even + p * 8 * 128 + r * 4), LoadFloat(odd + p * 8 * 128 + r * 4)};
-      }
-    }
-  }
-  return x;
-}
-
-/// Of the row's whole step, which four lanes share.
-DOPPIO_DEVICE float LargestSize(const float2 (&row)[kPairs]) {
-  float even = 0, odd = 0;
-#pragma unroll
-  for (const float2& pair : row) {
-    even = fmaxf(even, fabsf(pair.x));
-    odd = fmaxf(odd, fabsf(pair.y));
-  }
-  float largest = fmaxf(even, odd);
-  largest = fmaxf(largest, __shfl_xor_sync(cuda::kAllLanes, largest, 1));
-  return fmaxf(largest, __shfl_xor_sync(cuda::kAllLanes, largest, 2));
-}
-
-DOPPIO_DEVICE bool HasTiny(const float2 (&row)[kPairs], int32 exponent) {
-  uint32 least = ~0U;
-#pragma unroll
-  for (const float2& pair : row) least = min(least, min(NonZeroKey(pair.x), NonZeroKey(pair.y)));
-  return IsTiny(least, exponent);
-}
-
-/// The quick form: h h' + (h l' + l h') / 2^11. The tensor cores truncate each term to 2^-25 of the
-/// largest so far, which is a bias if the terms have one sign. So they add no more than 32 terms
-/// h h', and the sums go on with additions that round.
-template <int N>
-DOPPIO_DEVICE void AddInHalves(const LeftFloats& x, const int32 (&exponents)[2], uint32 slab,
-                               int32 slab_exponent, Array<float, N>& sums) {
-  Array<uint32, 4> high[kSlices], low[kSlices];
-  Array<float, N> terms;
-#pragma unroll
-  for (int s = 0; s < kSlices; ++s) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const Halves halves = Split(x.at[i % 2][2 * s + i / 2], PowerOf2(-exponents[i % 2]));
-      high[s].at[i] = halves.high;
-      low[s].at[i] = halves.low;
+      float& size = largest[i % 2];
+      size = fmaxf(size, __shfl_xor_sync(cuda::kAllLanes, size, 1 + i / 2));
     }
-    Pin(high[s]);
-    Pin(low[s]);
-    FenceRegisters();
-    const uint32 slice = slab + s * kSliceBytes;
-    s == 0 ? MultiplyHalves<false>(terms, low[s], slice) : MultiplyHalves<true>(terms, low[s], slice);
-    MultiplyHalves<true>(terms, high[s], slice + PlaneBytes(2 * N));
+    return {ScaleExponent(largest[0]), ScaleExponent(largest[1])};
   }
-  AwaitProducts(terms);
-#pragma unroll
-  for (float& term : terms.at) term *= 1 / kLowScale;
 
-  const float scales[2] = {PowerOf2(exponents[0] + slab_exponent),
-                           PowerOf2(exponents[1] + slab_exponent)};
-#ifdef CHAIN4
-  Pin(terms);
-  FenceRegisters();
+  /// Whether any row of the warpgroup is beyond the quick form.
+  DOPPIO_DEVICE bool NeedWideForm(const LeftFloats& x, const SlabHeader& right) const {
+    bool unfit = !right.Admits(exponents[0]) | !right.Admits(exponents[1]);
+    if (right.kind == kHalves) {
+      uint32 least[2] = {~0U, ~0U};
 #pragma unroll
-  for (int s = 0; s < kSlices; ++s) MultiplyHalves<true>(terms, high[s], slab + s * kSliceBytes);
-  AwaitProducts(terms);
-#pragma unroll
-  for (int i = 0; i < N; ++i) sums.at[i] = fmaf(terms.at[i], scales[i / 2 % 2], sums.at[i]);
-#else
-#pragma unroll
-  for (int s = 0; s < kSlices; s += 2) {
-    s == 0 ? Pin(terms) : Pin(sums);
-    FenceRegisters();
-    const uint32 slice = slab + s * kSliceBytes;
-    s == 0 ? MultiplyHalves<true>(terms, high[s], slice) : MultiplyHalves<false>(terms, high[s], slice);
-    MultiplyHalves<true>(terms, high[s + 1], slice + kSliceBytes);
-    AwaitProducts(terms);
-#pragma unroll
-    for (int i = 0; i < N; ++i) sums.at[i] = fmaf(terms.at[i], scales[i / 2 % 2], sums.at[i]);
+      for (int i = 0; i < 4 * kSlices; ++i) {
+        least[i % 2] = min(least[i % 2], min(NonZeroKey(x.at[i].x), NonZeroKey(x.at[i].y)));
+      }
+      unfit |= IsTiny(least[0], exponents[0]) | IsTiny(least[1], exponents[1]);
+    }
+    return AnyInWarpgroup(unfit, static_cast<int>(threadIdx.x / kWarpgroup));
   }
-#endif
-}
 
-/// The wide form, for any floats. Hopper's tensor cores multiply doubles as fast as its other units
-/// multiply floats. `length` is what remains of the inner side.
-template <int N>
-DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 slab, SlabKind kind,
-                                int32 slab_exponent, int32 length, Array<float, N>& sums) {
-  const double scale = PowerOf2(slab_exponent);
-  double left[kPairs][4];
+  DOPPIO_DEVICE Slice SliceOf(const LeftFloats& x, int s) const {
+    Slice slice;
 #pragma unroll
-  for (int i = 0; i < 2 * kPairs; ++i) {
-    left[i / 2][i % 2] = x.at[i % 2][i / 2].x * scale;
-    left[i / 2][i % 2 + 2] = x.at[i % 2][i / 2].y * scale;
+    for (int i = 0; i < 4; ++i) {
+      const Halves halves = Split(x.at[4 * s + i], PowerOf2(-exponents[i % 2]));
+      slice.high.at[i] = halves.high;
+      slice.low.at[i] = halves.low;
+    }
+    return slice;
   }
-  // An iteration takes 16 rows of the slab and the first 8 sums, and then moves those to the end.
-  // Unrolled, the loop would need more registers than there are.
-  const uint32 lane = threadIdx.x % cuda::kWarp;
-  uint32 rows = slab + Swizzled(lane % 16, lane / 16 * 16);
-#pragma unroll 1
-  for (int iteration = 0; iteration < N / 8; ++iteration, rows += 16 * 128) {
-    double totals[2][4];
+};
+
+/// A multiplying thread's sums of a tile, and the steps that add to them.
+template <int kWidth, bool kLeftInSlabs>
+class Accumulator {
+ public:
+  DOPPIO_DEVICE Accumulator(int warpgroup, bool inner_is_col)
+      : baton_(warpgroup), inner_is_col_(inner_is_col) {
+    const uint32 inner = threadIdx.x % 4 * 2;
 #pragma unroll
-    for (int i = 0; i < 8; ++i) totals[i / 4][i % 4] = sums.at[i];
+    for (int i = 0; i < 2; ++i) {
+      starts_[i] = Kept(kLeftInSlabs   ? FirstRow() / 16 * 16 * 128 + SliceOffset()
+                        : inner_is_col ? FloatOffset(StageShape(true), FirstRow() + i, inner)
+                                       : FloatOffset(StageShape(false), inner + i, FirstRow()));
+    }
+  }
+
+  /// `length` is what remains of the inner side.
+  DOPPIO_DEVICE void AddStep(const Ring<kWidth>& ring, int32 length) {
+    const SlabHeader right = LoadHeader(ring.RightHeader());
+    if constexpr (kLeftInSlabs) {
+      AddFromSlab(ring, right, length);
+    } else {
+      const LeftFloats x = LoadFloats(ring.Left());
+      const RowScales scales = RowScales::Of(x);
+      if (scales.NeedWideForm(x, right)) return AddWide(x, ring, right, length);
+      AddQuick([&](int s) { return scales.SliceOf(x, s); }, scales, ring, right);
+    }
+  }
+
+  Array<float, kWidth / 2> sums;
+
+ private:
+  DOPPIO_DEVICE LeftFloats LoadFloats(uint32 stage) const {
+    LeftFloats x;
+    if (inner_is_col_) {
 #pragma unroll
-    for (int s = 0; s < kSlices; ++s) {
-      if (s == kSlices / 2 && length <= kStep / 2) break;
-      const Array<uint32, 4> high = LoadMatrices(rows ^ s * kSliceBytes);
-      const Array<uint32, 4> low = LoadMatrices((rows ^ s * kSliceBytes) + PlaneBytes(2 * N));
+      for (int i = 0; i < 4 * kSlices; ++i) {
+        x.at[i] = LoadTwoFloats(((stage + starts_[i % 2]) ^ i / 2 % 4 * 32) + i / 8 * kHeight * 128);
+      }
+    } else {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const Halves halves = {high.at[i], low.at[i]};
-        const float2 right = kind == kBits ? JoinBits(halves) : Join(halves);
-        MultiplyDoubles(totals[i % 2], left[2 * s + i / 2], right.x, right.y);
+      for (int p = 0; p < 2 * kSlices; ++p) {
+        const float2 even = LoadTwoFloats(stage + starts_[0] + p * 8 * 128);
+        const float2 odd = LoadTwoFloats(stage + starts_[1] + p * 8 * 128);
+        x.at[2 * p] = {even.x, odd.x};
+        x.at[2 * p + 1] = {even.y, odd.y};
       }
     }
-#pragma unroll
-    for (int i = 0; i < N - 8; ++i) sums.at[i] = sums.at[i + 8];
-#pragma unroll
-    for (int i = 0; i < 8; ++i) sums.at[N - 8 + i] = static_cast<float>(totals[i / 4][i % 4]);
+    return x;
   }
-}
 
-/// Takes the quick form if all the warpgroup's rows allow it.
-template <int kWidth>
-DOPPIO_DEVICE void AddStep(const Ring<kWidth>& ring, bool inner_is_col, int32 length,
-                           Array<float, kWidth / 2>& sums) {
-  const int2 header = LoadTwoInts(ring.Header());
-  const auto kind = static_cast<SlabKind>(header.x);
-  const LeftFloats x = LoadLeft(ring.Left(), inner_is_col);
-  const int32 exponents[2] = {ScaleExponent(LargestSize(x.at[0])),
-                              ScaleExponent(LargestSize(x.at[1]))};
-  bool wide = kind == kBits || !ScalesFit(exponents[0], header.y) || !ScalesFit(exponents[1], header.y);
-  if (kind == kHalves) wide |= HasTiny(x.at[0], exponents[0]) | HasTiny(x.at[1], exponents[1]);
-  if (AnyInWarpgroup(wide, static_cast<int>(threadIdx.x / kWarpgroup))) {
-    AddInDoubles(x, ring.Slab(), kind, header.y, length, sums);
-  } else {
-    AddInHalves(x, exponents, ring.Slab(), header.y, sums);
+  /// A slab that could not be split as a whole may still allow the quick form, row by row.
+  DOPPIO_DEVICE void AddFromSlab(const Ring<kWidth>& ring, const SlabHeader& right, int32 length) {
+    const SlabHeader left = LoadHeader(ring.LeftHeader());
+    Slice slices[kSlices];
+#pragma unroll
+    for (int s = 0; s < kSlices; ++s) slices[s] = LoadSlice(ring.Left() + starts_[0], s, kHeight);
+    RowScales scales{left.exponent, left.exponent};
+    if (__builtin_expect(__any_sync(cuda::kAllLanes, (left.kind == kBits) | !right.Admits(left.exponent)), 0)) {
+      LeftFloats x;
+      const float scale = PowerOf2(left.exponent);
+#pragma unroll
+      for (int i = 0; i < 4 * kSlices; ++i) {
+        const Halves halves = slices[i / 4].At(i % 4);
+        const float2 y = Join(halves);
+        x.at[i] = left.kind == kBits ? JoinBits(halves) : float2{y.x * scale, y.y * scale};
+      }
+      bool wide = __any_sync(cuda::kAllLanes, (left.kind != kBits) | (right.kind == kBits));
+      if (!wide) {
+        scales = RowScales::Of(x);
+        wide = scales.NeedWideForm(x, right);
+      }
+      if (wide) return AddWide(x, ring, right, length);
+#pragma unroll
+      for (int s = 0; s < kSlices; ++s) slices[s] = scales.SliceOf(x, s);
+    }
+    AddQuick([&](int s) { return slices[s]; }, scales, ring, right);
   }
-}
+
+  template <class SliceOf>
+  DOPPIO_DEVICE void AddQuick(SliceOf left_slice, const RowScales& left, const Ring<kWidth>& ring,
+                              const SlabHeader& right) {
+    const float scales[2] = {PowerOf2(left.exponents[0] + right.exponent),
+                             PowerOf2(left.exponents[1] + right.exponent)};
+    AddInHalves(left_slice, ring.Right(), scales, baton_, sums);
+  }
+
+  DOPPIO_DEVICE void AddWide(const LeftFloats& x, const Ring<kWidth>& ring, const SlabHeader& right,
+                             int32 length) {
+    baton_.Take();
+    baton_.Pass();
+    __any_sync(cuda::kAllLanes, right.kind == kBits) ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, sums)
+                        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, sums);
+  }
+
+  Baton baton_;
+  bool inner_is_col_;
+  /// Where the thread's share of L begins within a stage. Floats have a start for each of its rows,
+  /// or if those are adjacent in memory, for each of its first two inner indices.
+  uint32 starts_[2];
+};
 
 }  // namespace doppio::detail::kernels::split
