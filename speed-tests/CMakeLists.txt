@@ -1,5 +1,5 @@
-add_library(doppio-speed STATIC from-table.cc measure.cc speed-test.cc)
-target_link_libraries(doppio-speed PUBLIC doppio-table PRIVATE CLI11::CLI11)
+add_library(doppio-speed STATIC from-table.cc measure.cc products.cc speed-test.cc)
+target_link_libraries(doppio-speed PUBLIC doppio-table PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 # The library does the work that is timed, so these need little optimising.
 target_compile_options(doppio-speed PUBLIC -O1)
 

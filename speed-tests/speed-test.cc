@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "doppio/runtime/threads.h"
+#include "products.h"
 #include "runtime/gpu.h"
 #include "runtime/isa.h"
 
@@ -28,6 +29,7 @@ constexpr int64 kMaxElements = int64{1} << 30;
 struct Flags {
   std::vector<std::string> ops = {"*"};
   std::vector<std::string> sizes;
+  std::vector<std::string> products;
   std::vector<std::string> precisions = {"float", "double"};
   std::string use_gpu = "optional";
   int32 threads = 0;
@@ -135,8 +137,10 @@ void Run(Flags flags, const std::vector<SpeedCase>& all) {
     return;
   }
   for (const std::string& size : flags.sizes) ParseSize(size);
+  std::vector<ProductSize> products = ParseProducts(flags.products);
   SetNumThreads(flags.threads);
   CuDevice::Instantiate().SelectGpuId(flags.use_gpu);
+  if (!products.empty()) return CompareWithCublas(products, flags.csv);
   if (flags.sizes.empty()) {
     flags.sizes = {"16", "32", "64", "128", "256", "512", "1024", "512x3000"};
     if (CuDevice::Instantiate().Enabled()) flags.sizes.emplace_back("8192");
@@ -151,12 +155,18 @@ void Run(Flags flags, const std::vector<SpeedCase>& all) {
             location, [&] { return (type == "float" ? op.in_float : op.in_double)(layout); });
         if (timing) {
           report.Add(op.name, type, layout.offset, *timing);
+          if (op.name == "AddMatMat_NN" && type == "float" && layout.offset == 0) {
+            products.push_back({layout.shape.rows, layout.shape.cols, layout.shape.cols});
+          }
         } else {
           fmt::print(stderr, "leaving out {}, which it does not have\n", location);
         }
       }
     }
   }
+  if (products.empty() || flags.csv || !CuDevice::Instantiate().Enabled()) return;
+  fmt::print("\n");
+  CompareWithCublas(products, flags.csv);
 }
 
 }  // namespace
@@ -175,6 +185,10 @@ int RunSpeedTest(int argc, char** argv, const std::vector<std::vector<SpeedCase>
   app.add_option("--precisions", flags.precisions, "By default both")
       ->delimiter(',')
       ->check(CLI::IsMember({"float", "double"}));
+  app.add_option("--products", flags.products,
+                 "Only compare float products with cuBLAS's: targets, cubes, sweep, or MxNxK with "
+                 "perhaps :NT or the like")
+      ->delimiter(',');
   app.add_option("--use-gpu", flags.use_gpu, "yes, no or optional")->capture_default_str();
   app.add_option("--threads", flags.threads, "CPU threads; 0 is one a core")->capture_default_str();
   app.add_flag("--csv", flags.csv, "Print CSV");

@@ -123,7 +123,7 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
   for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {
     const int32 count = trial % 7 == 0 ? 3 : 1;
     CheckPlan({{side(), side()}, side(), count},
-              {Below(2) == 0, split::kWidths[trial % 5], count > 1 ? 1 : 1 + Below(2) * Below(5), Below(3) == 0},
+              {Below(2) == 0, split::kWidths[trial % 5], 1 + Below(2) * Below(5), Below(3) == 0},
               trial % 3 == 0);
   }
 }
@@ -131,7 +131,7 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
 TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
   for (const int32 width : split::kWidths) {
     for (const bool left_in_slabs : {false, true}) {
-      CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1, left_in_slabs}, width == 96);
+      CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1 + Below(2), left_in_slabs}, width == 96);
     }
   }
   CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, false);

@@ -22,16 +22,19 @@ size_t CountStepsDone(const split::Problem& problem, const split::Plan& plan) {
   job.parts = plan.parts;
   job.tiles = Tiles(problem, plan);
   job.right.tiles = static_cast<int32>(detail::CeilDiv(sides.cols, plan.width));
+  job.cut_tiles = CutTiles(problem, plan, kHopperMultiprocessors);
+  job.whole_tiles = job.tiles.Size() * problem.count - job.cut_tiles;
   job.lower = problem.lower;
   std::set<std::tuple<int32, int32, int32, int32>> done;
-  for (int32 index = 0; index < job.tiles.Size() * problem.count * plan.parts; ++index) {
+  for (uint32 index = 0; index < job.Pieces(); ++index) {
     const split::Piece piece = job.PieceAt(index);
-    EXPECT_LT(piece.product, problem.count);
-    EXPECT_LT(piece.tile_row * split::kHeight, sides.rows);
-    EXPECT_LE(piece.tile_col, problem.lower ? piece.tile_row : job.right.tiles - 1);
+    const auto [product, row, col] = piece.tile;
+    EXPECT_LT(product, problem.count);
+    EXPECT_LT(row * split::kHeight, sides.rows);
+    EXPECT_LE(col, problem.lower ? row : job.right.tiles - 1);
     EXPECT_LT(piece.first_step, piece.end_step);
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
-      EXPECT_TRUE(done.emplace(piece.product, piece.tile_row, piece.tile_col, step).second);
+      EXPECT_TRUE(done.emplace(product, row, col, step).second);
     }
   }
   return done.size();
@@ -39,7 +42,7 @@ size_t CountStepsDone(const split::Problem& problem, const split::Plan& plan) {
 
 TEST(SplitPlan, PiecesCoverEachStepOfEachTileOnce) {
   EXPECT_EQ(CountStepsDone({{300, 1000}, 640}, {false, 32, 3}), 3 * 32 * 10);
-  EXPECT_EQ(CountStepsDone({{300, 1000}, 65, 5}, {true, 96, 1}), 5 * 8 * 4 * 2);
+  EXPECT_EQ(CountStepsDone({{300, 1000}, 65, 5}, {true, 96, 2}), 5 * 8 * 4 * 2);
   for (int32 side = 1; side <= 30; ++side) {
     const split::Problem problem{{side * 128 - 5, side * 128 - 5}, 128, 1, /*lower=*/true};
     EXPECT_EQ(CountStepsDone(problem, {false, 128, 1 + side % 2}), side * (side + 1));
@@ -66,8 +69,7 @@ TEST(SplitPlan, ScratchIsBoundedAtAnySize) {
     if (!plan) continue;
     ASSERT_GT(PanelSteps(problem, *plan), 0);
     ASSERT_LE(PanelSteps(problem, *plan) * StepBytes(problem, *plan), split::kMaxSlabBytes);
-    ASSERT_TRUE(plan->parts == 1 ||
-                (problem.count == 1 && 4 * problem.result.Size() * plan->parts <= 48 << 20));
+    ASSERT_LE(CutTiles(problem, *plan, kHopperMultiprocessors) * plan->parts, 2 * kHopperMultiprocessors);
     ASSERT_TRUE(!lower || (plan->width == split::kHeight && !plan->swapped));
   }
 }

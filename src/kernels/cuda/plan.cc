@@ -134,8 +134,9 @@ int64 ProductTiles(Shape result) {
 
 bool IsSmallProduct(Shape result, int32 inner, int32 element_size) {
   // On a Hopper GPU a step of 128 tiles takes about a microsecond in float, and two in double.
-  const int64 steps = CeilDiv(inner, kProductStep) * (element_size / 4);
-  return steps <= 14 && steps * CeilDiv(ProductTiles(result), 128) <= 14;
+  const int64 steps = CeilDiv(inner, kProductStep);
+  const int64 rounds = CeilDiv(ProductTiles(result), 128);
+  return element_size == sizeof(float) ? (steps + 1) * rounds <= 6 : steps * rounds <= 7;
 }
 
 int32 ProductPart(Shape result, int32 inner) {

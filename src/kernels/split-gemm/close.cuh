@@ -1,147 +1,162 @@
 /// The end of a split product: each sum passes through a closing functor, and is stored.
 #pragma once
 
-#include "kernels/split-gemm/step.cuh"
+#include "kernels/split-gemm/hopper.cuh"
+#include "kernels/split-gemm/job.h"
 
 namespace doppio::detail::kernels::split {
 
-struct Destination {
-  float* data;
-  int32 stride;
-  Shape shape;
-  bool aligned;
-  bool lower;
+/// The threads of a block that have sums.
+inline constexpr int kMultipliers = 2 * kWarpgroup;
 
-  DOPPIO_HD Destination(const Matrices& result, float* data, bool lower)
-      : data(data),
-        stride(static_cast<int32>(result.view.stride)),
-        shape(result.view.shape),
-        aligned(result.IsAligned(data)),
-        lower(lower) {}
+/// Of each group of 16 rows of R a thread has 4 adjacent ones, for 2 adjacent rows of L.
+inline constexpr int kGroupRows = 16;
+inline constexpr int kGroupSums = 8;
 
-  /// How many elements exist in the row from there on.
-  DOPPIO_DEVICE int32 ValidFrom(Position at) const {
-    return at.row < shape.rows ? (lower ? at.row + 1 : shape.cols) - at.col : 0;
+/// Where a thread's first four sums of a part wait. The next four lie kMultipliers further on.
+DOPPIO_DEVICE float4* PartialSums(const Job& job, uint32 part_index, uint32 thread) {
+  return reinterpret_cast<float4*>(job.partial_sums) +
+         (part_index * (job.right.width / 8) * kMultipliers + thread);
+}
+
+/// One thread's elements of a tile of the result, from a given group on.
+class Share {
+ public:
+  DOPPIO_DEVICE Share(const Job& job, Tile tile, uint32 thread, uint32 group)
+      : job_(job),
+        product_(tile.product),
+        left_(static_cast<int32>(tile.row * kHeight + thread / 4 * 2)),
+        right_(static_cast<int32>(tile.col * job.right.width + group * kGroupRows + thread % 4 * 4)) {}
+
+  DOPPIO_DEVICE bool IsEmpty() const {
+    const Shape sides = Sides(job_.result.view.shape, job_.swapped);
+    return left_ >= sides.rows || right_ >= sides.cols;
   }
 
-  /// Whether runs of 2 or 4 are aligned and whole, in rows from `top` on and columns before `end`.
-  DOPPIO_DEVICE bool HasWholeRuns(int32 top, int64 end) const {
-    return aligned && (lower ? end <= top : end <= shape.cols || shape.cols % 4 == 0);
-  }
-};
-
-/// Closes and stores kRuns runs of kLength adjacent sums, in packs of kPack. All loads come first,
-/// so that they are in flight together.
-template <int kRuns, int kLength, int kPack, class OffsetOf, class Exists, class SumOf, class Close>
-DOPPIO_DEVICE void StoreRuns(const Destination& result, Position first, OffsetOf offset_of,
-                             Exists exists_at, SumOf sum_of, const Close& close) {
-  using Pack = cuda::Pack<float, kPack>;
-  constexpr int kPacksInRun = kLength / kPack;
-  const auto for_each_pack = [&](auto visit) {
-    int32 stride = result.stride;
-    asm volatile("" : "+r"(stride));  // Or the addresses are made early, and fill the registers.
-    float* const corner = result.data + int64{first.row} * stride + first.col;
+  template <int N>
+  DOPPIO_DEVICE void SetAside(const Array<float, N>& sums, float4* to) const {
+    if (IsEmpty()) return;
 #pragma unroll
-    for (int p = 0; p < kRuns * kPacksInRun; ++p) {
-      Position offset = offset_of(p / kPacksInRun);
-      offset.col += p % kPacksInRun * kPack;
-      float* const row = corner + int64{offset.row} * stride;
-      __builtin_assume(__isGlobal(row));
-      visit(p, reinterpret_cast<Pack*>(row + offset.col),
-            Position{first.row + offset.row, first.col + offset.col}, exists_at(offset));
+    for (int i = 0; i < N; i += 4) {
+      to[i / 4 * kMultipliers] = {sums.at[i], sums.at[i + 1], sums.at[i + 2], sums.at[i + 3]};
     }
-  };
-  Pack old[kRuns * kPacksInRun] = {};
-  if (close.ReadsResult()) {
-    for_each_pack([&](int p, const Pack* pack, Position /*at*/, bool exists) {
-      if (exists) old[p] = *pack;
+  }
+
+  template <int N, class Close>
+  DOPPIO_DEVICE void Store(const Array<float, N>& sums, const Close& close) const {
+    if (IsEmpty()) return;
+    job_.swapped ? StoreAs<true>(sums, close) : StoreAs<false>(sums, close);
+  }
+
+ private:
+  /// Elements that are adjacent in memory go in packs, where those are aligned and whole.
+  template <bool kSwapped, int N, class Close>
+  DOPPIO_DEVICE void StoreAs(const Array<float, N>& sums, const Close& close) const {
+    float* const data = job_.result.Data(product_);
+    const Shape sides = Sides(job_.result.view.shape, kSwapped);
+    // For each row of L: how far its elements reach along R, and how far they are in packs.
+    int32 reach[2], packed[2];
+#pragma unroll
+    for (int l = 0; l < 2; ++l) {
+      reach[l] = left_ + l < sides.rows ? (job_.lower ? left_ + l + 1 : sides.cols) - right_ : 0;
+    }
+    bool has_rest = false;
+#pragma unroll
+    for (int l = 0; l < 2; ++l) {
+      packed[l] = !job_.result.IsAligned(data) ? 0 : kSwapped ? reach[1] : reach[l] & ~3;
+      has_rest |= packed[l] < Smaller(reach[l], 2 * N) && (kSwapped || packed[l] % kGroupRows == 0);
+    }
+    StorePacks<kSwapped, kSwapped ? 2 : 4>(sums, data, close, [&](int l, int r) { return r < packed[l]; });
+    if (!has_rest) return;
+    StorePacks<kSwapped, 1>(sums, data, close, [&](int l, int r) { return r >= packed[l] && r < reach[l]; });
+  }
+
+  /// Stores the packs that `wanted` picks by their first rows of L and R, counted from the thread's
+  /// own first. All loads come before the stores, so that they are in flight together.
+  template <bool kSwapped, int kSize, int N, class Close, class Wanted>
+  DOPPIO_DEVICE void StorePacks(const Array<float, N>& sums, float* data, const Close& close,
+                                Wanted wanted) const {
+    using Pack = cuda::Pack<float, kSize>;
+    // Element i is the i-th in the order of memory within its group.
+    const auto l_of = [](int i) { return kSwapped ? i % 2 : i % kGroupSums / 4; };
+    const auto r_of = [](int i) {
+      return i / kGroupSums * kGroupRows + (kSwapped ? i % kGroupSums / 2 : i % 4);
+    };
+    const Shape first = Sides({left_, right_}, kSwapped);
+    const auto for_each_pack = [&](auto visit) {
+      auto stride = static_cast<int32>(job_.result.view.stride);
+      asm volatile("" : "+r"(stride));  // Or the addresses are made early, and fill the registers.
+      float* const corner = data + int64{first.rows} * stride + first.cols;
+#pragma unroll
+      for (int i = 0; i < N; i += kSize) {
+        const auto [down, across] = Sides({l_of(i), r_of(i)}, kSwapped);
+        float* const row = corner + int64{down} * stride;
+        __builtin_assume(__isGlobal(row));
+        visit(i, reinterpret_cast<Pack*>(row + across), Position{first.rows + down, first.cols + across},
+              wanted(l_of(i), r_of(i)));
+      }
+    };
+    Pack old[N / kSize] = {};
+    if (close.ReadsResult()) {
+      for_each_pack([&](int i, const Pack* pack, Position /*at*/, bool is_wanted) {
+        if (is_wanted) old[i / kSize] = *pack;
+      });
+    }
+    for_each_pack([&](int i, Pack* pack, Position at, bool is_wanted) {
+      Pack closed;
+#pragma unroll
+      for (int j = 0; j < kSize; ++j) {
+        const int r = r_of(i + j) % 4;
+        const float sum = sums.at[i / kGroupSums * kGroupSums + r / 2 * 4 + l_of(i + j) * 2 + r % 2];
+        closed.at[j] = close(sum, old[i / kSize].at[j], {at.row, at.col + j});
+      }
+      if (is_wanted) *pack = closed;
     });
   }
-  for_each_pack([&](int p, Pack* pack, Position at, bool exists) {
-    Pack closed;
-#pragma unroll
-    for (int i = 0; i < kPack; ++i) {
-      closed.at[i] = close(sum_of(p / kPacksInRun, p % kPacksInRun * kPack + i), old[p].at[i],
-                           {at.row, at.col + i});
-    }
-    if (exists) *pack = closed;
-  });
-}
 
-/// Stores a thread's sums of a tile, whose corner is given in the result's rows and columns. Of each
-/// 16 rows of R the thread has 4 adjacent ones, for 2 adjacent rows of L.
-template <bool kSwapped, int N, class Close>
-DOPPIO_DEVICE void StoreSums(const Array<float, N>& sums, Position corner,
-                             const Destination& result, const Close& close) {
-  constexpr int kLength = kSwapped ? 2 : 4;
-  constexpr int kRunsInGroup = 8 / kLength;
-  const auto left = static_cast<int32>(FirstRow());
-  const auto right = static_cast<int32>(threadIdx.x % 4 * 4);
-  const Position first = {corner.row + (kSwapped ? right : left),
-                          corner.col + (kSwapped ? left : right)};
-  const auto offset_of = [](int run) {
-    const int32 group = run / kRunsInGroup * 16;
-    return kSwapped ? Position{group + run % kRunsInGroup, 0} : Position{run % kRunsInGroup, group};
-  };
-  // How far each of the thread's rows of L reaches. A swapped result is never a triangle.
-  int32 reach[2];
-#pragma unroll
-  for (int l = 0; l < 2; ++l) {
-    reach[l] = !kSwapped                           ? result.ValidFrom({first.row + l, first.col})
-               : first.col + l < result.shape.cols ? result.shape.rows - first.row
-                                                   : 0;
-  }
-  const auto exists_at = [&](Position offset) {
-    return kSwapped ? offset.row < reach[offset.col] : offset.col < reach[offset.row];
-  };
-  const auto sum_of = [&](int run, int i) {
-    const int l = kSwapped ? i : run % kRunsInGroup, r = kSwapped ? run % kRunsInGroup : i;
-    return sums.at[run / kRunsInGroup * 8 + r / 2 * 4 + l * 2 + r % 2];
-  };
-  if (result.HasWholeRuns(corner.row, int64{corner.col} + (kSwapped ? kHeight : 2 * N))) {
-    StoreRuns<N / kLength, kLength, kLength>(result, first, offset_of, exists_at, sum_of, close);
-  } else {
-    StoreRuns<N / kLength, kLength, 1>(result, first, offset_of, exists_at, sum_of, close);
-  }
-}
+  const Job& job_;
+  int32 product_;
+  int32 left_;   ///< its first row of L
+  int32 right_;  ///< and of R
+};
 
-inline constexpr int kSumThreads = 128;
+inline constexpr int kSumThreads = 64;
 
-/// The sum is in double, since a hundred roundings of like parts would add up.
+/// A thread for each group of each multiplying thread of each tile that was cut. It adds in double,
+/// since a hundred roundings of like parts would add up.
 template <class Close>
 __global__ void __launch_bounds__(kSumThreads)
-    SumPartsKernel(const gpu::Dependency dependency, const View<float> parts, const int32 count,
-                   const Destination result, const Close close) {
-  using Four = cuda::Pack<float, 4>;
-  constexpr int kAtOnce = 12;
-  const auto across = static_cast<uint32>(parts.stride / 4);
+    SumPartsKernel(const gpu::Dependency dependency, const __grid_constant__ Job job, const Close close) {
+  constexpr uint32 kAtOnce = 8;
   const uint32 index = blockIdx.x * kSumThreads + threadIdx.x;
-  const Position at = {static_cast<int32>(index / across), static_cast<int32>(index % across * 4)};
+  const uint32 groups = job.right.width / kGroupRows;
+  const uint32 thread = index % kMultipliers;
+  const uint32 group = index / kMultipliers % groups;
+  const uint32 tile = index / kMultipliers / groups;
+  const Share share(job, job.TileAt(job.whole_tiles + tile), thread, group);
   dependency.Await();
-  if (result.ValidFrom(at) <= 0) return;
-  const Four* from = reinterpret_cast<const Four*>(parts.data) + index;
-  double totals[4] = {};
-  for (int32 first = 0; first < count; first += kAtOnce) {
-    Four loaded[kAtOnce];
+  if (share.IsEmpty()) return;
+  double totals[kGroupSums] = {};
+  for (uint32 first = 0; first < job.parts; first += kAtOnce) {
+    float4 loaded[2 * kAtOnce];
 #pragma unroll
-    for (int k = 0; k < kAtOnce; ++k) {
-      loaded[k] = first + k < count ? from[(first + k) * across * parts.shape.rows] : Four{};
+    for (int i = 0; i < 2 * kAtOnce; ++i) {
+      const uint32 part = Smaller(first + i / 2, job.parts - 1);
+      loaded[i] = PartialSums(job, part * job.cut_tiles + tile, thread)[(2 * group + i % 2) * kMultipliers];
     }
 #pragma unroll
-    for (int k = 0; k < kAtOnce; ++k) {
-      if (first + k >= count) break;
+    for (int i = 0; i < 2 * kAtOnce; ++i) {
+      const float four[] = {loaded[i].x, loaded[i].y, loaded[i].z, loaded[i].w};
 #pragma unroll
-      for (int i = 0; i < 4; ++i) totals[i] += loaded[k].at[i];
+      for (int j = 0; j < 4; ++j) {
+        if (first + i / 2 < job.parts) totals[i % 2 * 4 + j] += four[j];
+      }
     }
   }
-  const auto offset_of = [](int /*run*/) { return Position{0, 0}; };
-  const auto exists_at = [&](Position offset) { return offset.col < result.ValidFrom(at); };
-  const auto sum_of = [&](int /*run*/, int i) { return static_cast<float>(totals[i]); };
-  if (result.HasWholeRuns(at.row, at.col + 4)) {
-    StoreRuns<1, 4, 4>(result, at, offset_of, exists_at, sum_of, close);
-  } else {
-    StoreRuns<1, 4, 1>(result, at, offset_of, exists_at, sum_of, close);
-  }
+  Array<float, kGroupSums> sums;
+#pragma unroll
+  for (int i = 0; i < kGroupSums; ++i) sums.at[i] = static_cast<float>(totals[i]);
+  share.Store(sums, close);
 }
 
 }  // namespace doppio::detail::kernels::split

@@ -9,9 +9,6 @@
 #include "kernels/split-gemm/hopper.cuh"
 #include "kernels/split-gemm/job.h"
 
-#ifndef PASS
-#define PASS 0
-#endif
 namespace doppio::detail::kernels::split {
 
 /// An instruction multiplies a slice of 16 inner indices.
@@ -56,51 +53,37 @@ DOPPIO_DEVICE void AddInHalves(SliceOf left_slice, uint32 right, const float (&s
     Pin(left[s].low);
     if (s == 0) baton.Take();
     FenceRegisters();
-    s == 0 ? MultiplyHalves<false>(terms, left[s].low, high(s))
-           : MultiplyHalves<true>(terms, left[s].low, high(s));
-    MultiplyHalves<true>(terms, left[s].high, low(s));
+    s == 0 ? MultiplyHalves<kSet>(terms, left[s].low, high(s))
+           : MultiplyHalves<kAdd>(terms, left[s].low, high(s));
+    MultiplyHalves<kAdd>(terms, left[s].high, low(s));
   }
-#if PASS == 0
-  baton.Pass();
-#endif
   AwaitProducts(terms);
-#if PASS == 1
   baton.Pass();
-#endif
 #pragma unroll
   for (float& term : terms.at) term *= 1 / kLowScale;
 
-#ifdef CHAIN4
-  Pin(terms);
-  FenceRegisters();
-#pragma unroll
-  for (int s = 0; s < kSlices; ++s) MultiplyHalves<true>(terms, left[s].high, high(s));
-  AwaitProducts(terms);
-#pragma unroll
-  for (int i = 0; i < N; ++i) sums.at[i] = fmaf(terms.at[i], scales[i / 2 % 2], sums.at[i]);
-#else
+  // With other registers for the second terms, the first additions overlap their products. The widest
+  // tile has none to spare. Moving this loop's body into a lambda makes ptxas wait for each product,
+  // which it reports as C7514.
+  constexpr Effect kRestart = 2 * N == kMaxWidth ? kSetInPlace : kSet;
 #pragma unroll
   for (int s = 0; s < kSlices; s += 2) {
     s == 0 ? Pin(terms) : Pin(sums);
     FenceRegisters();
-    s == 0 ? MultiplyHalves<true>(terms, left[s].high, high(s))
-           : MultiplyHalves<false>(terms, left[s].high, high(s));
-    MultiplyHalves<true>(terms, left[s + 1].high, high(s + 1));
-#if PASS == 2
-    if (s == 0) baton.Pass();
-#endif
+    s == 0 ? MultiplyHalves<kAdd>(terms, left[s].high, high(s))
+           : MultiplyHalves<kRestart>(terms, left[s].high, high(s));
+    MultiplyHalves<kAdd>(terms, left[s + 1].high, high(s + 1));
     AwaitProducts(terms);
 #pragma unroll
     for (int i = 0; i < N; ++i) sums.at[i] = fmaf(terms.at[i], scales[i / 2 % 2], sums.at[i]);
   }
-#endif
 }
 
 /// The wide form, for any floats. Hopper's tensor cores multiply doubles as fast as its other units
 /// multiply floats. `length` is what remains of the inner side.
 template <bool kFromBits, int N>
 DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, int32 right_exponent,
-                                int32 length, Array<float, N>& sums) {
+                                int32 length, const Baton& baton, Array<float, N>& sums) {
   const double scale = kFromBits ? 1 : PowerOf2(right_exponent);
   double left[kSlices][8];
 #pragma unroll
@@ -108,6 +91,7 @@ DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, int32 right_e
     left[i / 4][i % 4 / 2 * 4 + i % 2] = x.at[i].x * scale;
     left[i / 4][i % 4 / 2 * 4 + i % 2 + 2] = x.at[i].y * scale;
   }
+  baton.Take();
   // An iteration takes 32 rows of the slab and the first 16 sums, and moves those to the end.
   // Unrolled, the loop would need more registers than there are.
   constexpr int kSums = 16;
@@ -125,13 +109,16 @@ DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, int32 right_e
 #pragma unroll
       for (int group = 0; group < 2; ++group) {
         const Slice slice = LoadSlice(rows, s, 2 * N, group * 16 * 128);
-        const auto pair = [&](int i) { return kFromBits ? JoinBits(slice.At(i)) : Join(slice.At(i)); };
+        const auto pair = [&](int i) {
+          return kFromBits ? JoinBits(slice.At(i)) : Join(slice.At(i));
+        };
         MultiplyDoubles(totals[2 * group], left[s], pair(0), pair(2));
         MultiplyDoubles(totals[2 * group + 1], left[s], pair(1), pair(3));
       }
     }
 #pragma unroll
     for (int i = 0; i < kSums; ++i) sums.at[N - kSums + i] = static_cast<float>(totals[i / 4][i % 4]);
+    if (done == 0) baton.Pass();
   }
 }
 

@@ -1,18 +1,19 @@
 #include "kernels/split-gemm/close.cuh"
 #include "kernels/split-gemm/launches.h"
 #include "kernels/split-gemm/slabs.cuh"
+#include "kernels/split-gemm/step.cuh"
 
 namespace doppio::detail::kernels::split {
 namespace {
 
 /// One thread of the first warpgroup fills the stages, and the other two warpgroups multiply.
-constexpr int kThreads = 3 * kWarpgroup;
+constexpr int kThreads = kWarpgroup + kMultipliers;
 
 /// What a multiplying warpgroup does.
 template <bool kLeftInSlabs, int kWidth, class Close>
 DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgroup, const Close& close) {
   Accumulator<kWidth, kLeftInSlabs> tile(warpgroup, job.inner_is_col);
-  for (uint32 index = blockIdx.x; index < job.pieces; index += gridDim.x) {
+  for (uint32 index = blockIdx.x; index < job.Pieces(); index += gridDim.x) {
     const Piece piece = job.PieceAt(index);
     tile.sums = {};
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
@@ -22,12 +23,13 @@ DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgro
       ring.Emptied().ArriveIf(threadIdx.x % cuda::kWarp == 0);
       ring.Advance();
     }
-    const View<float>& view = job.result.view;
-    float* data = job.result.Data(piece.product) + piece.part * view.shape.rows * view.stride;
-    const Destination result(job.result, data, job.lower);
-    const int32 left = piece.tile_row * kHeight, right = piece.tile_col * kWidth;
-    job.swapped ? StoreSums<true>(tile.sums, {right, left}, result, close)
-                : StoreSums<false>(tile.sums, {left, right}, result, close);
+    const Share share(job, piece.tile, threadIdx.x - kWarpgroup, 0);
+    if (index < job.whole_tiles) {
+      share.Store(tile.sums, close);
+    } else {
+      share.SetAside(tile.sums, PartialSums(job, index - job.whole_tiles, threadIdx.x - kWarpgroup));
+    }
+    __syncwarp();
   }
 }
 
@@ -40,7 +42,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const Ring<kWidth> ring(memory);
   if (threadIdx.x == 0) {
     if (!kLeftInSlabs) PrefetchTensorMap(&floats);
-    ring.StartBarriers(2 * kWarpgroup / cuda::kWarp);
+    ring.StartBarriers(kMultipliers / cuda::kWarp);
   }
   __syncthreads();
   const auto warpgroup = static_cast<int>(Uniform(threadIdx.x / kWarpgroup));
@@ -82,14 +84,12 @@ void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const 
 }
 
 template <class Close>
-void SumParts(const View<float>& parts, int32 count, const View<float>& result, bool lower,
-              const Close& close) {
-  gpu::Launch(SumPartsKernel<Close>,
-              {CeilDiv(parts.shape.rows * parts.stride / 4, kSumThreads), kSumThreads}, parts, count,
-              Destination({result}, result.data, lower), close);
+void SumParts(const Job& job, const Close& close) {
+  const int64 threads = int64{job.cut_tiles} * job.right.width / kGroupRows * kMultipliers;
+  gpu::Launch(SumPartsKernel<Close>, {threads / kSumThreads, kSumThreads}, job, close);
 }
 
 template void MultiplyTiles(const CUtensorMap&, const Job&, int32, const Blend&);
-template void SumParts(const View<float>&, int32, const View<float>&, bool, const Blend&);
+template void SumParts(const Job&, const Blend&);
 
 }  // namespace doppio::detail::kernels::split

@@ -63,16 +63,11 @@ DOPPIO_DEVICE float2 Join(Halves halves) {
   return {fmaf(l.x, 1 / kLowScale, h.x), fmaf(l.y, 1 / kLowScale, h.y)};
 }
 
-/// The upper and lower 16 bits of each float, which lose nothing.
-DOPPIO_DEVICE Halves SplitBits(float2 x) {
-  const uint32 first = __float_as_uint(x.x);
-  const uint32 second = __float_as_uint(x.y);
-  return {__byte_perm(first, second, 0x7632), __byte_perm(first, second, 0x5410)};
-}
+/// A slab of bits has the first float of each pair in one plane, and the second in the other.
+DOPPIO_DEVICE Halves SplitBits(float2 x) { return {__float_as_uint(x.x), __float_as_uint(x.y)}; }
 
 DOPPIO_DEVICE float2 JoinBits(Halves bits) {
-  return {__uint_as_float(__byte_perm(bits.low, bits.high, 0x5410)),
-          __uint_as_float(__byte_perm(bits.low, bits.high, 0x7632))};
+  return {__uint_as_float(bits.high), __uint_as_float(bits.low)};
 }
 
 /// What a slab holds.

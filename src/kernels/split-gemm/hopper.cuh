@@ -23,6 +23,14 @@ DOPPIO_DEVICE void GrowRegistersTo() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kCount));
 }
 
+/// A value that all lanes share, in a way that tells the compiler so. It then keeps what follows from
+/// the value in the warp's own registers, which the tensor cores' instructions read.
+DOPPIO_DEVICE uint32 Uniform(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, 0); }
+DOPPIO_DEVICE bool Agreed(bool condition) { return __any_sync(cuda::kAllLanes, condition); }
+
+/// The value, which the compiler will keep in a register and not compute again.
+DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
+
 /// Whether any thread of the warpgroup says so. Each warpgroup needs a barrier number of its own.
 DOPPIO_DEVICE bool AnyInWarpgroup(bool vote, int barrier) {
   uint32 any;
@@ -30,7 +38,7 @@ DOPPIO_DEVICE bool AnyInWarpgroup(bool vote, int barrier) {
       "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
       : "=r"(any)
       : "r"(uint32{vote}), "r"(barrier));
-  return __any_sync(cuda::kAllLanes, any);  // This tells the compiler that the lanes agree.
+  return Agreed(any != 0);
 }
 
 /// Lets two warpgroups, 0 and 1, alternate. Left alone they fall into step, and then both want the
@@ -135,12 +143,6 @@ DOPPIO_DEVICE void MultiplyDoubles(double (&d)[4], const double (&a)[8], float2 
         "d"(double{b01.x}), "d"(double{b01.y}), "d"(double{b23.x}), "d"(double{b23.y}));
 }
 
-/// A value that all lanes share, in a way that tells the compiler so.
-DOPPIO_DEVICE uint32 Uniform(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, 0); }
-
-/// The value, which the compiler will keep in a register and not compute again.
-DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
-
 /// Keeps the compiler from moving a use of these registers across this point.
 template <class T, int N>
 DOPPIO_DEVICE void Pin(Array<T, N>& values) {
@@ -182,16 +184,17 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
   DOPPIO_NAMES_96 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 #define DOPPIO_NAMES_160 \
   DOPPIO_NAMES_128 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
-#define DOPPIO_WGMMA(width, factors, adds, K)                                              \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.f16.f16"                \
-               " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;"              \
-               : DOPPIO_SUMS_##width(K)                                                    \
-               : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(descriptor))
-#define DOPPIO_WGMMA_IF(width, factors)                          \
-  if constexpr (2 * N == width && kAdds) {                       \
-    DOPPIO_WGMMA(width, factors, "1", "+f");                     \
-  } else if constexpr (2 * N == width) {                         \
-    DOPPIO_WGMMA(width, factors, "0", "=f");                     \
+#define DOPPIO_WGMMA(width, factors, blocks, adds, K)                                       \
+  asm volatile("{.reg .pred never; setp.eq.u32 never, " blocks ", 0;"                         \
+               " wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.f16.f16"          \
+               " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;}"               \
+               : DOPPIO_SUMS_##width(K)                                               \
+               : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(b), "r"(gridDim.x))
+#define DOPPIO_WGMMA_IF(width, factors, blocks)  \
+  if constexpr (2 * N == width) {     \
+    if constexpr (kEffect == kAdd) DOPPIO_WGMMA(width, factors, blocks, "1", "+f");  \
+    if constexpr (kEffect == kSet) DOPPIO_WGMMA(width, factors, blocks, "0", "=f");  \
+    if constexpr (kEffect == kSetInPlace) DOPPIO_WGMMA(width, factors, blocks, "never", "+f");  \
   }
 
 /// Names a factor in shared memory, which has swizzled rows of 128 bytes.
@@ -204,14 +207,20 @@ DOPPIO_DEVICE uint64 Descriptor(uint32 address, uint32 offset) {
   return descriptor;
 }
 
-/// A warpgroup starts a product of 64 x 2N x 16 halves, which is added to `d` or replaces it.
-template <bool kAdds, int N>
-DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a, uint64 descriptor) {
-  DOPPIO_WGMMA_IF(32, "{%16, %17, %18, %19}, %20")
-  DOPPIO_WGMMA_IF(64, "{%32, %33, %34, %35}, %36")
-  DOPPIO_WGMMA_IF(96, "{%48, %49, %50, %51}, %52")
-  DOPPIO_WGMMA_IF(128, "{%64, %65, %66, %67}, %68")
-  DOPPIO_WGMMA_IF(160, "{%80, %81, %82, %83}, %84")
+enum Effect {
+  kAdd,
+  kSet,
+  kSetInPlace,  ///< hides that the old values are not needed, so the compiler keeps their registers
+};
+
+/// A warpgroup starts a product of 64 x 2N x 16 halves.
+template <Effect kEffect, int N>
+DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a, uint64 b) {
+  DOPPIO_WGMMA_IF(32, "{%16, %17, %18, %19}, %20", "%21")
+  DOPPIO_WGMMA_IF(64, "{%32, %33, %34, %35}, %36", "%37")
+  DOPPIO_WGMMA_IF(96, "{%48, %49, %50, %51}, %52", "%53")
+  DOPPIO_WGMMA_IF(128, "{%64, %65, %66, %67}, %68", "%69")
+  DOPPIO_WGMMA_IF(160, "{%80, %81, %82, %83}, %84", "%85")
 }
 
 }  // namespace doppio::detail::kernels::split

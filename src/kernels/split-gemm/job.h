@@ -58,65 +58,70 @@ struct Blend {
   }
 };
 
-/// Some steps of one tile.
-struct Piece {
+/// A tile of one product, counted in tiles.
+struct Tile {
   int32 product;
-  int32 part;
-  int32 tile_row;
-  int32 tile_col;
+  int32 row;  ///< of L
+  int32 col;  ///< of R
+};
+
+/// The steps of a tile that one block does.
+struct Piece {
+  Tile tile;
   int32 first_step;
   int32 end_step;
 };
 
+/// Blocks take the pieces in turn. The first pieces are whole tiles. The tiles that remain would
+/// leave blocks idle, so each is cut into parts, whose sums wait in `partial_sums`.
 struct Job {
   Slabs left;  ///< with no data if the copy engine brings floats
   Slabs right;
-  Matrices result;  ///< each part's lies below the one before
-  int32 inner;
-  int32 parts;
+  Matrices result;
+  float* partial_sums;
   Shape tiles;
-  int32 pieces;
+  uint32 whole_tiles;
+  uint32 cut_tiles;
+  uint32 parts;
+  int32 inner;
   bool inner_is_col;  ///< in L's floats
   bool swapped;
   bool lower;
 
-  /// Blocks that run together work on a band of few columns of tiles, so they share factors in L2.
+  DOPPIO_HD uint32 Pieces() const { return whole_tiles + cut_tiles * parts; }
+
   DOPPIO_HD Piece PieceAt(uint32 index) const {
-    constexpr uint32 kBand = 12;
-    const int32 steps = right.steps;
-    const uint32 rows = tiles.rows, cols = tiles.cols;
-    const uint32 layer = index / (rows * cols);
-    index -= layer * rows * cols;
-    const uint32 first_col = index / (rows * kBand) * kBand;
-    index -= first_col * rows;
-    const uint32 band = Smaller(kBand, cols - first_col);
-    Piece piece{static_cast<int32>(layer),
-                0,
-                static_cast<int32>(index / band),
-                static_cast<int32>(first_col + index % band),
-                0,
-                steps};
-    if (parts > 1) {
-      piece.product = 0;
-      piece.part = static_cast<int32>(layer);
-      piece.first_step = static_cast<int32>(layer * steps / parts);
-      piece.end_step = static_cast<int32>((layer + 1) * steps / parts);
+    Piece piece{{}, 0, right.steps};
+    if (index >= whole_tiles) {
+      const uint32 part = (index - whole_tiles) / cut_tiles;
+      index -= part * cut_tiles;
+      piece.first_step = static_cast<int32>(part * right.steps / parts);
+      piece.end_step = static_cast<int32>((part + 1) * right.steps / parts);
     }
-    if (lower) Unfold(&piece);
+    piece.tile = TileAt(index);
     return piece;
   }
 
- private:
-  /// Column c of the folded triangle holds its own tiles, below those of the c-th column from the
-  /// right. With an even number of columns, that takes one more row.
-  DOPPIO_HD void Unfold(Piece* piece) const {
+  /// Blocks that run together work on a band of few columns of tiles, so they share factors in L2.
+  DOPPIO_HD Tile TileAt(uint32 index) const {
+    constexpr uint32 kBand = 12;
+    const uint32 rows = tiles.rows, cols = tiles.cols;
+    const uint32 product = index / (rows * cols);
+    index -= product * rows * cols;
+    const uint32 first_col = index / (rows * kBand) * kBand;
+    index -= first_col * rows;
+    const uint32 band = Smaller(kBand, cols - first_col);
+    const Tile tile{static_cast<int32>(product), static_cast<int32>(index / band),
+                    static_cast<int32>(first_col + index % band)};
+    return lower ? Unfolded(tile) : tile;
+  }
+
+  /// Each column of a folded triangle has its own tiles, below those of a column from the right
+  /// half. With an even number of columns, that takes one more row.
+  DOPPIO_HD Tile Unfolded(Tile tile) const {
     const int32 extra = tiles.rows - right.tiles;
-    if (piece->tile_row >= piece->tile_col + extra) {
-      piece->tile_row -= extra;
-    } else {
-      piece->tile_row = right.tiles - 1 - piece->tile_row;
-      piece->tile_col = right.tiles - extra - piece->tile_col;
-    }
+    if (tile.row >= tile.col + extra) return {tile.product, tile.row - extra, tile.col};
+    return {tile.product, right.tiles - 1 - tile.row, right.tiles - extra - tile.col};
   }
 };
 

@@ -13,9 +13,8 @@ void MakeSlabs(const Factor& left, const Factor& right, const Job& job, int32 pr
 template <class Close>
 void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const Close& close);
 
-/// The `count` parts lie one below another, in rows of a multiple of 4 floats.
+/// Adds and closes the sums of the tiles that were cut into parts.
 template <class Close>
-void SumParts(const View<float>& parts, int32 count, const View<float>& result, bool lower,
-              const Close& close);
+void SumParts(const Job& job, const Close& close);
 
 }  // namespace doppio::detail::kernels::split

@@ -40,7 +40,7 @@ struct Problem {
 struct Plan {
   bool swapped;  ///< whether L is op(b)', so that the kernels compute the result's transpose
   int32 width;
-  int32 parts;  ///< of the inner side, each with blocks of its own; their sums are added afterwards
+  int32 parts;  ///< of the inner side, for the tiles that remain when each block has had as many
   bool left_in_slabs = false;
 };
 
@@ -51,6 +51,9 @@ DOPPIO_HD Shape Sides(Shape result, bool swapped) {
 
 /// The tiles of one product, down and across. A lower triangle of tiles is folded into a rectangle.
 Shape Tiles(const Problem& problem, const Plan& plan);
+
+/// How many tiles of all the products are cut into parts.
+int32 CutTiles(const Problem& problem, const Plan& plan, int32 multiprocessors);
 
 /// The bytes of all slabs of one step.
 int64 StepBytes(const Problem& problem, const Plan& plan);

@@ -34,6 +34,14 @@ Factor Panel(Factor factor, int64 first, int32 length) {
   return factor;
 }
 
+template <class Close>
+void QueuePanel(const Factor& left, const Factor& right, const Job& job, int32 products, const Close& close) {
+  MakeSlabs(left, right, job, products);
+  const auto blocks = static_cast<int32>(Smaller<int64>(job.Pieces(), Multiprocessors()));
+  MultiplyTiles(job.left.data != nullptr ? CUtensorMap{} : TensorMapOf(left), job, blocks, close);
+  if (job.cut_tiles > 0) SumParts(job, close);
+}
+
 /// Sizes are coarse, so that few blocks of memory serve all the products of a recording.
 std::optional<Buffer> TakeScratch(int64 bytes) {
   constexpr int64 kCoarsest = int64{32} << 20;
@@ -78,20 +86,18 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
   const int32 panel_steps = PanelSteps(problem, plan);
 
   const int64 slabs_bytes = panel_steps * StepBytes(problem, plan);
-  const int64 part_stride = RoundUp(shape.cols, 4);
-  const int64 rest_bytes = count > 1        ? int64{sizeof(float*)} * 3 * count
-                           : plan.parts > 1 ? int64{sizeof(float)} * plan.parts * shape.rows * part_stride
-                                            : 0;
-  const std::optional<Buffer> scratch = TakeScratch(slabs_bytes + rest_bytes);
+  const int32 cut_tiles = CutTiles(problem, plan, Multiprocessors());
+  const int64 sums_bytes = int64{sizeof(float)} * cut_tiles * plan.parts * kHeight * plan.width;
+  const int64 lists_bytes = count > 1 ? int64{sizeof(float*)} * 3 * count : 0;
+  const std::optional<Buffer> scratch = TakeScratch(slabs_bytes + sums_bytes + lists_bytes);
   if (!scratch) return false;
   char* const slabs = scratch->As<char>();
-  const View<float> parts{reinterpret_cast<float*>(slabs + slabs_bytes), shape, part_stride};
 
   Factor left{{first.a}, !first.transpose_a};
   Factor right{{first.b}, first.transpose_b};
   Matrices result{first.c};
   if (count > 1) {
-    auto** lists = reinterpret_cast<float**>(slabs + slabs_bytes);
+    auto** lists = reinterpret_cast<float**>(slabs + slabs_bytes + sums_bytes);
     UploadLists(products, lists);
     left.list = lists;
     right.list = lists + count;
@@ -100,28 +106,28 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
   if (plan.swapped) std::swap(left, right);
 
   const Shape tiles = Tiles(problem, plan);
-  for (int64 done = 0; done < problem.inner; done += int64{panel_steps} * kStep) {
-    const auto inner = static_cast<int32>(Smaller(problem.inner - done, int64{panel_steps} * kStep));
-    const auto steps = static_cast<int32>(CeilDiv(inner, kStep));
-    const Shape sides = Sides(shape, plan.swapped);
-    const Slabs right_slabs{slabs, plan.width, static_cast<int32>(CeilDiv(sides.cols, plan.width)), steps};
-    const Slabs left_slabs{right_slabs.At(count, 0, 0), kHeight, static_cast<int32>(CeilDiv(sides.rows, kHeight)), steps};
-    const int32 part_count = Smaller(plan.parts, steps);
-    const Job job{.left = plan.left_in_slabs ? left_slabs : Slabs{},
-                  .right = right_slabs,
-                  .result = part_count > 1 ? Matrices{parts} : result,
-                  .inner = inner,
-                  .parts = part_count,
-                  .tiles = tiles,
-                  .pieces = static_cast<int32>(tiles.Size() * count * part_count),
-                  .inner_is_col = left.inner_is_col,
-                  .swapped = plan.swapped,
-                  .lower = lower};
-    MakeSlabs(Panel(left, done, inner), Panel(right, done, inner), job, count);
-    const Blend blend{first.alpha, done == 0 ? first.beta : 1};
-    MultiplyTiles(plan.left_in_slabs ? CUtensorMap{} : TensorMapOf(Panel(left, done, inner)), job,
-                  Smaller(job.pieces, Multiprocessors()), part_count > 1 ? Blend{1, 0} : blend);
-    if (part_count > 1) SumParts(parts, part_count, first.c, lower, blend);
+  const Shape sides = Sides(shape, plan.swapped);
+  Job job{.left = {},
+          .right = {slabs, plan.width, static_cast<int32>(CeilDiv(sides.cols, plan.width))},
+          .result = result,
+          .partial_sums = reinterpret_cast<float*>(slabs + slabs_bytes),
+          .tiles = tiles,
+          .whole_tiles = static_cast<uint32>(tiles.Size() * count - cut_tiles),
+          .cut_tiles = static_cast<uint32>(cut_tiles),
+          .parts = 0,
+          .inner = 0,
+          .inner_is_col = left.inner_is_col,
+          .swapped = plan.swapped,
+          .lower = lower};
+  for (int32 done = 0; done < problem.inner; done += job.inner) {
+    job.inner = static_cast<int32>(Smaller<int64>(problem.inner - done, int64{panel_steps} * kStep));
+    job.right.steps = static_cast<int32>(CeilDiv(job.inner, kStep));
+    job.parts = Smaller(plan.parts, job.right.steps);
+    if (plan.left_in_slabs) {
+      job.left = {job.right.At(count, 0, 0), kHeight, static_cast<int32>(CeilDiv(sides.rows, kHeight)), job.right.steps};
+    }
+    QueuePanel(Panel(left, done, job.inner), Panel(right, done, job.inner), job, count,
+               Blend{first.alpha, done == 0 ? first.beta : 1});
   }
   return true;
 }

@@ -73,22 +73,22 @@ DOPPIO_DEVICE void CopySlab(const char* slab, int32 width, uint32 planes, uint32
 
 template <bool kLeftInSlabs, int kWidth>
 DOPPIO_DEVICE void FillStages(const Job& job, const CUtensorMap* floats, Ring<kWidth> ring) {
-  for (uint32 index = blockIdx.x; index < job.pieces; index += gridDim.x) {
+  for (uint32 index = blockIdx.x; index < job.Pieces(); index += gridDim.x) {
     const Piece piece = job.PieceAt(index);
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
       ring.AwaitEmpty();
       ring.Filled().ArriveExpecting(ring.kStageBytes + (kLeftInSlabs ? 2 : 1) * sizeof(SlabHeader));
       if constexpr (kLeftInSlabs) {
-        CopySlab(job.left.At(piece.product, piece.tile_row, step), kHeight, ring.Left(),
+        CopySlab(job.left.At(piece.tile.product, piece.tile.row, step), kHeight, ring.Left(),
                  ring.LeftHeader(), ring.Filled());
       } else {
         const Shape stage = StageShape(job.inner_is_col);
-        const auto [top, left] = Sides({piece.tile_row * kHeight, step * kStep}, !job.inner_is_col);
+        const auto [top, left] = Sides({piece.tile.row * kHeight, step * kStep}, !job.inner_is_col);
         for (int32 col = 0; col < stage.cols; col += kBoxCols) {
           CopyBox(ring.Left() + FloatOffset(stage, 0, col), floats, top, left + col, ring.Filled());
         }
       }
-      CopySlab(job.right.At(piece.product, piece.tile_col, step), kWidth, ring.Right(),
+      CopySlab(job.right.At(piece.tile.product, piece.tile.col, step), kWidth, ring.Right(),
                ring.RightHeader(), ring.Filled());
       ring.Advance();
     }

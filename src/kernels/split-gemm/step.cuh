@@ -116,19 +116,23 @@ class Accumulator {
 #pragma unroll
     for (int s = 0; s < kSlices; ++s) slices[s] = LoadSlice(ring.Left() + starts_[0], s, kHeight);
     RowScales scales{left.exponent, left.exponent};
-    if (__builtin_expect(__any_sync(cuda::kAllLanes, (left.kind == kBits) | !right.Admits(left.exponent)), 0)) {
+    if (Agreed((left.kind == kBits) | !right.Admits(left.exponent))) [[unlikely]] {
       LeftFloats x;
-      const float scale = PowerOf2(left.exponent);
+      bool wide = true;
+      if (Agreed(left.kind == kBits)) {
 #pragma unroll
-      for (int i = 0; i < 4 * kSlices; ++i) {
-        const Halves halves = slices[i / 4].At(i % 4);
-        const float2 y = Join(halves);
-        x.at[i] = left.kind == kBits ? JoinBits(halves) : float2{y.x * scale, y.y * scale};
-      }
-      bool wide = __any_sync(cuda::kAllLanes, (left.kind != kBits) | (right.kind == kBits));
-      if (!wide) {
-        scales = RowScales::Of(x);
-        wide = scales.NeedWideForm(x, right);
+        for (int i = 0; i < 4 * kSlices; ++i) x.at[i] = JoinBits(slices[i / 4].At(i % 4));
+        if (Agreed(right.kind != kBits)) {
+          scales = RowScales::Of(x);
+          wide = scales.NeedWideForm(x, right);
+        }
+      } else {
+        const float scale = PowerOf2(left.exponent);
+#pragma unroll
+        for (int i = 0; i < 4 * kSlices; ++i) {
+          const float2 y = Join(slices[i / 4].At(i % 4));
+          x.at[i] = {y.x * scale, y.y * scale};
+        }
       }
       if (wide) return AddWide(x, ring, right, length);
 #pragma unroll
@@ -147,10 +151,8 @@ class Accumulator {
 
   DOPPIO_DEVICE void AddWide(const LeftFloats& x, const Ring<kWidth>& ring, const SlabHeader& right,
                              int32 length) {
-    baton_.Take();
-    baton_.Pass();
-    __any_sync(cuda::kAllLanes, right.kind == kBits) ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, sums)
-                        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, sums);
+    Agreed(right.kind == kBits) ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, baton_, sums)
+                        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, baton_, sums);
   }
 
   Baton baton_;
