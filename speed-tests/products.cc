@@ -19,7 +19,7 @@ namespace {
 constexpr const char* kLegend =
     "Float products of N(0, 1), beside cublasSgemm. Error: relative, in the Frobenius norm.\n"
     "Worst: an element's error over the sum of its terms' sizes.\n"
-    "Wide: our time over cuBLAS's when both factors span too many decades for the quick form.";
+    "Wide: our time over cuBLAS's at worst, when factors span too many decades for the quick form.";
 
 /// Sides from 16 to 8192, evenly on a log scale; every other shape has multiples of 16.
 std::vector<ProductSize> Sweep() {
@@ -27,7 +27,8 @@ std::vector<ProductSize> Sweep() {
   std::vector<ProductSize> sizes;
   for (int32 i = 0; i < 200; ++i) {
     const auto side = [&] {
-      const auto any = static_cast<int32>(std::exp2(4 + 9 * (static_cast<double>(random()) / 0x1p32)));
+      const auto any =
+          static_cast<int32>(std::exp2(4 + 9 * (static_cast<double>(random()) / 0x1p32)));
       return i / 4 % 2 == 0 ? any : static_cast<int32>(detail::RoundUp(any, 16));
     };
     sizes.push_back({side(), side(), side(), i % 2 == 1, i / 2 % 2 == 1});
@@ -36,12 +37,14 @@ std::vector<ProductSize> Sweep() {
 }
 
 ProductSize ParseProduct(const std::string& word) {
-  static const std::regex kForm(R"(([1-9]\d{0,7})x([1-9]\d{0,7})x([1-9]\d{0,7})(?::([NT])([NT]))?)");
+  static const std::regex kForm(
+      R"(([1-9]\d{0,7})x([1-9]\d{0,7})x([1-9]\d{0,7})(?::([NT])([NT]))?)");
   std::smatch parts;
   if (word.size() < 64 && std::regex_match(word, parts, kForm)) {
     const int64 m = std::stoi(parts[1]), n = std::stoi(parts[2]), k = std::stoi(parts[3]);
     if (std::max({m * n, m * k, n * k}) <= int64{1} << 30) {
-      return {static_cast<int32>(m), static_cast<int32>(n), static_cast<int32>(k), parts[4] == "T", parts[5] == "T"};
+      return {static_cast<int32>(m), static_cast<int32>(n), static_cast<int32>(k), parts[4] == "T",
+              parts[5] == "T"};
     }
   }
   detail::Fail(
@@ -53,15 +56,19 @@ ProductSize ParseProduct(const std::string& word) {
 template <class Real>
 struct Operands {
   template <class Other>
-  explicit Operands(const Operands<Other>& other) : size(other.size), a(other.a), b(other.b), c(size.m, size.n) {}
+  explicit Operands(const Operands<Other>& other)
+      : size(other.size), a(other.a), b(other.b), c(size.m, size.n) {}
   explicit Operands(const ProductSize& size)
       : size(size),
-        a(size.transpose_a ? RandomMatrix<Real>(size.k, size.m) : RandomMatrix<Real>(size.m, size.k)),
-        b(size.transpose_b ? RandomMatrix<Real>(size.n, size.k) : RandomMatrix<Real>(size.k, size.n)),
+        a(size.transpose_a ? RandomMatrix<Real>(size.k, size.m)
+                           : RandomMatrix<Real>(size.m, size.k)),
+        b(size.transpose_b ? RandomMatrix<Real>(size.n, size.k)
+                           : RandomMatrix<Real>(size.k, size.n)),
         c(size.m, size.n) {}
 
   void Multiply() {
-    c.AddMatMat(1, a, size.transpose_a ? kTrans : kNoTrans, b, size.transpose_b ? kTrans : kNoTrans, 0);
+    c.AddMatMat(1, a, size.transpose_a ? kTrans : kNoTrans, b, size.transpose_b ? kTrans : kNoTrans,
+                0);
   }
 
   ProductSize size;
@@ -80,8 +87,9 @@ void Sgemm(cublasContext* handle, Operands<float>* x) {
   }();
   const auto [m, n, k, transpose_a, transpose_b] = x->size;
   const float alpha = 1, beta = 0;
-  const int status = kSgemm(handle, transpose_b ? 1 : 0, transpose_a ? 1 : 0, n, m, k, &alpha, x->b.Data(),
-                            x->b.Stride(), x->a.Data(), x->a.Stride(), &beta, x->c.Data(), x->c.Stride());
+  const int status =
+      kSgemm(handle, transpose_b ? 1 : 0, transpose_a ? 1 : 0, n, m, k, &alpha, x->b.Data(),
+             x->b.Stride(), x->a.Data(), x->a.Stride(), &beta, x->c.Data(), x->c.Stride());
   if (status != 0) detail::Fail("cublasSgemm gave the status {}", status);
 }
 
@@ -108,6 +116,20 @@ Figures Check(const std::function<void()>& multiply, Operands<float>* x) {
   return figures;
 }
 
+/// The longest time when either factor or both span many decades. One that does not has zeros.
+double WideSeconds(const ProductSize& size) {
+  double longest = 0;
+  for (const auto& [a_spans, b_spans] : {std::pair(true, true), {true, false}, {false, true}}) {
+    Operands<float> x(size);
+    a_spans ? x.a.ApplyPow(15) : x.a.ApplyFloor(0);
+    b_spans ? x.b.ApplyPow(15) : x.b.ApplyFloor(0);
+    const std::function<void()> call = [&] { x.Multiply(); };
+    Check(call, &x);
+    longest = std::max(longest, MedianSeconds(call));
+  }
+  return longest;
+}
+
 template <class... Cells>
 void PrintLine(bool csv, const Cells&... cells) {
   if (csv) {
@@ -128,18 +150,20 @@ double Compare(const ProductSize& size, bool csv) {
     theirs.seconds = std::min(theirs.seconds, MedianSeconds(their_call));
     ours.seconds = std::min(ours.seconds, MedianSeconds(our_call));
   }
-  x.a.ApplyPow(15);
-  x.b.ApplyPow(15);
-  Check(our_call, &x);
-  const double wide = MedianSeconds(our_call) / theirs.seconds;
+  const double wide = WideSeconds(size) / theirs.seconds;
 
   const double billions = 2e-9 * size.m * size.n * size.k;
-  const auto fixed = [](double value, int decimals) { return fmt::format("{:.{}f}", value, decimals); };
+  const auto fixed = [](double value, int decimals) {
+    return fmt::format("{:.{}f}", value, decimals);
+  };
   const auto small = [](double value) { return fmt::format("{:.1e}", value); };
-  PrintLine(csv, fmt::format("{}x{}x{}:{}{}", size.m, size.n, size.k, size.transpose_a ? 'T' : 'N', size.transpose_b ? 'T' : 'N'),
-            fixed(1e6 * ours.seconds, 1), fixed(1e6 * theirs.seconds, 1), fixed(theirs.seconds / ours.seconds, 2),
-            fixed(billions / ours.seconds, 0), fixed(billions / theirs.seconds, 0), small(ours.error),
-            small(theirs.error), small(ours.worst), small(theirs.worst), fixed(wide, 2));
+  PrintLine(csv,
+            fmt::format("{}x{}x{}:{}{}", size.m, size.n, size.k, size.transpose_a ? 'T' : 'N',
+                        size.transpose_b ? 'T' : 'N'),
+            fixed(1e6 * ours.seconds, 1), fixed(1e6 * theirs.seconds, 1),
+            fixed(theirs.seconds / ours.seconds, 2), fixed(billions / ours.seconds, 0),
+            fixed(billions / theirs.seconds, 0), small(ours.error), small(theirs.error),
+            small(ours.worst), small(theirs.worst), fixed(wide, 2));
   return theirs.seconds / ours.seconds;
 }
 
@@ -149,10 +173,16 @@ std::vector<ProductSize> ParseProducts(const std::vector<std::string>& words) {
   std::vector<ProductSize> sizes;
   for (const std::string& word : words) {
     if (word == "targets") {
-      sizes.insert(sizes.end(), {{8192, 8192, 8192}, {4096, 4096, 4096}, {1024, 1024, 1024}, {512, 3000, 3000},
-                                 {14000, 160, 1536, false, true}, {14000, 1536, 160}, {160, 1536, 14000, true, false}});
+      sizes.insert(sizes.end(), {{8192, 8192, 8192},
+                                 {4096, 4096, 4096},
+                                 {1024, 1024, 1024},
+                                 {512, 3000, 3000},
+                                 {14000, 160, 1536, false, true},
+                                 {14000, 1536, 160},
+                                 {160, 1536, 14000, true, false}});
     } else if (word == "cubes") {
-      for (const int32 n : {64, 128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192}) {
+      for (const int32 n :
+           {64, 128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192}) {
         sizes.push_back({n, n, n});
       }
     } else if (word == "sweep") {
@@ -167,12 +197,15 @@ std::vector<ProductSize> ParseProducts(const std::vector<std::string>& words) {
 void CompareWithCublas(const std::vector<ProductSize>& sizes, bool csv) {
   if (!CuDevice::Instantiate().Enabled()) detail::Fail("--products needs a GPU");
   std::FILE* notes = csv ? stderr : stdout;
-  fmt::print(notes, "{}: an empty launch takes {:.2f} us.\n{}\n\n", detail::gpu::GetProperties().name,
-             1e6 * MeasureEmptyLaunch(), kLegend);
+  fmt::print(notes, "{}: an empty launch takes {:.2f} us.\n{}\n\n",
+             detail::gpu::GetProperties().name, 1e6 * MeasureEmptyLaunch(), kLegend);
   if (csv) {
-    fmt::print("product,us,cublas_us,times_as_fast,gigaflops,cublas_gigaflops,error,cublas_error,worst,cublas_worst,wide\n");
+    fmt::print(
+        "product,us,cublas_us,times_as_fast,gigaflops,cublas_gigaflops,error,cublas_error,worst,"
+        "cublas_worst,wide\n");
   } else {
-    PrintLine(csv, "m x n x k", "us", "cuBLAS", "times", "gigaflops", "cuBLAS", "error", "cuBLAS", "worst", "cuBLAS", "wide");
+    PrintLine(csv, "m x n x k", "us", "cuBLAS", "times", "gigaflops", "cuBLAS", "error", "cuBLAS",
+              "worst", "cuBLAS", "wide");
   }
   std::vector<double> gains;
   gains.reserve(sizes.size());

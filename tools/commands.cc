@@ -17,6 +17,9 @@ void DeviceFlags::AddTo(CLI::App* command) {
   command->add_option("--use-gpu", use_gpu_, "optional uses the CPU if no GPU works")
       ->transform(CLI::IsMember({"yes", "no", "optional", "wait"}, CLI::ignore_case))
       ->capture_default_str();
+  command->add_flag_callback(
+      "--plain-fp32", [] { CuDevice::EnablePlainFp32(); },
+      "On a Hopper GPU, multiply floats in plain FP32, which is slower");
   command->add_option("--threads", threads_, "CPU threads; 0 is one a core. Results do not change")
       ->check(CLI::Range(0, kMaxThreads))
       ->capture_default_str();

@@ -19,7 +19,7 @@ void AddSentsim(CLI::App* app);
 void AddMakeLinks(CLI::App* app);
 void AddInfo(CLI::App* app);
 
-/// --use-gpu and --threads, which every subcommand that computes has.
+/// --use-gpu, --plain-fp32 and --threads, which every subcommand that computes has.
 class DeviceFlags {
  public:
   void AddTo(CLI::App* command);

@@ -83,8 +83,8 @@ void Release(void* data) noexcept;
 void* AllocatePinned(size_t bytes);
 void ReleasePinned(void* data) noexcept;
 
-/// Scratch memory that the caller can do without. Where a Buffer would wait for the GPU to give back
-/// freed memory, or throw, this returns nothing.
+/// Scratch memory that the caller can do without. Where a Buffer would wait for the GPU to give
+/// back freed memory, or throw, this returns nothing.
 std::optional<Buffer> TryToTake(size_t bytes);
 
 /// Copy and Zero are queued on the thread's stream.

@@ -173,10 +173,12 @@ TEST_P(Promises, HandlesAndOptionsAreOffered) {
   ParseOptions options("");
   CuDevice::RegisterDeviceOptions(&options);
   RegisterCuAllocatorOptions(&options);
-  const std::array words = {"x", "--print-args=0", "--cuda-use-tf32-compute",
+  const std::array words = {"x", "--print-args=0", "--cuda-use-tf32-compute", "--cuda-plain-fp32",
                             "--cuda-memory-proportion=0.1"};
   options.Read(words.size(), words.data());
   EXPECT_TRUE(std::exchange(detail::kernels::allow_tf32, false));
+  EXPECT_TRUE(std::exchange(detail::kernels::plain_fp32, false));
+  EXPECT_FALSE(CuDevice::EnablePlainFp32(false));
 }
 
 DOPPIO_RUN_ON_BOTH(Promises);

@@ -153,7 +153,8 @@ TEST(Plan, OnlyLargeMatricesAreFetchedAhead) {
 
 TEST(Plan, OnlySmallProductsBypassCublas) {
   EXPECT_TRUE(IsSmallProduct({128, 800}, 195, 4));
-  EXPECT_TRUE(IsSmallProduct({128, 80}, 800, 4));
+  EXPECT_TRUE(IsSmallProduct({128, 80}, 448, 8));
+  EXPECT_FALSE(IsSmallProduct({1280, 800}, 33, 4));
   EXPECT_FALSE(IsSmallProduct({512, 3000}, 300, 4));
   EXPECT_FALSE(IsSmallProduct({4, 4}, 100000, 4));
   EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost, 4));

@@ -28,7 +28,9 @@ class SplitGemmOnGpu : public Test {
   int32 Below(int32 limit) { return static_cast<int32>(random_() % limit); }
   double Uniform() { return std::uniform_real_distribution()(random_); }
   double Normal() { return normal_(random_); }
-  double Decades(double first, double last) { return std::pow(10, first + (last - first) * Uniform()); }
+  double Decades(double first, double last) {
+    return std::pow(10, first + (last - first) * Uniform());
+  }
   Formula Integers(int32 most) {
     return [this, most](int32, int32) { return Below(2 * most + 1) - most; };
   }
@@ -36,9 +38,9 @@ class SplitGemmOnGpu : public Test {
   /// A view of `values` or their transpose, among NaNs. It is aligned if the offset is 0.
   CuSubMatrix<float> Place(const Matrix<float>& values, bool transpose, int32 offset) {
     const Matrix<float> placed(values, transpose ? kTrans : kNoTrans);
-    CuMatrix<float>& whole = storage_.emplace_back(
-        placed.NumRows() + 2, placed.NumCols() + 4, kUndefined,
-        offset == 2 ? kStrideEqualNumCols : kDefaultStride);
+    CuMatrix<float>& whole =
+        storage_.emplace_back(placed.NumRows() + 2, placed.NumCols() + 4, kUndefined,
+                              offset == 2 ? kStrideEqualNumCols : kDefaultStride);
     whole.Set(NAN);
     CuSubMatrix<float> view = whole.Range(1, placed.NumRows(), offset, placed.NumCols());
     view.CopyFromMat(placed);
@@ -77,10 +79,11 @@ void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, 
   const int32 offsets[] = {Below(2) * Below(3), Below(2) * Below(3), Below(2) * Below(3)};
   plan.left_in_slabs |= problem.count > 1 || offsets[plan.swapped ? 1 : 0] != 0;
   const auto beta = static_cast<float>(Below(3));
-  SCOPED_TRACE(testing::Message() << problem.count << " of " << m << "x" << n << "x" << k << ", plan "
-                                  << plan.swapped << " " << plan.width << " " << plan.parts << " " << plan.left_in_slabs
-                                  << ", flags " << ta << tb << wide << problem.lower << ", offsets "
-                                  << offsets[0] << offsets[1] << offsets[2] << ", beta " << beta);
+  SCOPED_TRACE(testing::Message() << problem.count << " of " << m << "x" << n << "x" << k
+                                  << ", plan " << plan.swapped << " " << plan.width << " "
+                                  << plan.parts << " " << plan.left_in_slabs << ", flags " << ta
+                                  << tb << wide << problem.lower << ", offsets " << offsets[0]
+                                  << offsets[1] << offsets[2] << ", beta " << beta);
   std::vector<detail::kernels::Product<float>> products;
   std::vector<Matrix<double>> expected;
   for (int32 i = 0; i < problem.count; ++i) {
@@ -103,14 +106,15 @@ void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, 
         }
       }
     }
-    products.push_back({-2, Place(a, ta, offsets[0]).View(), ta, Place(b, tb, offsets[1]).View(), tb,
-                        beta, Place(c, false, offsets[2]).View()});
+    products.push_back({-2, Place(a, ta, offsets[0]).View(), ta, Place(b, tb, offsets[1]).View(),
+                        tb, beta, Place(c, false, offsets[2]).View()});
   }
   ASSERT_TRUE(split::Multiply(products, problem.lower, plan));
   for (int32 i = 0; i < problem.count; ++i) {
     const CuMatrix<float>& whole = storage_[3 * i + 2];
     EXPECT_TRUE(Elements(whole.Range(1, m, offsets[2], n)) == Elements(expected[i]));
-    EXPECT_EQ(std::ranges::count_if(Elements(whole), [](double x) { return !std::isnan(x); }), m * n);
+    EXPECT_EQ(std::ranges::count_if(Elements(whole), [](double x) { return !std::isnan(x); }),
+              m * n);
   }
   storage_.clear();
 }
@@ -131,7 +135,8 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
 TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
   for (const int32 width : split::kWidths) {
     for (const bool left_in_slabs : {false, true}) {
-      CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1 + Below(2), left_in_slabs}, width == 96);
+      CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1 + Below(2), left_in_slabs},
+                width == 96);
     }
   }
   CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, false);
@@ -168,7 +173,8 @@ Errors ErrorsOf(const CuMatrix<float>& result, const CuMatrix<float>& a, const C
       squares += exact[i] * exact[i];
     }
     wrong_squares += error * error;
-    if (error != 0) errors.worst = std::max(errors.worst, std::isfinite(error) ? error / sizes[i] : INFINITY);
+    if (error != 0)
+      errors.worst = std::max(errors.worst, std::isfinite(error) ? error / sizes[i] : INFINITY);
   }
   errors.frobenius = wrong_squares == 0 ? 0 : std::sqrt(wrong_squares / squares);
   return errors;
@@ -183,7 +189,8 @@ CuMatrix<float> Plain(const CuMatrix<float>& a, const CuMatrix<float>& b) {
 
 /// For the default plan, and for the other way of splitting L.
 void CheckGuarantee(const CuMatrix<float>& a, const CuMatrix<float>& b) {
-  auto plan = Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors());
+  auto plan =
+      Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors());
   ASSERT_TRUE(plan);
   const Errors plain = ErrorsOf(Plain(a, b), a, b);
   CuMatrix<float> c = OnDevice(a, b);
@@ -213,10 +220,14 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
   const Formula rectified = [&](int32, int32) { return std::max(Normal(), 0.0); };
   const Formula sparse = [&](int32, int32) { return Below(30) == 0 ? Decades(-9, 0) : 0; };
   const auto huge_among = [&](double rest) -> Formula {
-    return [this, rest](int32, int32 k) { return k % 8 == 0 ? 1 : k % 8 == 1 ? 0 : rest * (1 + Uniform()); };
+    return [this, rest](int32, int32 k) {
+      return k % 8 == 0 ? 1 : k % 8 == 1 ? 0 : rest * (1 + Uniform());
+    };
   };
   const auto zero_among = [&](double rest) -> Formula {
-    return [this, rest](int32, int32 k) { return k % 8 == 0 ? 0 : k % 8 == 1 ? 1 : rest * (1 + Uniform()); };
+    return [this, rest](int32, int32 k) {
+      return k % 8 == 0 ? 0 : k % 8 == 1 ? 1 : rest * (1 + Uniform());
+    };
   };
   const auto with = [&](double special) -> Formula {
     return [this, special](int32 i, int32) {
@@ -242,7 +253,8 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
       {"large meet zeros, just in range", huge_among(0x1p-27), zero_among(0x1p-27)},
       {"large meet zeros, just out of range", huge_among(0x1p-32), zero_among(1)},
       {"huge meet zeros", huge_among(1e-18), zero_among(1e-18)},
-      {"large meet small", huge_among(0x1p-37), [&](int32, int32 k) { return k % 8 == 0 ? 0x1p-19 : 1 + Uniform(); }},
+      {"large meet small", huge_among(0x1p-37),
+       [&](int32, int32 k) { return k % 8 == 0 ? 0x1p-19 : 1 + Uniform(); }},
       {"the largest float", [](int32, int32) { return FLT_MAX; },
        [](int32 i, int32 k) { return i % 100 == k ? 1 : 0; }},
       {"overflow", [&](int32 i, int32) { return i % 2 == 0 ? 1e30 : 1; },
@@ -254,8 +266,10 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
     for (const auto [m, n, k] : {std::array{2000, 640, 128}, std::array{1000, 300, 2001}}) {
       SCOPED_TRACE(testing::Message() << name << ", inner side " << k);
       // Each formula is tried in the factor that has slabs, and in the other.
-      CheckGuarantee(CuMatrix<float>(Filled(m, k, first)), CuMatrix<float>(Filled(n, k, second), kTrans));
-      CheckGuarantee(CuMatrix<float>(Filled(m, k, second)), CuMatrix<float>(Filled(n, k, first), kTrans));
+      CheckGuarantee(CuMatrix<float>(Filled(m, k, first)),
+                     CuMatrix<float>(Filled(n, k, second), kTrans));
+      CheckGuarantee(CuMatrix<float>(Filled(m, k, second)),
+                     CuMatrix<float>(Filled(n, k, first), kTrans));
     }
   }
 }
@@ -267,12 +281,13 @@ CuMatrix<float> Gaussian(int32 rows, int32 cols) {
 }
 
 TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnALongInnerSide) {
-  constexpr int32 kInner = 1'400'001;  // Two panels.
-  CuMatrix<float> a = Gaussian(130, kInner), b = Gaussian(kInner, 128);
-  CheckGuarantee(a, b);
-  a.ApplyPowAbs(1);
-  b.ApplyPowAbs(1);
-  CheckGuarantee(a, b);
+  for (const auto [m, n, k] : {std::array{130, 128, 1'400'001}, std::array{16, 17000, 16384}}) {
+    CuMatrix<float> a = Gaussian(m, k), b = Gaussian(k, n);
+    CheckGuarantee(a, b);
+    a.ApplyPowAbs(1);
+    b.ApplyPowAbs(1);
+    CheckGuarantee(a, b);
+  }
 }
 
 TEST_F(SplitGemmOnGpu, IsTheDefaultInEachFormUntilSwitchedOff) {
@@ -284,8 +299,7 @@ TEST_F(SplitGemmOnGpu, IsTheDefaultInEachFormUntilSwitchedOff) {
   std::vector<CuSubMatrix<float>*> factors, results;
   for (int32 i = 0; i < 12; ++i) (i < 6 ? factors : results).push_back(&views[i]);
   const std::function<void()> forms[] = {
-      [&] { c.AddMatMat(1, a, kNoTrans, a, kTrans, 0); },
-      [&] { c.SymAddMat2(1, a, kNoTrans, 0); },
+      [&] { c.AddMatMat(1, a, kNoTrans, a, kTrans, 0); }, [&] { c.SymAddMat2(1, a, kNoTrans, 0); },
       [&] { AddMatMatBatched<float>(1, results, factors, kNoTrans, factors, kTrans, 0); }};
   for (const auto& form : forms) {
     const auto result = [&](bool plain) {
@@ -295,7 +309,8 @@ TEST_F(SplitGemmOnGpu, IsTheDefaultInEachFormUntilSwitchedOff) {
       return ToHost(c);
     };
     const Matrix<double> ours = result(false);
-    EXPECT_THAT(RelativeError(ours, result(true)), testing::AllOf(testing::Gt(0), testing::Lt(3e-6)));
+    EXPECT_THAT(RelativeError(ours, result(true)),
+                testing::AllOf(testing::Gt(0), testing::Lt(3e-6)));
     EXPECT_EQ(RelativeError(ours, result(false)), 0);
     c.SetZero();
     CuGraph(form).Replay();

@@ -49,11 +49,23 @@ TEST(SplitPlan, PiecesCoverEachStepOfEachTileOnce) {
   }
 }
 
-TEST(SplitPlan, TakesLargeProductsAndLeavesSmallOnes) {
+TEST(SplitPlan, TakesLargeProductsAndLeavesThinOnes) {
   EXPECT_TRUE(Choose(split::Problem{{1024, 1024}, 1024}, kHopperMultiprocessors));
   EXPECT_TRUE(Choose(split::Problem{{256, 256}, 256, 64}, kHopperMultiprocessors));
-  EXPECT_FALSE(Choose(split::Problem{{64, 64}, 64}, kHopperMultiprocessors));
+  EXPECT_FALSE(Choose(split::Problem{{4, 8192}, 8192}, kHopperMultiprocessors));
   EXPECT_FALSE(Choose(split::Problem{{8192, 8192}, 2}, kHopperMultiprocessors));
+}
+
+TEST(SplitPlan, TheCopyEngineGetsOnlyAlignedFactors) {
+  split::Problem problem{{14000, 160}, 1536};
+  const auto reads_a = [&] {
+    const split::Plan plan =
+        Choose(problem, kHopperMultiprocessors).value_or(split::Plan{true, 0, 0});
+    return !plan.swapped && !plan.left_in_slabs;
+  };
+  EXPECT_TRUE(reads_a());
+  problem.a_is_aligned = false;
+  EXPECT_FALSE(reads_a());
 }
 
 TEST(SplitPlan, ScratchIsBoundedAtAnySize) {
@@ -67,9 +79,11 @@ TEST(SplitPlan, ScratchIsBoundedAtAnySize) {
     if (static_cast<double>(problem.result.Size()) * problem.count > 0x1p36) continue;
     const std::optional<split::Plan> plan = Choose(problem, kHopperMultiprocessors);
     if (!plan) continue;
-    ASSERT_GT(PanelSteps(problem, *plan), 0);
-    ASSERT_LE(PanelSteps(problem, *plan) * StepBytes(problem, *plan), split::kMaxSlabBytes);
-    ASSERT_LE(CutTiles(problem, *plan, kHopperMultiprocessors) * plan->parts, 2 * kHopperMultiprocessors);
+    ASSERT_GT(PanelSteps(problem, *plan, kHopperMultiprocessors), 0);
+    ASSERT_LE(PanelSteps(problem, *plan, kHopperMultiprocessors) * StepBytes(problem, *plan),
+              split::kMaxSlabBytes);
+    ASSERT_LE(CutTiles(problem, *plan, kHopperMultiprocessors) * plan->parts,
+              2 * kHopperMultiprocessors);
     ASSERT_TRUE(!lower || (plan->width == split::kHeight && !plan->swapped));
   }
 }

@@ -59,6 +59,36 @@ TEST_F(UnfitGpu, IsOfAnotherArchitecture) {
   ExpectFallback("CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1", "CUDAARCHS=[0-9]+ builds it");
 }
 
+using ProductsOnGpu = UnfitGpu;
+
+TEST_F(ProductsOnGpu, AFlagOrAVariableGivesPlainFp32) {
+  if (detail::gpu::GetProperties().major != 9) GTEST_SKIP() << "others have only plain FP32";
+  WriteFile("wide.config",
+            "AffineComponent input-dim=512 output-dim=1024\nSoftmaxComponent dim=1024\n");
+  WriteFile("wide.ark", "a " + Bytes(Matrix<float>(Random(1000, 512)), /*binary=*/true));
+  std::string classes = "a";
+  for (int i = 0; i < 1000; ++i) classes += fmt::format(" {}", i);
+  WriteFile("wide-classes.ark", classes + "\n");
+  Expect("nnet-init wide.config wide.raw", 0);
+  const std::array<std::string, 3> commands[] = {
+      {"nnet-compute", "wide.raw ark:wide.ark ark:x", "x"},
+      {"train",
+       "--restart --epochs=1 --minibatch-size=500 --nnet-config=wide.config "
+       "--feats=ark:wide.ark --targets=ark:wide-classes.ark exp",
+       "exp/final.raw"}};
+  for (const auto& command : commands) {
+    const auto result = [&](const char* flag, const char* environment) {
+      const Outcome outcome =
+          Run(fmt::format("{} --use-gpu=yes {} {}", command[0], flag, command[1]), environment);
+      EXPECT_EQ(outcome.status, 0) << outcome.err;
+      return Text(command[2]);
+    };
+    const std::string plain = result("--plain-fp32", "DOPPIO_PLAIN_FP32=0");
+    EXPECT_TRUE(result("", "DOPPIO_PLAIN_FP32=1") == plain) << command[0];
+    EXPECT_FALSE(result("", "DOPPIO_PLAIN_FP32=0") == plain) << command[0];
+  }
+}
+
 class NearlyFullGpu : public UnfitGpu {
  protected:
   void SetUp() override {

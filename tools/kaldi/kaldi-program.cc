@@ -5,6 +5,7 @@
 #include "doppio/cudamatrix/cu-device.h"
 #include "doppio/runtime/threads.h"
 #include "io/stream/output.h"
+#include "kernels/gemm.h"
 
 namespace doppio::tools {
 namespace {
@@ -42,6 +43,8 @@ KaldiProgram::KaldiProgram(const KaldiCommand& command, std::span<char*> words)
     : ParseOptions(UsageOf(command).c_str()), command_(command), words_(words) {
   Register("allow-pipes", &allow_pipes_, "Run the commands that an scp file lists");
   Register("use-gpu", &use_gpu_, "yes, no, optional or wait; programs that only copy ignore it");
+  Register("plain-fp32", &detail::kernels::plain_fp32,
+           "On a Hopper GPU, multiply floats in plain FP32, which is slower");
   Register("threads", &threads_, "CPU threads; 0 is one a core. Results do not change");
 }
 

@@ -51,8 +51,9 @@ class DOPPIO_API CuDevice {
   static bool EnableTensorCores(bool on = true);
   static bool EnableTf32Compute(bool on = true);
 
-  /// Has float products on a Hopper GPU use plain FP32 arithmetic, as on other GPUs, in place of the
-  /// faster split product. It starts off, unless DOPPIO_PLAIN_FP32 is 1. Returns the new setting.
+  /// Has float products on a Hopper GPU use plain FP32 arithmetic, as on other GPUs, in place of
+  /// the faster split product. It starts off, unless DOPPIO_PLAIN_FP32 is 1. Returns the new
+  /// setting.
   static bool EnablePlainFp32(bool on = true);
 
   /// Registers the three switches above as the options cuda-use-tensor-cores,

@@ -1,3 +1,5 @@
+// Sends each product to our small kernel, to the split product, or to cuBLAS.
+//
 // cuBLAS is column-major, so it is always asked for the transpose: op(b)' op(a)'.
 
 #include "kernels/gemm.h"
@@ -6,9 +8,9 @@
 
 #include <algorithm>
 #include <tuple>
-#include <vector>
 
 #include "kernels/by-precision.h"
+#include "kernels/cuda/batch-lists.h"
 #include "kernels/cuda/plan.h"
 #include "kernels/split-gemm/split-gemm.h"
 #include "runtime/cuda/library.h"
@@ -47,11 +49,7 @@ auto Geometry(const Product<T>& p) {
 template <class T>
 bool TrySplit(std::span<const Product<T>> products, bool lower) {
   if constexpr (std::is_same_v<T, float>) {
-    const Product<T>& first = products[0];
-    if (plain_fp32 || first.alpha == 0 || split::Multiprocessors() == 0) return false;
-    const std::optional<split::Plan> plan =
-        Choose(split::ProblemOf(products, lower), split::Multiprocessors());
-    return plan && split::Multiply(products, lower, *plan);
+    return !plain_fp32 && products[0].alpha != 0 && split::TryToMultiply(products, lower);
   }
   return false;
 }
@@ -61,15 +59,9 @@ template <class T>
 void GemmBatch(std::span<const Product<T>> products) {
   if (TrySplit(products, /*lower=*/false)) return;
   const auto count = static_cast<int>(products.size());
-  std::vector<T*> pointers(3 * products.size());
-  for (int i = 0; i < count; ++i) {
-    pointers[i] = products[i].a.data;
-    pointers[count + i] = products[i].b.data;
-    pointers[2 * count + i] = products[i].c.data;
-  }
-  const Buffer buffer(sizeof(T*) * pointers.size(), Device{});
+  const Buffer buffer(sizeof(T*) * 3 * products.size(), Device{});
   T** lists = buffer.As<T*>();
-  CopyBytes(RouteBetween(Host{}, Device{}), lists, pointers.data(), sizeof(T*) * pointers.size());
+  UploadLists(products, lists);
   const auto& [alpha, a, transpose_a, b, transpose_b, beta, c, full_precision] = products[0];
   auto* gemm = DOPPIO_BY_PRECISION(T, DOPPIO_FROM(Cublas(), cublasSgemmBatched),
                                    DOPPIO_FROM(Cublas(), cublasDgemmBatched));

@@ -136,17 +136,22 @@ __global__ void __launch_bounds__(kBlockThreads)
 template <class T>
 void SmallGemm(const Product<T>& product, int32 part) {
   const Shape shape = product.c.shape;
-  const auto count = static_cast<int32>(CeilDiv(product.Inner(), part));
+  auto count = static_cast<int32>(CeilDiv(product.Inner(), part));
+  const std::optional<Buffer> parts =
+      count > 1 ? gpu::TryToTake(sizeof(T) * count * shape.Size()) : std::nullopt;
+  if (!parts) {
+    count = 1;
+    part = product.Inner();
+  }
   const auto multiply = [&](T alpha, T beta, const View<T>& c) {
     gpu::Launch(SmallGemmKernel<T>, {count * ProductTiles(shape), kBlockThreads}, alpha,
                 Factor<T>{product.a, !product.transpose_a},
                 Factor<T>{product.b, product.transpose_b}, product.Inner(), part, beta, c);
   };
   if (count == 1) return multiply(product.alpha, product.beta, product.c);
-  const Buffer parts(sizeof(T) * count * shape.Size(), Device{});
-  multiply(1, 0, {parts.As<T>(), shape, shape.cols});
+  multiply(1, 0, {parts->As<T>(), shape, shape.cols});
   gpu::Launch(SumPartsKernel<T>, {CeilDiv(shape.Size(), kBlockThreads), kBlockThreads},
-              parts.As<T>(), count, ops::Blend<T>{product.alpha, product.beta}, product.c);
+              parts->As<T>(), count, ops::Blend<T>{product.alpha, product.beta}, product.c);
 }
 
 template void SmallGemm(const Product<float>&, int32);

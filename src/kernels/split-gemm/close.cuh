@@ -26,7 +26,8 @@ class Share {
       : job_(job),
         product_(tile.product),
         left_(static_cast<int32>(tile.row * kHeight + thread / 4 * 2)),
-        right_(static_cast<int32>(tile.col * job.right.width + group * kGroupRows + thread % 4 * 4)) {}
+        right_(
+            static_cast<int32>(tile.col * job.right.width + group * kGroupRows + thread % 4 * 4)) {}
 
   DOPPIO_DEVICE bool IsEmpty() const {
     const Shape sides = Sides(job_.result.view.shape, job_.swapped);
@@ -66,9 +67,11 @@ class Share {
       packed[l] = !job_.result.IsAligned(data) ? 0 : kSwapped ? reach[1] : reach[l] & ~3;
       has_rest |= packed[l] < Smaller(reach[l], 2 * N) && (kSwapped || packed[l] % kGroupRows == 0);
     }
-    StorePacks<kSwapped, kSwapped ? 2 : 4>(sums, data, close, [&](int l, int r) { return r < packed[l]; });
+    StorePacks<kSwapped, kSwapped ? 2 : 4>(sums, data, close,
+                                           [&](int l, int r) { return r < packed[l]; });
     if (!has_rest) return;
-    StorePacks<kSwapped, 1>(sums, data, close, [&](int l, int r) { return r >= packed[l] && r < reach[l]; });
+    StorePacks<kSwapped, 1>(sums, data, close,
+                            [&](int l, int r) { return r >= packed[l] && r < reach[l]; });
   }
 
   /// Stores the packs that `wanted` picks by their first rows of L and R, counted from the thread's
@@ -92,8 +95,8 @@ class Share {
         const auto [down, across] = Sides({l_of(i), r_of(i)}, kSwapped);
         float* const row = corner + int64{down} * stride;
         __builtin_assume(__isGlobal(row));
-        visit(i, reinterpret_cast<Pack*>(row + across), Position{first.rows + down, first.cols + across},
-              wanted(l_of(i), r_of(i)));
+        visit(i, reinterpret_cast<Pack*>(row + across),
+              Position{first.rows + down, first.cols + across}, wanted(l_of(i), r_of(i)));
       }
     };
     Pack old[N / kSize] = {};
@@ -107,7 +110,8 @@ class Share {
 #pragma unroll
       for (int j = 0; j < kSize; ++j) {
         const int r = r_of(i + j) % 4;
-        const float sum = sums.at[i / kGroupSums * kGroupSums + r / 2 * 4 + l_of(i + j) * 2 + r % 2];
+        const float sum =
+            sums.at[i / kGroupSums * kGroupSums + r / 2 * 4 + l_of(i + j) * 2 + r % 2];
         closed.at[j] = close(sum, old[i / kSize].at[j], {at.row, at.col + j});
       }
       if (is_wanted) *pack = closed;
@@ -126,7 +130,8 @@ inline constexpr int kSumThreads = 64;
 /// since a hundred roundings of like parts would add up.
 template <class Close>
 __global__ void __launch_bounds__(kSumThreads)
-    SumPartsKernel(const gpu::Dependency dependency, const __grid_constant__ Job job, const Close close) {
+    SumPartsKernel(const gpu::Dependency dependency, const __grid_constant__ Job job,
+                   const Close close) {
   constexpr uint32 kAtOnce = 8;
   const uint32 index = blockIdx.x * kSumThreads + threadIdx.x;
   const uint32 groups = job.right.width / kGroupRows;
@@ -142,7 +147,8 @@ __global__ void __launch_bounds__(kSumThreads)
 #pragma unroll
     for (int i = 0; i < 2 * kAtOnce; ++i) {
       const uint32 part = Smaller(first + i / 2, job.parts - 1);
-      loaded[i] = PartialSums(job, part * job.cut_tiles + tile, thread)[(2 * group + i % 2) * kMultipliers];
+      loaded[i] =
+          PartialSums(job, part * job.cut_tiles + tile, thread)[(2 * group + i % 2) * kMultipliers];
     }
 #pragma unroll
     for (int i = 0; i < 2 * kAtOnce; ++i) {

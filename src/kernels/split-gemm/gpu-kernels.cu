@@ -11,7 +11,8 @@ constexpr int kThreads = kWarpgroup + kMultipliers;
 
 /// What a multiplying warpgroup does.
 template <bool kLeftInSlabs, int kWidth, class Close>
-DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgroup, const Close& close) {
+DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgroup,
+                                  const Close& close) {
   Accumulator<kWidth, kLeftInSlabs> tile(warpgroup, job.inner_is_col);
   for (uint32 index = blockIdx.x; index < job.Pieces(); index += gridDim.x) {
     const Piece piece = job.PieceAt(index);
@@ -27,7 +28,8 @@ DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgro
     if (index < job.whole_tiles) {
       share.Store(tile.sums, close);
     } else {
-      share.SetAside(tile.sums, PartialSums(job, index - job.whole_tiles, threadIdx.x - kWarpgroup));
+      share.SetAside(tile.sums,
+                     PartialSums(job, index - job.whole_tiles, threadIdx.x - kWarpgroup));
     }
     __syncwarp();
   }
@@ -80,7 +82,8 @@ template <class Close>
 void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const Close& close) {
   [&]<size_t... kEach>(std::index_sequence<kEach...>) {
     (LaunchIfFitting<kWidths[kEach / 2], kEach % 2 == 1>(left, job, blocks, close), ...);
-  }(std::make_index_sequence<2 * kWidths.size()>{});
+  }
+  (std::make_index_sequence<2 * kWidths.size()>{});
 }
 
 template <class Close>

@@ -57,10 +57,11 @@ DOPPIO_DEVICE Halves Split(float2 x, float scale) {
   return {high, ToHalves((y.x - h.x) * kLowScale, (y.y - h.y) * kLowScale)};
 }
 
-DOPPIO_DEVICE float2 Join(Halves halves) {
+/// `scale` undoes that of Split. Neither operation rounds.
+DOPPIO_DEVICE float2 Join(Halves halves, float scale) {
   const float2 h = FromHalves(halves.high);
   const float2 l = FromHalves(halves.low);
-  return {fmaf(l.x, 1 / kLowScale, h.x), fmaf(l.y, 1 / kLowScale, h.y)};
+  return {fmaf(l.x, 1 / kLowScale, h.x) * scale, fmaf(l.y, 1 / kLowScale, h.y) * scale};
 }
 
 /// A slab of bits has the first float of each pair in one plane, and the second in the other.

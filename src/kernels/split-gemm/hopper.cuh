@@ -23,22 +23,29 @@ DOPPIO_DEVICE void GrowRegistersTo() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kCount));
 }
 
-/// A value that all lanes share, in a way that tells the compiler so. It then keeps what follows from
-/// the value in the warp's own registers, which the tensor cores' instructions read.
+/// A value that all lanes share, in a way that tells the compiler so. It then keeps what follows
+/// from the value in the warp's own registers, which the tensor cores' instructions read.
 DOPPIO_DEVICE uint32 Uniform(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, 0); }
 DOPPIO_DEVICE bool Agreed(bool condition) { return __any_sync(cuda::kAllLanes, condition); }
 
 /// The value, which the compiler will keep in a register and not compute again.
 DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
 
-/// Whether any thread of the warpgroup says so. Each warpgroup needs a barrier number of its own.
-DOPPIO_DEVICE bool AnyInWarpgroup(bool vote, int barrier) {
+/// The block's numbered barriers: 0 is for all its threads, 1 and 2 are for its second and third
+/// warpgroups, and 3 and 4 are Baton's.
+DOPPIO_DEVICE uint32 OwnBarrier() { return threadIdx.x / kWarpgroup; }
+
+DOPPIO_DEVICE bool AnyInWarpgroup(bool vote) {
   uint32 any;
   asm volatile(
       "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
       : "=r"(any)
-      : "r"(uint32{vote}), "r"(barrier));
+      : "r"(uint32{vote}), "r"(OwnBarrier()));
   return Agreed(any != 0);
+}
+
+DOPPIO_DEVICE void SyncWarpgroup() {
+  asm volatile("bar.sync %0, 128;" ::"r"(OwnBarrier()) : "memory");
 }
 
 /// Lets two warpgroups, 0 and 1, alternate. Left alone they fall into step, and then both want the
@@ -51,7 +58,9 @@ class Baton {
   DOPPIO_DEVICE ~Baton() {
     if (warpgroup_ == 0) Take();
   }
-  DOPPIO_DEVICE void Take() const { asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup_)); }
+  DOPPIO_DEVICE void Take() const {
+    asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup_) : "memory");
+  }
   DOPPIO_DEVICE void Pass() const { asm volatile("bar.arrive %0, 256;" ::"r"(4 - warpgroup_)); }
 
  private:
@@ -66,8 +75,11 @@ struct Barrier {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals));
   }
   DOPPIO_DEVICE void ArriveIf(bool arrives) const {
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0];}"
-                 ::"r"(address), "r"(uint32{arrives}) : "memory");
+    asm volatile(
+        "{.reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0];}" ::"r"(
+            address),
+        "r"(uint32{arrives})
+        : "memory");
   }
   DOPPIO_DEVICE void ArriveExpecting(uint32 bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
@@ -86,8 +98,10 @@ struct Barrier {
   }
 };
 
-/// Lets the copy engine see barriers that the thread has started.
-DOPPIO_DEVICE void FenceSharedMemory() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+/// Orders the thread's writes to shared memory before what the copy engine does there next.
+DOPPIO_DEVICE void FenceSharedMemory() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
 
 DOPPIO_DEVICE void PrefetchTensorMap(const CUtensorMap* map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(map));
@@ -116,12 +130,17 @@ DOPPIO_DEVICE float2 LoadTwoFloats(uint32 address) {
   return x;
 }
 
-DOPPIO_DEVICE int4 LoadFourInts(uint32 address) {
-  int4 x;
-  asm volatile("ld.shared.v4.s32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w)
+DOPPIO_DEVICE Array<uint32, 4> LoadWords(uint32 address) {
+  Array<uint32, 4> x;
+  asm volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.at[0]), "=r"(x.at[1]), "=r"(x.at[2]), "=r"(x.at[3])
                : "r"(address));
   return x;
+}
+
+DOPPIO_DEVICE void StoreWords(uint32 address, const Array<uint32, 4>& x) {
+  asm volatile("st.shared.v4.b32 [%4], {%0, %1, %2, %3};" ::"r"(x.at[0]), "r"(x.at[1]),
+               "r"(x.at[2]), "r"(x.at[3]), "r"(address));
 }
 
 /// Loads four matrices of 8 x 8 halves. Each lane names a row, and gets two halves of each matrix.
@@ -184,17 +203,19 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
   DOPPIO_NAMES_96 ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 #define DOPPIO_NAMES_160 \
   DOPPIO_NAMES_128 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
-#define DOPPIO_WGMMA(width, factors, blocks, adds, K)                                       \
-  asm volatile("{.reg .pred never; setp.eq.u32 never, " blocks ", 0;"                         \
-               " wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.f16.f16"          \
-               " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;}"               \
-               : DOPPIO_SUMS_##width(K)                                               \
+#define DOPPIO_WGMMA(width, factors, blocks, adds, K)                          \
+  asm volatile("{.reg .pred never; setp.eq.u32 never, " blocks                 \
+               ", 0;"                                                          \
+               " wgmma.mma_async.sync.aligned.m64n" #width                     \
+               "k16.f32.f16.f16"                                               \
+               " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;}" \
+               : DOPPIO_SUMS_##width(K)                                        \
                : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(b), "r"(gridDim.x))
-#define DOPPIO_WGMMA_IF(width, factors, blocks)  \
-  if constexpr (2 * N == width) {     \
-    if constexpr (kEffect == kAdd) DOPPIO_WGMMA(width, factors, blocks, "1", "+f");  \
-    if constexpr (kEffect == kSet) DOPPIO_WGMMA(width, factors, blocks, "0", "=f");  \
-    if constexpr (kEffect == kSetInPlace) DOPPIO_WGMMA(width, factors, blocks, "never", "+f");  \
+#define DOPPIO_WGMMA_IF(width, factors, blocks)                                                \
+  if constexpr (2 * N == width) {                                                              \
+    if constexpr (kEffect == kAdd) DOPPIO_WGMMA(width, factors, blocks, "1", "+f");            \
+    if constexpr (kEffect == kSet) DOPPIO_WGMMA(width, factors, blocks, "0", "=f");            \
+    if constexpr (kEffect == kSetInPlace) DOPPIO_WGMMA(width, factors, blocks, "never", "+f"); \
   }
 
 /// Names a factor in shared memory, which has swizzled rows of 128 bytes.

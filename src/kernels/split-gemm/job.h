@@ -11,9 +11,7 @@ struct Matrices {
   View<float> view;
   float* const* list = nullptr;  ///< on the device: where each begins, in place of view.data
 
-  DOPPIO_HD float* Data(int32 product) const {
-    return list == nullptr ? view.data : list[product];
-  }
+  DOPPIO_HD float* Data(int32 product) const { return list == nullptr ? view.data : list[product]; }
   DOPPIO_HD bool IsAligned(const float* data) const {
     return reinterpret_cast<uintptr_t>(data) % 16 == 0 && view.stride % 4 == 0;
   }

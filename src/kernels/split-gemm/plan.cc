@@ -1,38 +1,70 @@
 #include "kernels/split-gemm/plan.h"
 
-#include <cstdlib>
+#include <cmath>
+#include <utility>
 
 namespace doppio::detail::kernels::split {
 namespace {
 
-/// Microseconds on the GPU, with every step in the quick form, and with every step in the wide one.
+// Times are in microseconds. Their constants are fitted to an H200's times for all the plans of 500
+// random shapes, and are typically within 5% of those. The estimate for cuBLAS is within 35%.
+
+/// What a launch costs the host, and what a call of cuBLAS does.
+constexpr double kLaunchTime = 3.4;
+constexpr double kCublasCallTime = 11;
+
 struct Times {
-  double quick;
+  double quick;  ///< with every step in that form
   double wide;
+  double share;  ///< of the multiprocessors that it holds
 };
 
-double Env(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
-
-/// The constants are fitted to an H200's times for every plan of 400 random shapes.
 Times Estimate(const Problem& problem, const Plan& plan, int32 multiprocessors) {
+  const auto real = [](int64 count) { return static_cast<double>(count); };
   const int64 steps = CeilDiv(problem.inner, kStep);
   const int64 cut = CutTiles(problem, plan, multiprocessors);
-  const int64 whole_rounds = CeilDiv(Tiles(problem, plan).Size() * problem.count - cut, multiprocessors);
-  const auto longest = static_cast<double>(
-      whole_rounds * steps + CeilDiv(cut * plan.parts, multiprocessors) * CeilDiv(steps, plan.parts));
-  const auto panels = static_cast<double>(CeilDiv(steps, PanelSteps(problem, plan)));
-  const double slab_mb = 1e-6 * static_cast<double>(StepBytes(problem, plan) * steps);
-  const double result_mb = 4e-6 * static_cast<double>(problem.result.Size() * problem.count + cut * plan.parts * kHeight * plan.width);
-  const double summing = cut == 0 ? 0 : 1.9 + 0.06 * plan.parts;
-  const double others = 0.47 * slab_mb + panels * (4.8 + 0.27 * result_mb + summing);
-  const double step = plan.left_in_slabs ? 0.2 + 0.0079 * plan.width : 0.43 + 0.0086 * plan.width;
-  return {others + longest * step, others + longest * (0.35 + 0.0426 * plan.width)};
+  const int64 whole = Tiles(problem, plan).Size() * problem.count - cut;
+  const int64 parts = cut * plan.parts;
+  const double whole_rounds = real(CeilDiv(whole, multiprocessors));
+  const double cut_rounds = real(CeilDiv(parts, multiprocessors));
+  const double longest = whole_rounds * real(steps) + cut_rounds * real(CeilDiv(steps, plan.parts));
+  const double width = plan.width / 32.0;
+
+  const double splitting = 0.42e-6 * real(StepBytes(problem, plan) * steps);
+  const double storing = 0.44e-6 * real(problem.result.Size() * problem.count) +
+                         0.27 * (whole_rounds + cut_rounds) * width;
+  const double summing =
+      cut == 0 ? 0 : 1.5 + 0.09 * plan.parts + 0.76e-6 * real(parts * kHeight * plan.width);
+  const double panels = real(CeilDiv(steps, PanelSteps(problem, plan, multiprocessors)));
+  const double others = splitting + panels * (4.4 + storing + summing);
+  const double step = plan.left_in_slabs ? 0.28 + 0.233 * width : 0.55 + 0.225 * width;
+  return {others + longest * step, others + longest * (0.6 + 1.25 * width),
+          Smaller(real(whole + parts) / multiprocessors, 1.0)};
 }
 
 double CublasTime(const Problem& problem) {
-  const auto padded = [](int32 side) { return static_cast<double>(RoundUp(side, 32) + 40); };
+  const int32 waste = problem.count == 1 ? 50 : 0;  // Stands for the multiprocessors left idle.
+  const auto padded = [&](int32 side) { return static_cast<double>(RoundUp(side, 32) + waste); };
   const double elements = padded(problem.result.rows) * padded(problem.result.cols) * problem.count;
-  return Larger(9.0, 6 + 4.28e-8 * elements * (problem.lower ? 0.5 : 1) * (problem.inner + 13.0));
+  return Larger(kCublasCallTime,
+                5.7 + 4.3e-8 * elements * (problem.lower ? 0.5 : 1) * (problem.inner + 14.0));
+}
+
+/// Infinite unless the plan surely beats cuBLAS. Beside its own time it weighs that of the wide
+/// form, and the multiprocessors that it keeps from other branches of a recording.
+double Cost(const Problem& problem, const Plan& plan, int32 multiprocessors) {
+  const Times times = Estimate(problem, plan, multiprocessors);
+  const double cublas = CublasTime(problem);
+  if (times.quick > 0.9 * cublas || times.wide > 1.3 * cublas) return INFINITY;
+  const double launching = kLaunchTime * (plan.parts > 1 ? 3 : 2);
+  return Larger(times.quick, launching) + 0.4 * times.wide + times.share * (times.quick - 2.5);
+}
+
+bool IsPossible(const Problem& problem, const Plan& plan, int32 multiprocessors) {
+  const bool is_aligned = plan.swapped ? problem.b_is_aligned : problem.a_is_aligned;
+  if (!plan.left_in_slabs && (problem.count > 1 || !is_aligned)) return false;
+  if (problem.lower && (plan.swapped || plan.width != kHeight)) return false;
+  return PanelSteps(problem, plan, multiprocessors) > 0;
 }
 
 }  // namespace
@@ -55,33 +87,43 @@ int64 StepBytes(const Problem& problem, const Plan& plan) {
   return problem.count * (left + CeilDiv(sides.cols, plan.width) * SlabBytes(plan.width));
 }
 
-int32 PanelSteps(const Problem& problem, const Plan& plan) {
-  const int64 most = kMaxSlabBytes / StepBytes(problem, plan);
+int32 PanelSteps(const Problem& problem, const Plan& plan, int32 multiprocessors) {
+  // Rounding errors reach 3e-7 after about 120 steps. For a large result cuBLAS's are far greater
+  // by then, but for a small one it may add up many short sums.
+  constexpr int64 kLargeResult = int64{1} << 22;
+  constexpr int64 kMostStepsInSum = 80;
+  int64 most = kMaxSlabBytes / StepBytes(problem, plan);
+  if (problem.count == 1 && problem.result.Size() < kLargeResult) {
+    const bool all_are_cut = Tiles(problem, plan).Size() < multiprocessors;
+    most = Smaller(most, kMostStepsInSum * (all_are_cut ? plan.parts : 1));
+  }
   const int64 steps = CeilDiv(problem.inner, kStep);
   if (most == 0 || (problem.count > 1 && most < steps)) return 0;
   return static_cast<int32>(CeilDiv(steps, CeilDiv(steps, most)));
 }
 
 std::optional<Plan> Choose(const Problem& problem, int32 multiprocessors) {
-  static const double kLambda = Env("LAM", 0.2), kOcc = Env("OCC", 0);
-  const double cublas = CublasTime(problem);
+  // A product with a few vectors waits on memory, and cuBLAS has kernels for it.
+  if (Smaller(problem.result.rows, problem.result.cols) < 16) return std::nullopt;
   const int64 steps = CeilDiv(problem.inner, kStep);
   std::optional<Plan> best;
-  double least = 1e30;
-  for (const bool swapped : {false, true}) {
-    for (const int32 width : kWidths) {
-      for (const bool left_in_slabs : {false, true}) {
-        Plan plan{swapped, width, 1, left_in_slabs};
-        const bool is_readable = problem.count == 1 && (swapped ? problem.b_is_aligned : problem.a_is_aligned);
-        if ((problem.lower && (swapped || width != kHeight)) || !(left_in_slabs || is_readable) || PanelSteps(problem, plan) == 0) continue;
-        const int64 tiles = Tiles(problem, plan).Size() * problem.count;
-        const int64 remaining = Larger<int64>(tiles % multiprocessors, 1);
-        for (const int64 blocks : {0, multiprocessors / 4, multiprocessors / 2, multiprocessors, 2 * multiprocessors}) {
-          plan.parts = static_cast<int32>(CeilDiv(steps, CeilDiv(steps, Larger<int64>(blocks / remaining, 1))));
-          const Times times = Estimate(problem, plan, multiprocessors);
-          const double cost = times.quick + kLambda * times.wide + kOcc * (times.quick - 2.5) * Smaller<double>(tiles * plan.parts, 132) / 132;
-          if (times.quick < 0.93 * cublas && cost < least) least = cost, best = plan;
-        }
+  double least = INFINITY;
+  for (size_t i = 0; i < 4 * kWidths.size(); ++i) {
+    Plan plan{.swapped = i % 2 == 1,
+              .width = kWidths[i / 4],
+              .parts = 1,
+              .left_in_slabs = i / 2 % 2 == 1};
+    if (!IsPossible(problem, plan, multiprocessors)) continue;
+    const int64 remaining = Tiles(problem, plan).Size() * problem.count % multiprocessors;
+    int32 tried = 0;
+    for (const int32 blocks :
+         {0, multiprocessors / 4, multiprocessors / 2, multiprocessors, 2 * multiprocessors}) {
+      const int64 most = remaining == 0 ? 1 : Larger<int64>(blocks / remaining, 1);
+      plan.parts = static_cast<int32>(CeilDiv(steps, CeilDiv(steps, most)));
+      if (std::exchange(tried, plan.parts) == plan.parts) continue;
+      if (const double cost = Cost(problem, plan, multiprocessors); cost < least) {
+        least = cost;
+        best = plan;
       }
     }
   }

@@ -1,8 +1,8 @@
 /// How a split product is cut up, and whether it is worth it. This is plain host code.
 ///
-/// The kernels compute L R', where each factor has a row for each of its *outer* indices and a column
-/// for each inner one. R is split into halves beforehand, and stored as slabs. L may be too, or else it is
-/// split as it is used, which spares a pass over it but slows each step.
+/// The kernels compute L R', where each factor has a row for each of its *outer* indices and a
+/// column for each inner one. R is split into halves beforehand, and stored as slabs. L may be too,
+/// or else it is split as it is used, which spares a pass over it but slows each step.
 #pragma once
 
 #include <array>
@@ -19,8 +19,8 @@ inline constexpr std::array kWidths = {32, 64, 96, 128, 160};
 inline constexpr int32 kMaxWidth = kWidths.back();
 inline constexpr int32 kStep = 64;
 
-/// A slab is one step of one tile's rows of a factor: a plane of high halves, one of low halves, and a
-/// header.
+/// A slab is one step of one tile's rows of a factor: a plane of high halves, one of low halves,
+/// and a header.
 DOPPIO_HD constexpr int32 PlaneBytes(int32 width) { return width * kStep * 2; }
 DOPPIO_HD constexpr int32 SlabBytes(int32 width) { return 2 * PlaneBytes(width) + 128; }
 
@@ -32,7 +32,7 @@ struct Problem {
   Shape result;
   int32 inner;
   int32 count = 1;
-  bool lower = false;  ///< whether only the lower triangle is wanted
+  bool lower = false;        ///< whether only the lower triangle is wanted
   bool a_is_aligned = true;  ///< so that the copy engine can read it
   bool b_is_aligned = true;
 };
@@ -58,8 +58,8 @@ int32 CutTiles(const Problem& problem, const Plan& plan, int32 multiprocessors);
 /// The bytes of all slabs of one step.
 int64 StepBytes(const Problem& problem, const Plan& plan);
 
-/// How many steps a panel has; 0 if even one would be too large.
-int32 PanelSteps(const Problem& problem, const Plan& plan);
+/// How many steps a panel has; 0 if even one would be too large, or a batch would need panels.
+int32 PanelSteps(const Problem& problem, const Plan& plan, int32 multiprocessors);
 
 /// The quickest plan, if it beats the FP32 product by enough.
 std::optional<Plan> Choose(const Problem& problem, int32 multiprocessors);

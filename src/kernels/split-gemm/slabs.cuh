@@ -11,17 +11,19 @@ inline constexpr int kThreadsForRow = 4;
 inline constexpr int kRun = 8;
 using Run = cuda::Pack<float, kRun>;
 
-/// Of each 16 rows of a slab, the tensor cores give a thread 2 that lie 8 apart if it is of L, and 2
-/// pairs that lie 8 apart if it is of R. In this order those are adjacent in the result.
+/// Of each 16 rows of a slab, the tensor cores give a thread 2 that lie 8 apart if it is of L, and
+/// 2 pairs that lie 8 apart if it is of R. In this order those are adjacent in the result.
 DOPPIO_DEVICE uint32 SlabRow(uint32 row, bool of_left) {
-  return row / 16 * 16 + (of_left ? row % 2 * 8 + row % 16 / 2 : row % 4 / 2 * 8 + row % 16 / 4 * 2 + row % 2);
+  return row / 16 * 16 +
+         (of_left ? row % 2 * 8 + row % 16 / 2 : row % 4 / 2 * 8 + row % 16 / 4 * 2 + row % 2);
 }
 
 /// The first `valid` floats from (outer, inner) on, and then zeros.
 DOPPIO_DEVICE Run LoadRun(const Factor& factor, const float* data, int64 outer, int64 inner,
                           int32 valid) {
   const int64 stride = factor.view.stride;
-  const float* first = data + (factor.inner_is_col ? outer * stride + inner : inner * stride + outer);
+  const float* first =
+      data + (factor.inner_is_col ? outer * stride + inner : inner * stride + outer);
   if (factor.inner_is_col && factor.IsAligned(data) && valid >= kRun) {
     const float4 a = reinterpret_cast<const float4*>(first)[0];
     const float4 b = reinterpret_cast<const float4*>(first)[1];
@@ -77,8 +79,9 @@ struct SlabSource {
 };
 
 /// A block for each slab, first those of R.
-static __global__ void __launch_bounds__(kThreadsForRow * kMaxWidth, 2)
-    SlabKernel(const gpu::Dependency dependency, const __grid_constant__ cuda::Array<SlabSource, 2> sources,
+static __global__ void __launch_bounds__(kThreadsForRow* kMaxWidth, 2)
+    SlabKernel(const gpu::Dependency dependency,
+               const __grid_constant__ cuda::Array<SlabSource, 2> sources,
                const uint32 right_count) {
   const bool of_left = blockIdx.x >= right_count;
   const auto& [factor, slabs] = sources.at[of_left ? 0 : 1];
@@ -86,7 +89,9 @@ static __global__ void __launch_bounds__(kThreadsForRow * kMaxWidth, 2)
   const uint32 row = threadIdx.x / kThreadsForRow;
   const int64 outer = int64{index / slabs.steps % slabs.tiles} * slabs.width + row;
   const auto [outers, inners] = Sides(factor.view.shape, !factor.inner_is_col);
-  const auto offset_of = [](int r) { return (r * kThreadsForRow + threadIdx.x % kThreadsForRow) * kRun; };
+  const auto offset_of = [](int r) {
+    return (r * kThreadsForRow + threadIdx.x % kThreadsForRow) * kRun;
+  };
 
   dependency.Await();
   const float* data = factor.Data(static_cast<int32>(index / slabs.steps / slabs.tiles));
@@ -116,7 +121,8 @@ static __global__ void __launch_bounds__(kThreadsForRow * kMaxWidth, 2)
 #pragma unroll
     for (int i = 0; i < kRun / 2; ++i) {
       const float2 x = {runs[r].at[2 * i], runs[r].at[2 * i + 1]};
-      const Halves halves = header.kind == kBits ? SplitBits(x) : Split(x, PowerOf2(-header.exponent));
+      const Halves halves =
+          header.kind == kBits ? SplitBits(x) : Split(x, PowerOf2(-header.exponent));
       high.at[i] = halves.high;
       low.at[i] = halves.low;
     }

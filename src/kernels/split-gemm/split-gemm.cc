@@ -1,8 +1,10 @@
 #include "kernels/split-gemm/split-gemm.h"
 
 #include <bit>
-#include <vector>
+#include <map>
+#include <tuple>
 
+#include "kernels/cuda/batch-lists.h"
 #include "kernels/split-gemm/launches.h"
 #include "runtime/cuda/library.h"
 #include "runtime/gpu.h"
@@ -13,17 +15,17 @@ namespace {
 /// Describes L to the copy engine.
 CUtensorMap TensorMapOf(const Factor& left) {
   const View<float>& view = left.view;
-  const cuuint64_t sizes[] = {cuuint64_t(view.shape.cols), cuuint64_t(view.shape.rows)};
+  const cuuint64_t sizes[] = {static_cast<cuuint64_t>(view.shape.cols),
+                              static_cast<cuuint64_t>(view.shape.rows)};
   const cuuint64_t pitch = view.stride * sizeof(float);
-  const cuuint32_t box[] = {kBoxCols, cuuint32_t(StageShape(left.inner_is_col).rows)};
+  const cuuint32_t box[] = {kBoxCols, static_cast<cuuint32_t>(StageShape(left.inner_is_col).rows)};
   const cuuint32_t every[] = {1, 1};
   CUtensorMap map;
-  gpu::Driver().Check(
-      DOPPIO_FROM(gpu::Driver(), cuTensorMapEncodeTiled)(
-          &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, view.data, sizes, &pitch, box, every,
-          CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-          CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-      "describing a matrix");
+  gpu::Driver().Check(DOPPIO_FROM(gpu::Driver(), cuTensorMapEncodeTiled)(
+                          &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, view.data, sizes, &pitch, box,
+                          every, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                          CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                      "describing a matrix");
   return map;
 }
 
@@ -35,7 +37,8 @@ Factor Panel(Factor factor, int64 first, int32 length) {
 }
 
 template <class Close>
-void QueuePanel(const Factor& left, const Factor& right, const Job& job, int32 products, const Close& close) {
+void QueuePanel(const Factor& left, const Factor& right, const Job& job, int32 products,
+                const Close& close) {
   MakeSlabs(left, right, job, products);
   const auto blocks = static_cast<int32>(Smaller<int64>(job.Pieces(), Multiprocessors()));
   MultiplyTiles(job.left.data != nullptr ? CUtensorMap{} : TensorMapOf(left), job, blocks, close);
@@ -49,14 +52,27 @@ std::optional<Buffer> TakeScratch(int64 bytes) {
   return gpu::TryToTake(bytes < kCoarsest ? std::bit_ceil(size) : RoundUp(bytes, kCoarsest));
 }
 
-/// Uploads where each a begins, then each b, then each c.
-void UploadLists(std::span<const Product<float>> products, float** lists) {
-  std::vector<float*> all;
-  all.reserve(3 * products.size());
-  for (const auto matrix : {&Product<float>::a, &Product<float>::b, &Product<float>::c}) {
-    for (const Product<float>& product : products) all.push_back((product.*matrix).data);
-  }
-  CopyBytes(RouteBetween(Host{}, Device{}), lists, all.data(), sizeof(float*) * all.size());
+Problem ProblemOf(std::span<const Product<float>> products, bool lower) {
+  const Product<float>& first = products[0];
+  return {first.c.shape,
+          first.Inner(),
+          static_cast<int32>(products.size()),
+          lower,
+          Matrices{first.a}.IsAligned(first.a.data),
+          Matrices{first.b}.IsAligned(first.b.data)};
+}
+
+/// Choosing takes as long as a launch, so each thread keeps its recent plans.
+std::optional<Plan> KeptPlan(const Problem& problem) {
+  constexpr size_t kMostKept = 1024;
+  using Key = std::tuple<int32, int32, int32, int32, bool, bool, bool>;
+  thread_local std::map<Key, std::optional<Plan>> kept;
+  if (kept.size() == kMostKept) kept.clear();
+  const auto [entry, is_new] =
+      kept.try_emplace({problem.result.rows, problem.result.cols, problem.inner, problem.count,
+                        problem.lower, problem.a_is_aligned, problem.b_is_aligned});
+  if (is_new) entry->second = Choose(problem, Multiprocessors());
+  return entry->second;
 }
 
 }  // namespace
@@ -72,10 +88,13 @@ int32 Multiprocessors() {
   return kCount;
 }
 
-Problem ProblemOf(std::span<const Product<float>> products, bool lower) {
-  const Product<float>& first = products[0];
-  return {first.c.shape, first.Inner(), static_cast<int32>(products.size()), lower,
-          Matrices{first.a}.IsAligned(first.a.data), Matrices{first.b}.IsAligned(first.b.data)};
+bool TryToMultiply(std::span<const Product<float>> products, bool lower) {
+  if (Multiprocessors() == 0) return false;
+  const std::optional<Plan> plan = KeptPlan(ProblemOf(products, lower));
+  if (!plan) return false;
+  // cuBLAS takes over when memory is short, and could then be unable to start.
+  if (Recording::Current() == nullptr) gpu::CublasHandle();
+  return Multiply(products, lower, *plan);
 }
 
 bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan) {
@@ -83,7 +102,7 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
   const auto count = static_cast<int32>(products.size());
   const Shape shape = first.c.shape;
   const Problem problem = ProblemOf(products, lower);
-  const int32 panel_steps = PanelSteps(problem, plan);
+  const int32 panel_steps = PanelSteps(problem, plan, Multiprocessors());
 
   const int64 slabs_bytes = panel_steps * StepBytes(problem, plan);
   const int32 cut_tiles = CutTiles(problem, plan, Multiprocessors());
@@ -98,10 +117,10 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
   Matrices result{first.c};
   if (count > 1) {
     auto** lists = reinterpret_cast<float**>(slabs + slabs_bytes + sums_bytes);
-    UploadLists(products, lists);
+    cuda::UploadLists(products, lists);
     left.list = lists;
     right.list = lists + count;
-    result.list = lists + 2 * count;
+    result.list = lists + 2 * products.size();
   }
   if (plan.swapped) std::swap(left, right);
 
@@ -120,11 +139,13 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
           .swapped = plan.swapped,
           .lower = lower};
   for (int32 done = 0; done < problem.inner; done += job.inner) {
-    job.inner = static_cast<int32>(Smaller<int64>(problem.inner - done, int64{panel_steps} * kStep));
+    job.inner =
+        static_cast<int32>(Smaller<int64>(problem.inner - done, int64{panel_steps} * kStep));
     job.right.steps = static_cast<int32>(CeilDiv(job.inner, kStep));
     job.parts = Smaller(plan.parts, job.right.steps);
     if (plan.left_in_slabs) {
-      job.left = {job.right.At(count, 0, 0), kHeight, static_cast<int32>(CeilDiv(sides.rows, kHeight)), job.right.steps};
+      job.left = {job.right.At(count, 0, 0), kHeight,
+                  static_cast<int32>(CeilDiv(sides.rows, kHeight)), job.right.steps};
     }
     QueuePanel(Panel(left, done, job.inner), Panel(right, done, job.inner), job, count,
                Blend{first.alpha, done == 0 ? first.beta : 1});

@@ -1,4 +1,5 @@
-/// Float products on Hopper's tensor cores, with a float's accuracy: docs/products.md has the method.
+/// Float products on Hopper's tensor cores, with a float's accuracy: docs/products.md has the
+/// method.
 #pragma once
 
 #include <span>
@@ -8,13 +9,14 @@
 
 namespace doppio::detail::kernels::split {
 
-/// The number of multiprocessors, or 0 if the GPU or the build has no split product.
+/// The number of multiprocessors, or 0 if the GPU has no split product.
 int32 Multiprocessors();
 
-Problem ProblemOf(std::span<const Product<float>> products, bool lower);
-
 /// Queues products of one geometry, or their lower triangles. Returns false, having queued nothing,
-/// if there is no scratch memory.
+/// if the GPU has no split product, if cuBLAS would be as quick, or if there is no scratch memory.
+bool TryToMultiply(std::span<const Product<float>> products, bool lower);
+
+/// The same with a given plan.
 bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan);
 
 }  // namespace doppio::detail::kernels::split

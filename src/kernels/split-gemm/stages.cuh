@@ -1,5 +1,5 @@
-/// The ring of stages in a block's shared memory, and the thread that fills it. A stage has one step
-/// of a tile: a slab or floats of L, and a slab of R.
+/// The ring of stages in a block's shared memory, and the thread that fills it. A stage has one
+/// step of a tile: a slab or floats of L, and a slab of R.
 #pragma once
 
 #include "kernels/split-gemm/halves.cuh"

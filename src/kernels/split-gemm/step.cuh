@@ -10,8 +10,8 @@ namespace doppio::detail::kernels::split {
 DOPPIO_DEVICE uint32 FirstRow() { return (threadIdx.x - kWarpgroup) / 4 * 2; }
 
 DOPPIO_DEVICE SlabHeader LoadHeader(uint32 address) {
-  const int4 words = LoadFourInts(address);
-  return {static_cast<SlabKind>(words.x), words.y, words.z, words.w};
+  alignas(SlabHeader) const Array<uint32, 4> words = LoadWords(address);
+  return reinterpret_cast<const SlabHeader&>(words);
 }
 
 /// The scales of a thread's two rows.
@@ -44,17 +44,13 @@ struct RowScales {
       }
       unfit |= IsTiny(least[0], exponents[0]) | IsTiny(least[1], exponents[1]);
     }
-    return AnyInWarpgroup(unfit, static_cast<int>(threadIdx.x / kWarpgroup));
+    return AnyInWarpgroup(unfit);
   }
 
   DOPPIO_DEVICE Slice SliceOf(const LeftFloats& x, int s) const {
     Slice slice;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const Halves halves = Split(x.at[4 * s + i], PowerOf2(-exponents[i % 2]));
-      slice.high.at[i] = halves.high;
-      slice.low.at[i] = halves.low;
-    }
+    for (int i = 0; i < 4; ++i) slice.Set(i, Split(x.at[4 * s + i], PowerOf2(-exponents[i % 2])));
     return slice;
   }
 };
@@ -95,7 +91,8 @@ class Accumulator {
     if (inner_is_col_) {
 #pragma unroll
       for (int i = 0; i < 4 * kSlices; ++i) {
-        x.at[i] = LoadTwoFloats(((stage + starts_[i % 2]) ^ i / 2 % 4 * 32) + i / 8 * kHeight * 128);
+        x.at[i] =
+            LoadTwoFloats(((stage + starts_[i % 2]) ^ i / 2 % 4 * 32) + i / 8 * kHeight * 128);
       }
     } else {
 #pragma unroll
@@ -114,7 +111,8 @@ class Accumulator {
     const SlabHeader left = LoadHeader(ring.LeftHeader());
     Slice slices[kSlices];
 #pragma unroll
-    for (int s = 0; s < kSlices; ++s) slices[s] = LoadSlice(ring.Left() + starts_[0], s, kHeight);
+    for (int s = 0; s < kSlices; ++s)
+      slices[s] = LoadSlice(Planes::Of(ring.Left(), kHeight).Plus(starts_[0]), s);
     RowScales scales{left.exponent, left.exponent};
     if (Agreed((left.kind == kBits) | !right.Admits(left.exponent))) [[unlikely]] {
       LeftFloats x;
@@ -127,12 +125,9 @@ class Accumulator {
           wide = scales.NeedWideForm(x, right);
         }
       } else {
-        const float scale = PowerOf2(left.exponent);
 #pragma unroll
-        for (int i = 0; i < 4 * kSlices; ++i) {
-          const float2 y = Join(slices[i / 4].At(i % 4));
-          x.at[i] = {y.x * scale, y.y * scale};
-        }
+        for (int i = 0; i < 4 * kSlices; ++i)
+          x.at[i] = Join(slices[i / 4].At(i % 4), PowerOf2(left.exponent));
       }
       if (wide) return AddWide(x, ring, right, length);
 #pragma unroll
@@ -151,8 +146,13 @@ class Accumulator {
 
   DOPPIO_DEVICE void AddWide(const LeftFloats& x, const Ring<kWidth>& ring, const SlabHeader& right,
                              int32 length) {
-    Agreed(right.kind == kBits) ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, baton_, sums)
-                        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, baton_, sums);
+    // The warpgroup's floats of L are in registers, so their place in the stage is free.
+    constexpr uint32 kQuarter = kLeftBytes / 4;
+    const uint32 warpgroup = FirstRow() / (kHeight / 2);
+    const bool by_rows = kLeftInSlabs || inner_is_col_;
+    const uint32 first = ring.Left() + warpgroup * (by_rows ? kQuarter : 2 * kQuarter);
+    AddInDoubles(x, ring.Right(), right, {first, first + (by_rows ? 2 * kQuarter : kQuarter)},
+                 length, baton_, sums);
   }
 
   Baton baton_;
