@@ -7,6 +7,7 @@
 #include <device_launch_parameters.h>
 
 #define __launch_bounds__(...)
+#define DOPPIO_FLOAT "x"
 #define _CUDA_PIPELINE_PRIMITIVES_H_
 
 void __syncthreads();
@@ -32,6 +33,13 @@ extern "C" float __logf(float x) noexcept;
 void __pipeline_commit();
 void __pipeline_wait_prior(size_t groups);
 int atomicAdd(int* counter, int step);
+unsigned __reduce_max_sync(unsigned lanes, unsigned value);
+unsigned __reduce_min_sync(unsigned lanes, unsigned value);
+unsigned __float_as_uint(float x);
+int __float_as_int(float x);
+float __uint_as_float(unsigned bits);
+bool __isGlobal(const void* address);
+size_t __cvta_generic_to_shared(const void* address);
 unsigned atomicInc(unsigned* counter, unsigned wrap_after);
 
 template <class Kernel>

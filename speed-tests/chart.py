@@ -1,4 +1,4 @@
-"""A dot chart of shares of the copy rate."""
+"""The charts of docs/performance."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -32,6 +32,34 @@ def draw(
         axes.xaxis.set_zorder(-9)
         axes.yaxis.set_zorder(-9)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    save(figure, path, title)
+
+
+def draw_products(
+    path: Path,
+    title: str,
+    cubes: Sequence[tuple[int, float, float]],
+    gains: Sequence[tuple[float, float]],
+) -> None:
+    """A cube has its side, our gigaflops and cuBLAS's. A gain has operations and a ratio of times."""
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    sides, *rates = zip(*cubes, strict=True)
+    for name, gigaflops, (colour, marker) in zip(("doppio", "cuBLAS"), rates, STYLES, strict=False):
+        left.plot(sides, [g / 1000 for g in gigaflops], marker + "-", color=colour, label=name)
+    left.set_xscale("log", base=2)
+    left.xaxis.set_major_formatter("{x:.0f}")
+    left.set(title="n x n x n", xlabel="n", ylabel="teraflops", ylim=(0, None))
+    left.legend()
+    right.semilogx(*zip(*gains, strict=True), ".", color=STYLES[0][0])
+    right.axhline(1, color=STYLES[1][0])
+    right.set(title="Other shapes", xlabel="2 m n k", ylabel="times cuBLAS's speed", ylim=(0, None))
+    for axes in (left, right):
+        axes.grid(color="#e5e7eb")
+    save(figure, path, title)
+
+
+def save(figure: Figure, path: Path, title: str) -> None:
     figure.suptitle(title)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "doppio"}):
         figure.savefig(path, metadata={"Date": None})

@@ -48,7 +48,7 @@ ProductSize ParseProduct(const std::string& word) {
     }
   }
   detail::Fail(
-      "--products: {} is not targets, cubes, sweep, or MxNxK with at most 2^30 elements in each "
+      "--products: {} is not cubes, speech, sweep, or MxNxK with at most 2^30 elements in each "
       "matrix and perhaps :NN, :NT, :TN or :TT",
       detail::Quote(word));
 }
@@ -133,7 +133,7 @@ double WideSeconds(const ProductSize& size) {
 template <class... Cells>
 void PrintLine(bool csv, const Cells&... cells) {
   if (csv) {
-    fmt::print("{}\n", fmt::join(std::tie(cells...), ","));
+    fmt::print("{},{}\n", detail::gpu::GetProperties().name, fmt::join(std::tie(cells...), ","));
   } else {
     fmt::print("{:<21}{:>9}{:>9}{:>7}{:>11}{:>8}{:>9}{:>9}{:>9}{:>9}{:>6}\n", cells...);
   }
@@ -172,11 +172,8 @@ double Compare(const ProductSize& size, bool csv) {
 std::vector<ProductSize> ParseProducts(const std::vector<std::string>& words) {
   std::vector<ProductSize> sizes;
   for (const std::string& word : words) {
-    if (word == "targets") {
-      sizes.insert(sizes.end(), {{8192, 8192, 8192},
-                                 {4096, 4096, 4096},
-                                 {1024, 1024, 1024},
-                                 {512, 3000, 3000},
+    if (word == "speech") {  // A p-norm net's, and the three of a TDNN-F.
+      sizes.insert(sizes.end(), {{512, 3000, 3000},
                                  {14000, 160, 1536, false, true},
                                  {14000, 1536, 160},
                                  {160, 1536, 14000, true, false}});
@@ -201,7 +198,8 @@ void CompareWithCublas(const std::vector<ProductSize>& sizes, bool csv) {
              detail::gpu::GetProperties().name, 1e6 * MeasureEmptyLaunch(), kLegend);
   if (csv) {
     fmt::print(
-        "product,us,cublas_us,times_as_fast,gigaflops,cublas_gigaflops,error,cublas_error,worst,"
+        "device,product,us,cublas_us,times_as_fast,gigaflops,cublas_gigaflops,error,cublas_error,"
+        "worst,"
         "cublas_worst,wide\n");
   } else {
     PrintLine(csv, "m x n x k", "us", "cuBLAS", "times", "gigaflops", "cuBLAS", "error", "cuBLAS",

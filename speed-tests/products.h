@@ -17,8 +17,8 @@ struct ProductSize {
   bool transpose_b = false;
 };
 
-/// Each word is MxNxK, perhaps with transpose flags as in 512x80x3000:NT; or else `targets`,
-/// `cubes` or `sweep`.
+/// Each word is MxNxK, perhaps with transpose flags as in 512x80x3000:NT; or else `cubes`, `speech`
+/// or `sweep`.
 std::vector<ProductSize> ParseProducts(const std::vector<std::string>& words);
 
 /// Prints a line for each. It needs a GPU.

@@ -1,4 +1,4 @@
-"""Turns the CSV files of run_all.py into the tables, the summary and the chart of docs/performance."""
+"""Turns the CSV files of run_all.py into the tables, the summary and the charts of docs/performance."""
 
 import csv
 import math
@@ -196,8 +196,21 @@ def write_cpu_table(path: Path, rows: list[Row]) -> str:
     return table(title, ["Precision", "Times Kaldi", "Gain from threads"], means)
 
 
+def draw_products(path: Path, rows: list[Row]) -> None:
+    import chart
+
+    cubes, gains = [], []
+    for row in rows:
+        m, n, k = map(int, row["product"].partition(":")[0].split("x"))
+        if m == n == k:
+            cubes.append((n, float(row["gigaflops"]), float(row["cublas_gigaflops"])))
+        else:
+            gains.append((2.0 * m * n * k, float(row["times_as_fast"])))
+    chart.draw_products(path, f"Float products on an {rows[0]['device']}", sorted(cubes), gains)
+
+
 def write(folder: Path) -> None:
-    """Writes the two tables, summary.md and chart.svg, from whichever files the folder has."""
+    """Writes the two tables, summary.md and the two charts, from whichever files the folder has."""
     sections = []
     compared = read(folder / "compared.csv")
     if any(row["empty_launch_us"] for row in compared) and any(
@@ -211,6 +224,8 @@ def write(folder: Path) -> None:
         write_csv(folder / "gpu-table.csv", header, results.rows())
         sections += [results.medians(), results.overheads()]
         results.draw(folder / "chart.svg")
+    if products := read(folder / "products.csv"):
+        draw_products(folder / "products.svg", products)
     if cpu := read(folder / "cpu.csv"):
         sections.append(write_cpu_table(folder / "cpu-table.csv", cpu))
     (folder / "summary.md").write_text("\n".join(sections))

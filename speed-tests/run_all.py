@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Runs the speed tests and their peers, and writes CSV files, tables and a chart into a folder.
+"""Runs the speed tests and their peers, and writes CSV files, tables and charts into a folder.
 
 The parts: `compared` is the operations that Kaldi and PyTorch are timed on, at the large, awkward
-and small sizes; `pytorch` is PyTorch on those; `others` is every operation at its default sizes;
-`cpu` is the program in Kaldi's API, on one thread and on all. Each part replaces only its own file.
+and small sizes; `pytorch` is PyTorch on those; `products` is float products beside cuBLAS's; `others`
+is every operation at its default sizes; `cpu` is the program in Kaldi's API, on one thread and on
+all. Each part replaces only its own file.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 import report
 
 HERE = Path(__file__).resolve().parent
-PARTS = ("compared", "pytorch", "others", "cpu")
+PARTS = ("compared", "pytorch", "products", "others", "cpu")
 FAMILIES = ("matrix", "vector", "sp-matrix", "sparse-matrix", "rand", "device", "metrics")
 
 
@@ -69,6 +70,10 @@ class Runner:
         sizes = self.only_sizes or [report.LARGE, *report.SMALL]
         script = HERE / "peers" / "pytorch_speed_test.py"
         return output_of(sys.executable, script, f"--device={device}", *sizes)
+
+    def products(self) -> list[str]:
+        program = self.bin / "cu-matrix-speed-test"
+        return output_of(program, "--csv", "--use-gpu=yes", "--products=cubes,speech,sweep")
 
     def others(self) -> list[str]:
         return join([self.speed_test(family, []) for family in FAMILIES])

@@ -186,7 +186,7 @@ int RunSpeedTest(int argc, char** argv, const std::vector<std::vector<SpeedCase>
       ->delimiter(',')
       ->check(CLI::IsMember({"float", "double"}));
   app.add_option("--products", flags.products,
-                 "Only compare float products with cuBLAS's: targets, cubes, sweep, or MxNxK with "
+                 "Only compare float products with cuBLAS's: cubes, speech, sweep, or MxNxK with "
                  "perhaps :NT or the like")
       ->delimiter(',');
   app.add_option("--use-gpu", flags.use_gpu, "yes, no or optional")->capture_default_str();

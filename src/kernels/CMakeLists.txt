@@ -26,7 +26,8 @@ if(DOPPIO_HAVE_CUDA)
   # used on no other GPU, so it is built for that one target, whatever the rest is built for.
   add_library(doppio-split-gemm OBJECT split-gemm/gpu-kernels.cu)
   set_target_properties(doppio-split-gemm PROPERTIES CUDA_ARCHITECTURES OFF)
-  target_compile_options(doppio-split-gemm PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  target_compile_options(doppio-split-gemm PRIVATE
+    -gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90a,code=compute_90a)
   target_link_libraries(doppio-split-gemm PRIVATE doppio-private doppio-warnings)
   doppio_add_objects(doppio-split-gemm)
 endif()

@@ -19,7 +19,7 @@ struct Product {
   bool transpose_b;
   T beta;
   View<T> c;
-  bool full_precision = false;  ///< whatever the two switches below allow
+  bool full_precision = false;  ///< whatever allow_tf32 and allow_fp16 say
 
   int32 Inner() const { return transpose_a ? a.shape.rows : a.shape.cols; }
 };

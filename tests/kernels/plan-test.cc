@@ -153,6 +153,7 @@ TEST(Plan, OnlyLargeMatricesAreFetchedAhead) {
 
 TEST(Plan, OnlySmallProductsBypassCublas) {
   EXPECT_TRUE(IsSmallProduct({128, 800}, 195, 4));
+  EXPECT_TRUE(IsSmallProduct({128, 80}, 800, 4));
   EXPECT_TRUE(IsSmallProduct({128, 80}, 448, 8));
   EXPECT_FALSE(IsSmallProduct({1280, 800}, 33, 4));
   EXPECT_FALSE(IsSmallProduct({512, 3000}, 300, 4));

@@ -240,6 +240,8 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
       {"constant", [](int32, int32) { return 0.1; }, [](int32, int32) { return 0.7; }},
       {"positive over six decades", six_decades, six_decades},
       {"huge and tiny", times(1e30), times(1e-30)},
+      {"tiny and plain", times(1e-30), normal},
+      {"partly subnormal", [&](int32, int32) { return Decades(-40, -33); }, times(1e20)},
       {"huge results", times(1e18), times(1e18)},
       {"tiny results", times(1e-17), times(1e-17)},
       {"subnormal results", times(1e-21), times(1e-21)},
@@ -316,6 +318,20 @@ TEST_F(SplitGemmOnGpu, IsTheDefaultInEachFormUntilSwitchedOff) {
     CuGraph(form).Replay();
     EXPECT_EQ(RelativeError(ours, ToHost(c)), 0);
   }
+}
+
+TEST_F(SplitGemmOnGpu, ABatchMayBeLargerThanTheScratch) {
+  constexpr int32 kCount = 300, kSide = 512;
+  CuMatrix<float> a = Gaussian(kCount * kSide, kSide), b = Gaussian(kSide, kSide);
+  CuMatrix<float> c(kCount * kSide, kSide);
+  std::vector<detail::kernels::Product<float>> products(kCount);
+  for (int32 i = 0; i < kCount; ++i) {
+    products[i] = {1, a.RowRange(i * kSide, kSide).View(), false, b.View(), false,
+                   1, c.RowRange(i * kSide, kSide).View()};
+  }
+  detail::kernels::GemmEach(detail::Device{}, products);
+  CuMatrix<double> exact = OnDevice(CuMatrix<double>(a), CuMatrix<double>(b));
+  EXPECT_TRUE(exact.ApproxEqual(CuMatrix<double>(c), 2e-7F));  // Plain FP32 has twice that error.
 }
 
 TEST_F(SplitGemmOnGpu, ARecordingChoosesItsFormAtEachReplay) {

@@ -51,7 +51,9 @@ TEST(SplitPlan, PiecesCoverEachStepOfEachTileOnce) {
 
 TEST(SplitPlan, TakesLargeProductsAndLeavesThinOnes) {
   EXPECT_TRUE(Choose(split::Problem{{1024, 1024}, 1024}, kHopperMultiprocessors));
-  EXPECT_TRUE(Choose(split::Problem{{256, 256}, 256, 64}, kHopperMultiprocessors));
+  EXPECT_TRUE(Choose(split::Problem{{256, 256}, 2048, 6}, kHopperMultiprocessors));
+  EXPECT_TRUE(Choose(split::Problem{{300, 300}, 4096, 1, /*lower=*/true}, kHopperMultiprocessors));
+  EXPECT_FALSE(Choose(split::Problem{{128, 128}, 64, 1, /*lower=*/true}, kHopperMultiprocessors));
   EXPECT_FALSE(Choose(split::Problem{{4, 8192}, 8192}, kHopperMultiprocessors));
   EXPECT_FALSE(Choose(split::Problem{{8192, 8192}, 2}, kHopperMultiprocessors));
 }

@@ -57,7 +57,14 @@ bool TrySplit(std::span<const Product<T>> products, bool lower) {
 /// Products of one geometry, in one call.
 template <class T>
 void GemmBatch(std::span<const Product<T>> products) {
-  if (TrySplit(products, /*lower=*/false)) return;
+  // The split product takes as many at a time as leave it room for their slabs, with padding.
+  const int64 bytes =
+      2 * int64{sizeof(T)} * (products[0].a.shape.Size() + products[0].b.shape.Size());
+  const auto most = static_cast<size_t>(Larger<int64>(split::kMaxSlabBytes / bytes, 1));
+  while (TrySplit(products.first(Smaller(most, products.size())), /*lower=*/false)) {
+    if (products.size() <= most) return;
+    products = products.subspan(most);
+  }
   const auto count = static_cast<int>(products.size());
   const Buffer buffer(sizeof(T*) * 3 * products.size(), Device{});
   T** lists = buffer.As<T*>();

@@ -136,14 +136,16 @@ bool IsSmallProduct(Shape result, int32 inner, int32 element_size) {
   // On a Hopper GPU a step of 128 tiles takes about a microsecond in float, and two in double.
   const int64 steps = CeilDiv(inner, kProductStep);
   const int64 rounds = CeilDiv(ProductTiles(result), 128);
-  return element_size == sizeof(float) ? (steps + 1) * rounds <= 6 : steps * rounds <= 7;
+  if (element_size != sizeof(float)) return steps * rounds <= 7;
+  if (ProductPart(result, inner) < inner) return steps * ProductTiles(result) <= 512;
+  return (steps + 1) * rounds <= 6;
 }
 
 int32 ProductPart(Shape result, int32 inner) {
   constexpr int64 kEnoughBlocks = 384;
   const int64 tiles = ProductTiles(result);
   const int64 steps = CeilDiv(inner, kProductStep);
-  if (tiles > 64 || steps < 8 || tiles * steps > 8192 ||
+  if (tiles > 64 || steps < 6 || tiles * steps > 8192 ||
       inner / 4 < Larger(result.rows, result.cols)) {
     return inner;
   }

@@ -103,7 +103,7 @@ inline constexpr int32 kProductStep = 64;
 
 int64 ProductTiles(Shape result);
 
-/// Whether SmallGemm would be done in less time than cuBLAS takes to launch.
+/// Whether SmallGemm would be done in less time than cuBLAS or the split product takes to launch.
 bool IsSmallProduct(Shape result, int32 inner, int32 element_size);
 
 /// For a small result of a long inner dimension, at which cuBLAS is slow in FP32: the part of that

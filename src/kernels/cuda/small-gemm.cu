@@ -125,10 +125,10 @@ __global__ void __launch_bounds__(kBlockThreads)
   const auto i = static_cast<int32>(blockIdx.x * kBlockThreads + threadIdx.x);
   dependency.Await();
   if (i >= size) return;
-  T sum = 0;
+  double sum = 0;  // There may be hundreds, whose roundings would add up.
 #pragma unroll 8
   for (int32 k = 0; k < count; ++k) sum += parts[k * size + i];
-  blend(sum, c.Row(i / c.shape.cols) + i % c.shape.cols);
+  blend(static_cast<T>(sum), c.Row(i / c.shape.cols) + i % c.shape.cols);
 }
 
 }  // namespace

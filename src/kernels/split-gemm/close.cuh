@@ -106,6 +106,7 @@ class Share {
       });
     }
     for_each_pack([&](int i, Pack* pack, Position at, bool is_wanted) {
+      if (!is_wanted) return;
       Pack closed;
 #pragma unroll
       for (int j = 0; j < kSize; ++j) {
@@ -114,7 +115,7 @@ class Share {
             sums.at[i / kGroupSums * kGroupSums + r / 2 * 4 + l_of(i + j) * 2 + r % 2];
         closed.at[j] = close(sum, old[i / kSize].at[j], {at.row, at.col + j});
       }
-      if (is_wanted) *pack = closed;
+      *pack = closed;
     });
   }
 

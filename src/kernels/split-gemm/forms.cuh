@@ -36,21 +36,10 @@ DOPPIO_DEVICE uint32 SliceOffset() {
   return Swizzled(threadIdx.x % 16, threadIdx.x % cuda::kWarp / 16 * 16);
 }
 
-/// Matching places in the two planes of a slab.
-struct Planes {
-  uint32 high;
-  uint32 low;
-
-  static DOPPIO_DEVICE Planes Of(uint32 slab, int32 width) {
-    return {slab, slab + PlaneBytes(width)};
-  }
-  DOPPIO_DEVICE Planes Plus(uint32 bytes) const { return {high + bytes, low + bytes}; }
-};
-
 /// Loads a slice of the 16 rows that lie `further` bytes beyond those of `first_slice`.
-DOPPIO_DEVICE Slice LoadSlice(Planes first_slice, int slice, uint32 further = 0) {
-  return {LoadMatrices((first_slice.high ^ slice * kSliceBytes) + further),
-          LoadMatrices((first_slice.low ^ slice * kSliceBytes) + further)};
+DOPPIO_DEVICE Slice LoadSlice(uint32 first_slice, int slice, int32 width, uint32 further = 0) {
+  const uint32 address = (first_slice ^ slice * kSliceBytes) + further;
+  return {LoadMatrices(address), LoadMatrices(address + PlaneBytes(width))};
 }
 
 /// The quick form: h h' + (h l' + l h') / 2^11, times the scale for each row. The tensor cores
@@ -96,50 +85,25 @@ DOPPIO_DEVICE void AddInHalves(SliceOf left_slice, uint32 right, const float (&s
   }
 }
 
-/// The wide form takes this many rows of a slab at a time.
-inline constexpr int32 kWideRows = 32;
-
-/// The warpgroup turns kWideRows of a slab of halves into a small slab of bits. If each warp joined
-/// all the halves that it uses, the wide form would be an eighth slower.
-DOPPIO_DEVICE void JoinRows(Planes from, float scale, Planes to) {
-#pragma unroll
-  for (uint32 done = 0; done < PlaneBytes(kWideRows); done += 16 * kWarpgroup) {
-    const uint32 offset = done + threadIdx.x % kWarpgroup * 16;
-    Slice words = {LoadWords(from.high + offset), LoadWords(from.low + offset)};
-#pragma unroll
-    for (int i = 0; i < 4; ++i) words.Set(i, SplitBits(Join(words.At(i), scale)));
-    StoreWords(to.high + offset, words.high);
-    StoreWords(to.low + offset, words.low);
-  }
-  SyncWarpgroup();
-}
-
 /// The wide form, for any floats. Hopper's tensor cores multiply doubles as fast as its other units
-/// multiply floats. Each place in `spare` has room for JoinRows. `length` is what remains of the
-/// inner side.
-template <int N>
-DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, const SlabHeader& header,
-                                Array<uint32, 2> spare, int32 length, const Baton& baton,
-                                Array<float, N>& sums) {
+/// multiply floats. `length` is what remains of the inner side.
+template <bool kFromBits, int N>
+DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, int32 right_exponent,
+                                int32 length, const Baton& baton, Array<float, N>& sums) {
+  const double scale = kFromBits ? 1 : PowerOf2(right_exponent);
   double left[kSlices][8];
 #pragma unroll
   for (int i = 0; i < 4 * kSlices; ++i) {
-    left[i / 4][i % 4 / 2 * 4 + i % 2] = x.at[i].x;
-    left[i / 4][i % 4 / 2 * 4 + i % 2 + 2] = x.at[i].y;
+    left[i / 4][i % 4 / 2 * 4 + i % 2] = x.at[i].x * scale;
+    left[i / 4][i % 4 / 2 * 4 + i % 2 + 2] = x.at[i].y * scale;
   }
-  const bool joins = Agreed(header.kind != kBits);
-  baton.Take();  // It also shows that the whole warpgroup is done with `spare`.
-  // An iteration adds to the first few sums, and moves those to the end. Unrolled, the loop would
-  // need more registers than there are.
-  constexpr int kSums = kWideRows / 2;
+  baton.Take();
+  // An iteration takes 32 rows of the slab and the first 16 sums, and moves those to the end.
+  // Unrolled, the loop would need more registers than there are.
+  constexpr int kSums = 16;
+  uint32 rows = right + SliceOffset();
 #pragma unroll 1
-  for (int iteration = 0; iteration < N / kSums; ++iteration) {
-    Planes rows = Planes::Of(right, 2 * N).Plus(iteration * PlaneBytes(kWideRows));
-    if (joins) {
-      const Planes joined = Planes::Of(iteration % 2 == 0 ? spare.at[0] : spare.at[1], kWideRows);
-      JoinRows(rows, PowerOf2(header.exponent), joined);
-      rows = joined;
-    }
+  for (int done = 0; done < N; done += kSums, rows += PlaneBytes(32)) {
     double totals[4][4];
 #pragma unroll
     for (int i = 0; i < kSums; ++i) totals[i / 4][i % 4] = sums.at[i];
@@ -150,17 +114,19 @@ DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, const SlabHea
       if (s == kSlices / 2 && length <= kStep / 2) break;
 #pragma unroll
       for (int group = 0; group < 2; ++group) {
-        const Slice bits = LoadSlice(rows.Plus(SliceOffset()), s, group * PlaneBytes(16));
-        MultiplyDoubles(totals[2 * group], left[s], JoinBits(bits.At(0)), JoinBits(bits.At(2)));
-        MultiplyDoubles(totals[2 * group + 1], left[s], JoinBits(bits.At(1)), JoinBits(bits.At(3)));
+        const Slice slice = LoadSlice(rows, s, 2 * N, group * PlaneBytes(16));
+        const auto pair = [&](int i) {
+          return kFromBits ? JoinBits(slice.At(i)) : Join(slice.At(i));
+        };
+        MultiplyDoubles(totals[2 * group], left[s], pair(0), pair(2));
+        MultiplyDoubles(totals[2 * group + 1], left[s], pair(1), pair(3));
       }
     }
 #pragma unroll
     for (int i = 0; i < kSums; ++i)
       sums.at[N - kSums + i] = static_cast<float>(totals[i / 4][i % 4]);
-    if (iteration == 0) baton.Pass();
+    if (done == (N >= 4 * kSums ? kSums : 0)) baton.Pass();  // At about half way.
   }
-  if (joins) FenceSharedMemory();
 }
 
 }  // namespace doppio::detail::kernels::split

@@ -20,8 +20,7 @@ DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgro
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
       ring.AwaitFull();
       tile.AddStep(ring, job.inner - step * kStep);
-      __syncwarp();
-      ring.Emptied().ArriveIf(threadIdx.x % cuda::kWarp == 0);
+      ring.Emptied().Arrive();
       ring.Advance();
     }
     const Share share(job, piece.tile, threadIdx.x - kWarpgroup, 0);
@@ -40,11 +39,14 @@ template <int kWidth, bool kLeftInSlabs, class Close>
 __global__ void __launch_bounds__(kThreads, 1)
     MultiplyKernel(const gpu::Dependency dependency, const __grid_constant__ CUtensorMap floats,
                    const __grid_constant__ Job job, const Close close) {
+#if defined(__CUDA_ARCH__) && !defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  __trap();  // For a further target that -arch adds. A Hopper takes the code for sm_90a.
+#else
   extern __shared__ char memory[];
   const Ring<kWidth> ring(memory);
   if (threadIdx.x == 0) {
     if (!kLeftInSlabs) PrefetchTensorMap(&floats);
-    ring.StartBarriers(kMultipliers / cuda::kWarp);
+    ring.StartBarriers(kMultipliers);
   }
   __syncthreads();
   const auto warpgroup = static_cast<int>(Uniform(threadIdx.x / kWarpgroup));
@@ -57,6 +59,7 @@ __global__ void __launch_bounds__(kThreads, 1)
     dependency.Await();
     MultiplyPieces<kLeftInSlabs>(job, ring, warpgroup - 1, close);
   }
+#endif
 }
 
 template <int kWidth, bool kLeftInSlabs, class Close>
@@ -65,6 +68,12 @@ void LaunchIfFitting(const CUtensorMap& floats, const Job& job, int32 blocks, co
   constexpr auto kKernel = MultiplyKernel<kWidth, kLeftInSlabs, Close>;
   [[maybe_unused]] static const size_t kAllowed = gpu::AllowAllSharedMemory(kKernel);
   gpu::Launch(kKernel, {blocks, kThreads, Ring<kWidth>::kBytes}, floats, job, close);
+}
+
+template <class Close, size_t... kEach>
+void LaunchFitting(std::index_sequence<kEach...> /*kernels*/, const CUtensorMap& floats,
+                   const Job& job, int32 blocks, const Close& close) {
+  (LaunchIfFitting<kWidths[kEach / 2], kEach % 2 == 1>(floats, job, blocks, close), ...);
 }
 
 }  // namespace
@@ -80,10 +89,7 @@ void MakeSlabs(const Factor& left, const Factor& right, const Job& job, int32 pr
 
 template <class Close>
 void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const Close& close) {
-  [&]<size_t... kEach>(std::index_sequence<kEach...>) {
-    (LaunchIfFitting<kWidths[kEach / 2], kEach % 2 == 1>(left, job, blocks, close), ...);
-  }
-  (std::make_index_sequence<2 * kWidths.size()>{});
+  LaunchFitting(std::make_index_sequence<2 * kWidths.size()>{}, left, job, blocks, close);
 }
 
 template <class Close>

@@ -7,6 +7,8 @@
 
 #include <cuda_fp16.h>
 
+#include <cmath>
+
 #include "kernels/cuda/packs.cuh"
 
 namespace doppio::detail::kernels::split {
@@ -14,6 +16,10 @@ namespace doppio::detail::kernels::split {
 inline constexpr float kLowScale = 2048;
 inline constexpr int32 kTopExponent = 14;
 inline constexpr int32 kLeastExponent = -13;
+
+/// Scales are normal floats. The upper limit keeps floats that could round to infinity unsplit.
+inline constexpr int32 kLeastScaleExponent = -126;
+inline constexpr int32 kMostScaleExponent = 112;
 
 /// Of a size, which is not negative: -127 for zero and subnormals, and 128 for infinity.
 DOPPIO_DEVICE int32 ExponentOf(float size) { return (__float_as_int(size) >> 23) - 127; }
@@ -31,8 +37,9 @@ DOPPIO_DEVICE int32 ScaleExponent(float largest) {
 /// A key that orders floats by size, but puts zero last.
 DOPPIO_DEVICE uint32 NonZeroKey(float x) { return 2 * __float_as_uint(x) - 1; }
 
+/// Subnormals all count as tiny.
 DOPPIO_DEVICE bool IsTiny(uint32 key, int32 scale_exponent) {
-  return key < NonZeroKey(PowerOf2(scale_exponent + kLeastExponent));
+  return key < NonZeroKey(PowerOf2(Larger(scale_exponent + kLeastExponent, kLeastScaleExponent)));
 }
 
 /// Two halves in each word.
@@ -57,11 +64,10 @@ DOPPIO_DEVICE Halves Split(float2 x, float scale) {
   return {high, ToHalves((y.x - h.x) * kLowScale, (y.y - h.y) * kLowScale)};
 }
 
-/// `scale` undoes that of Split. Neither operation rounds.
-DOPPIO_DEVICE float2 Join(Halves halves, float scale) {
+DOPPIO_DEVICE float2 Join(Halves halves) {
   const float2 h = FromHalves(halves.high);
   const float2 l = FromHalves(halves.low);
-  return {fmaf(l.x, 1 / kLowScale, h.x) * scale, fmaf(l.y, 1 / kLowScale, h.y) * scale};
+  return {fmaf(l.x, 1 / kLowScale, h.x), fmaf(l.y, 1 / kLowScale, h.y)};
 }
 
 /// A slab of bits has the first float of each pair in one plane, and the second in the other.
@@ -82,10 +88,6 @@ enum SlabKind : int32 {
 
 inline constexpr float kDenseRange = 0x1p21F;
 
-/// Scales within this, either way, are normal floats, and so are the bounds of their tiny floats.
-/// It also keeps floats that could round up to infinity from being split.
-inline constexpr int32 kMaxScaleExponent = 112;
-
 /// Follows a slab's planes. The quick form takes the rows of L whose scales have exponents from
 /// `least` to `most`.
 struct alignas(16) SlabHeader {
@@ -97,8 +99,8 @@ struct alignas(16) SlabHeader {
   /// The product of two scales must be a normal float, and a step's sum must be far from overflow.
   static DOPPIO_DEVICE SlabHeader Of(SlabKind kind, int32 exponent) {
     if (kind == kBits) return {kind, 0, 1, 0};
-    return {kind, exponent, max(-kMaxScaleExponent, -126 - exponent),
-            min(kMaxScaleExponent, 88 - exponent)};
+    return {kind, exponent, kLeastScaleExponent - Smaller(exponent, 0),
+            Smaller(kMostScaleExponent, 88 - exponent)};
   }
 
   DOPPIO_DEVICE bool Admits(int32 left_exponent) const {

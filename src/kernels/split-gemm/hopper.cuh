@@ -6,6 +6,12 @@
 
 #include "kernels/cuda/packs.cuh"
 
+/// The constraint for a register that holds a float. clang-tidy, which reads this as host code,
+/// needs another.
+#ifndef DOPPIO_FLOAT
+#define DOPPIO_FLOAT "f"
+#endif
+
 namespace doppio::detail::kernels::split {
 
 using cuda::Array;
@@ -31,21 +37,14 @@ DOPPIO_DEVICE bool Agreed(bool condition) { return __any_sync(cuda::kAllLanes, c
 /// The value, which the compiler will keep in a register and not compute again.
 DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
 
-/// The block's numbered barriers: 0 is for all its threads, 1 and 2 are for its second and third
-/// warpgroups, and 3 and 4 are Baton's.
-DOPPIO_DEVICE uint32 OwnBarrier() { return threadIdx.x / kWarpgroup; }
-
+/// The block's second and third warpgroups use its barriers 1 and 2 for this. Baton has 3 and 4.
 DOPPIO_DEVICE bool AnyInWarpgroup(bool vote) {
   uint32 any;
   asm volatile(
       "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
       : "=r"(any)
-      : "r"(uint32{vote}), "r"(OwnBarrier()));
+      : "r"(uint32{vote}), "r"(threadIdx.x / kWarpgroup));
   return Agreed(any != 0);
-}
-
-DOPPIO_DEVICE void SyncWarpgroup() {
-  asm volatile("bar.sync %0, 128;" ::"r"(OwnBarrier()) : "memory");
 }
 
 /// Lets two warpgroups, 0 and 1, alternate. Left alone they fall into step, and then both want the
@@ -74,31 +73,31 @@ struct Barrier {
   DOPPIO_DEVICE void Start(int arrivals) const {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals));
   }
-  DOPPIO_DEVICE void ArriveIf(bool arrives) const {
-    asm volatile(
-        "{.reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0];}" ::"r"(
-            address),
-        "r"(uint32{arrives})
-        : "memory");
+  DOPPIO_DEVICE void Arrive() const {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
   DOPPIO_DEVICE void ArriveExpecting(uint32 bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes)
                  : "memory");
   }
-  DOPPIO_DEVICE void Wait(uint32 parity) const {
+  /// Waits a short while for the phase of that parity to end, and says whether it has.
+  DOPPIO_DEVICE bool HasEnded(uint32 parity) const {
     uint32 ended;
-    do {
-      asm volatile(
-          "{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-          " selp.u32 %0, 1, 0, p;}"
-          : "=r"(ended)
-          : "r"(address), "r"(parity)
-          : "memory");
-    } while (ended == 0);
+    asm volatile(
+        "{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, "
+        "p;}"
+        : "=r"(ended)
+        : "r"(address), "r"(parity)
+        : "memory");
+    return ended != 0;
+  }
+  DOPPIO_DEVICE void Wait(uint32 parity) const {
+    while (!HasEnded(parity)) {
+    }
   }
 };
 
-/// Orders the thread's writes to shared memory before what the copy engine does there next.
+/// Lets the copy engine see barriers that the thread has started.
 DOPPIO_DEVICE void FenceSharedMemory() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
@@ -126,7 +125,9 @@ DOPPIO_DEVICE void CopyBulk(uint32 to, const void* from, uint32 bytes, Barrier d
 
 DOPPIO_DEVICE float2 LoadTwoFloats(uint32 address) {
   float2 x;
-  asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];" : "=f"(x.x), "=f"(x.y) : "r"(address));
+  asm volatile("ld.shared.v2.f32 {%0, %1}, [%2];"
+               : "=" DOPPIO_FLOAT(x.x), "=" DOPPIO_FLOAT(x.y)
+               : "r"(address));
   return x;
 }
 
@@ -136,11 +137,6 @@ DOPPIO_DEVICE Array<uint32, 4> LoadWords(uint32 address) {
                : "=r"(x.at[0]), "=r"(x.at[1]), "=r"(x.at[2]), "=r"(x.at[3])
                : "r"(address));
   return x;
-}
-
-DOPPIO_DEVICE void StoreWords(uint32 address, const Array<uint32, 4>& x) {
-  asm volatile("st.shared.v4.b32 [%4], {%0, %1, %2, %3};" ::"r"(x.at[0]), "r"(x.at[1]),
-               "r"(x.at[2]), "r"(x.at[3]), "r"(address));
 }
 
 /// Loads four matrices of 8 x 8 halves. Each lane names a row, and gets two halves of each matrix.
@@ -163,16 +159,15 @@ DOPPIO_DEVICE void MultiplyDoubles(double (&d)[4], const double (&a)[8], float2 
 }
 
 /// Keeps the compiler from moving a use of these registers across this point.
-template <class T, int N>
-DOPPIO_DEVICE void Pin(Array<T, N>& values) {
+template <int N>
+DOPPIO_DEVICE void Pin(Array<float, N>& values) {
 #pragma unroll
-  for (T& value : values.at) {
-    if constexpr (std::is_same_v<T, float>) {
-      asm volatile("" : "+f"(value)::"memory");
-    } else {
-      asm volatile("" : "+r"(value)::"memory");
-    }
-  }
+  for (float& value : values.at) asm volatile("" : "+" DOPPIO_FLOAT(value)::"memory");
+}
+template <int N>
+DOPPIO_DEVICE void Pin(Array<uint32, N>& values) {
+#pragma unroll
+  for (uint32& value : values.at) asm volatile("" : "+r"(value)::"memory");
 }
 
 /// Comes between writing registers and a MultiplyHalves that uses them.
@@ -187,6 +182,7 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
 }
 
 // The instruction names each of its registers, so each width has its own text.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are numbers and strings.
 #define DOPPIO_4(K, i) K(d.at[i]), K(d.at[i + 1]), K(d.at[i + 2]), K(d.at[i + 3])
 #define DOPPIO_16(K, i) DOPPIO_4(K, i), DOPPIO_4(K, i + 4), DOPPIO_4(K, i + 8), DOPPIO_4(K, i + 12)
 #define DOPPIO_SUMS_32(K) DOPPIO_16(K, 0)
@@ -211,12 +207,14 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
                " {" DOPPIO_NAMES_##width "}, " factors ", " adds ", 1, 1, 0;}" \
                : DOPPIO_SUMS_##width(K)                                        \
                : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(b), "r"(gridDim.x))
-#define DOPPIO_WGMMA_IF(width, factors, blocks)                                                \
-  if constexpr (2 * N == width) {                                                              \
-    if constexpr (kEffect == kAdd) DOPPIO_WGMMA(width, factors, blocks, "1", "+f");            \
-    if constexpr (kEffect == kSet) DOPPIO_WGMMA(width, factors, blocks, "0", "=f");            \
-    if constexpr (kEffect == kSetInPlace) DOPPIO_WGMMA(width, factors, blocks, "never", "+f"); \
+#define DOPPIO_WGMMA_IF(width, factors, blocks)                                                 \
+  if constexpr (2 * N == width) {                                                               \
+    if constexpr (kEffect == kAdd) DOPPIO_WGMMA(width, factors, blocks, "1", "+" DOPPIO_FLOAT); \
+    if constexpr (kEffect == kSet) DOPPIO_WGMMA(width, factors, blocks, "0", "=" DOPPIO_FLOAT); \
+    if constexpr (kEffect == kSetInPlace)                                                       \
+      DOPPIO_WGMMA(width, factors, blocks, "never", "+" DOPPIO_FLOAT);                          \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Names a factor in shared memory, which has swizzled rows of 128 bytes.
 DOPPIO_DEVICE uint64 Descriptor(uint32 address, uint32 offset) {

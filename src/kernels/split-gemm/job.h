@@ -1,6 +1,8 @@
 /// What the kernels of a split product are told, and which block does which piece of it.
 #pragma once
 
+#include <cmath>
+
 #include "kernels/operands.h"
 #include "kernels/split-gemm/plan.h"
 
@@ -43,8 +45,9 @@ struct Slabs {
   }
 };
 
-/// The closing functor of a plain product. Another, which might add a bias or apply an activation,
-/// needs these two methods. It sees each element of the result once.
+/// The closing functor of a plain product. Another, which might add a bias, apply an activation or
+/// note each element for a sum, needs these two methods, and is called once for each element. If
+/// the inner side has several panels, it goes with the last, and the others get a Blend.
 struct Blend {
   float alpha;
   float beta;
@@ -52,7 +55,7 @@ struct Blend {
   DOPPIO_HD bool ReadsResult() const { return beta != 0; }
   /// `old` is 0 unless the result is read.
   DOPPIO_HD float operator()(float sum, float old, Position /*where*/) const {
-    return fmaf(alpha, sum, beta * old);
+    return std::fma(alpha, sum, beta * old);
   }
 };
 

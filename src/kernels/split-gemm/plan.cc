@@ -7,7 +7,8 @@ namespace doppio::detail::kernels::split {
 namespace {
 
 // Times are in microseconds. Their constants are fitted to an H200's times for all the plans of 500
-// random shapes, and are typically within 5% of those. The estimate for cuBLAS is within 35%.
+// random shapes, and are typically within 5% of those. Nine estimates in ten for cuBLAS are within
+// 35%.
 
 /// What a launch costs the host, and what a call of cuBLAS does.
 constexpr double kLaunchTime = 3.4;
@@ -37,17 +38,25 @@ Times Estimate(const Problem& problem, const Plan& plan, int32 multiprocessors) 
       cut == 0 ? 0 : 1.5 + 0.09 * plan.parts + 0.76e-6 * real(parts * kHeight * plan.width);
   const double panels = real(CeilDiv(steps, PanelSteps(problem, plan, multiprocessors)));
   const double others = splitting + panels * (4.4 + storing + summing);
+  const double skipped = (problem.inner - 1) % kStep < kStep / 2 ? whole_rounds / 2 : 0;
   const double step = plan.left_in_slabs ? 0.28 + 0.233 * width : 0.55 + 0.225 * width;
-  return {others + longest * step, others + longest * (0.6 + 1.25 * width),
+  return {others + longest * step, others + longest * 0.6 + (longest - skipped) * 1.25 * width,
           Smaller(real(whole + parts) / multiprocessors, 1.0)};
 }
 
 double CublasTime(const Problem& problem) {
-  const int32 waste = problem.count == 1 ? 50 : 0;  // Stands for the multiprocessors left idle.
-  const auto padded = [&](int32 side) { return static_cast<double>(RoundUp(side, 32) + waste); };
-  const double elements = padded(problem.result.rows) * padded(problem.result.cols) * problem.count;
+  const auto [rows, cols] = problem.result;
+  const double inner = problem.inner;
+  // For a triangle or a batch, cuBLAS goes through the inner side in order, however small the
+  // result.
+  if (problem.lower)
+    return 4 + Larger(0.03 * inner, 2.1e-8 * (rows + 256.0) * (cols + 256.0) * (inner + 90));
+  const auto work = [&](int32 waste) {
+    const int64 elements = (RoundUp(rows, 32) + waste) * (RoundUp(cols, 32) + waste);
+    return 4.3e-8 * static_cast<double>(elements) * problem.count * (inner + 14);
+  };
   return Larger(kCublasCallTime,
-                5.7 + 4.3e-8 * elements * (problem.lower ? 0.5 : 1) * (problem.inner + 14.0));
+                5.7 + (problem.count > 1 ? Larger(0.02 * inner, work(0)) : work(50)));
 }
 
 /// Infinite unless the plan surely beats cuBLAS. Beside its own time it weighs that of the wide
@@ -55,8 +64,9 @@ double CublasTime(const Problem& problem) {
 double Cost(const Problem& problem, const Plan& plan, int32 multiprocessors) {
   const Times times = Estimate(problem, plan, multiprocessors);
   const double cublas = CublasTime(problem);
-  if (times.quick > 0.9 * cublas || times.wide > 1.3 * cublas) return INFINITY;
   const double launching = kLaunchTime * (plan.parts > 1 ? 3 : 2);
+  if (Larger(times.quick / 0.9, launching / 0.95) > cublas || times.wide > 1.3 * cublas)
+    return INFINITY;
   return Larger(times.quick, launching) + 0.4 * times.wide + times.share * (times.quick - 2.5);
 }
 

@@ -40,7 +40,7 @@ struct Problem {
 struct Plan {
   bool swapped;  ///< whether L is op(b)', so that the kernels compute the result's transpose
   int32 width;
-  int32 parts;  ///< of the inner side, for the tiles that remain when each block has had as many
+  int32 parts;  ///< that the inner side is cut into, for the tiles of the last, incomplete round
   bool left_in_slabs = false;
 };
 
@@ -61,7 +61,7 @@ int64 StepBytes(const Problem& problem, const Plan& plan);
 /// How many steps a panel has; 0 if even one would be too large, or a batch would need panels.
 int32 PanelSteps(const Problem& problem, const Plan& plan, int32 multiprocessors);
 
-/// The quickest plan, if it beats the FP32 product by enough.
+/// The best plan, if any beats cuBLAS.
 std::optional<Plan> Choose(const Problem& problem, int32 multiprocessors);
 
 }  // namespace doppio::detail::kernels::split

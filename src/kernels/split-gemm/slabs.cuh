@@ -45,7 +45,7 @@ struct Range {
   DOPPIO_DEVICE void Add(float x) {
     largest = fmaxf(largest, fabsf(x));
     least = fminf(least, fabsf(x));
-    least_non_zero = min(least_non_zero, NonZeroKey(x));
+    least_non_zero = Smaller(least_non_zero, NonZeroKey(x));
   }
 
   DOPPIO_DEVICE Range OfWarp() const {
@@ -66,9 +66,8 @@ struct Range {
 
   DOPPIO_DEVICE SlabKind Kind() const {
     const int32 exponent = ScaleExponent(largest);
-    if (abs(exponent) > kMaxScaleExponent || (largest > 0 && IsTiny(least_non_zero, exponent))) {
-      return kBits;
-    }
+    if (exponent < kLeastScaleExponent || exponent > kMostScaleExponent) return kBits;
+    if (IsTiny(least_non_zero, exponent)) return kBits;
     return least * kDenseRange >= largest ? kDense : kHalves;
   }
 };

@@ -40,7 +40,7 @@ struct RowScales {
       uint32 least[2] = {~0U, ~0U};
 #pragma unroll
       for (int i = 0; i < 4 * kSlices; ++i) {
-        least[i % 2] = min(least[i % 2], min(NonZeroKey(x.at[i].x), NonZeroKey(x.at[i].y)));
+        least[i % 2] = Smaller(least[i % 2], Smaller(NonZeroKey(x.at[i].x), NonZeroKey(x.at[i].y)));
       }
       unfit |= IsTiny(least[0], exponents[0]) | IsTiny(least[1], exponents[1]);
     }
@@ -111,8 +111,7 @@ class Accumulator {
     const SlabHeader left = LoadHeader(ring.LeftHeader());
     Slice slices[kSlices];
 #pragma unroll
-    for (int s = 0; s < kSlices; ++s)
-      slices[s] = LoadSlice(Planes::Of(ring.Left(), kHeight).Plus(starts_[0]), s);
+    for (int s = 0; s < kSlices; ++s) slices[s] = LoadSlice(ring.Left() + starts_[0], s, kHeight);
     RowScales scales{left.exponent, left.exponent};
     if (Agreed((left.kind == kBits) | !right.Admits(left.exponent))) [[unlikely]] {
       LeftFloats x;
@@ -125,9 +124,12 @@ class Accumulator {
           wide = scales.NeedWideForm(x, right);
         }
       } else {
+        const float scale = PowerOf2(left.exponent);
 #pragma unroll
-        for (int i = 0; i < 4 * kSlices; ++i)
-          x.at[i] = Join(slices[i / 4].At(i % 4), PowerOf2(left.exponent));
+        for (int i = 0; i < 4 * kSlices; ++i) {
+          const float2 y = Join(slices[i / 4].At(i % 4));
+          x.at[i] = {y.x * scale, y.y * scale};
+        }
       }
       if (wide) return AddWide(x, ring, right, length);
 #pragma unroll
@@ -146,13 +148,9 @@ class Accumulator {
 
   DOPPIO_DEVICE void AddWide(const LeftFloats& x, const Ring<kWidth>& ring, const SlabHeader& right,
                              int32 length) {
-    // The warpgroup's floats of L are in registers, so their place in the stage is free.
-    constexpr uint32 kQuarter = kLeftBytes / 4;
-    const uint32 warpgroup = FirstRow() / (kHeight / 2);
-    const bool by_rows = kLeftInSlabs || inner_is_col_;
-    const uint32 first = ring.Left() + warpgroup * (by_rows ? kQuarter : 2 * kQuarter);
-    AddInDoubles(x, ring.Right(), right, {first, first + (by_rows ? 2 * kQuarter : kQuarter)},
-                 length, baton_, sums);
+    Agreed(right.kind == kBits)
+        ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, baton_, sums)
+        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, baton_, sums);
   }
 
   Baton baton_;
