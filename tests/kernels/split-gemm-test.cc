@@ -139,6 +139,7 @@ TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
                 width == 96);
     }
   }
+  CheckPlan({{40, 70}, 4500}, {false, 32, 43}, false);
   CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, false);
 }
 

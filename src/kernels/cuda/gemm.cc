@@ -45,11 +45,16 @@ auto Geometry(const Product<T>& p) {
   return std::tuple(p.c.shape.rows, p.c.shape.cols, p.Inner(), p.a.stride, p.b.stride, p.c.stride);
 }
 
+template <class T>
+bool MaySplit() {
+  return std::is_same_v<T, float> && !plain_fp32 && split::Multiprocessors() > 0;
+}
+
 /// Queues products of one geometry as split products, if that is allowed and quicker.
 template <class T>
 bool TrySplit(std::span<const Product<T>> products, bool lower) {
   if constexpr (std::is_same_v<T, float>) {
-    return !plain_fp32 && products[0].alpha != 0 && split::TryToMultiply(products, lower);
+    return MaySplit<T>() && products[0].alpha != 0 && split::TryToMultiply(products, lower);
   }
   return false;
 }
@@ -89,7 +94,8 @@ void Gemm(const Product<T>& product) {
     const bool small = IsSmallProduct(c.shape, inner, sizeof(T));
     const bool in_fp32 = FloatComputeType(full_precision) == CUBLAS_COMPUTE_32F;
     if (!small && in_fp32 && TrySplit<T>({&product, 1}, /*lower=*/false)) return;
-    const int32 part = kFloat && (small || in_fp32) ? ProductPart(c.shape, inner) : inner;
+    const bool may_cut = kFloat && (small || (in_fp32 && !MaySplit<T>()));
+    const int32 part = may_cut ? ProductPart(c.shape, inner) : inner;
     if (small || part < inner) return SmallGemm(product, part);
   }
   static auto* const kGemm = Cublas().Find<GemmEx>("cublasGemmEx");

@@ -126,40 +126,46 @@ class Share {
 };
 
 inline constexpr int kSumThreads = 64;
+inline constexpr uint32 kPartsAtOnce = 8;
 
-/// A thread for each group of each multiplying thread of each tile that was cut. It adds in double,
-/// since a hundred roundings of like parts would add up.
+/// Each group of each multiplying thread of each tile that was cut has blockDim.x adjacent lanes,
+/// which share out the parts. They add in double, since a hundred roundings of like parts would add
+/// up.
 template <class Close>
 __global__ void __launch_bounds__(kSumThreads)
     SumPartsKernel(const gpu::Dependency dependency, const __grid_constant__ Job job,
                    const Close close) {
-  constexpr uint32 kAtOnce = 8;
-  const uint32 index = blockIdx.x * kSumThreads + threadIdx.x;
+  const uint32 index = blockIdx.x * blockDim.y + threadIdx.y;
   const uint32 groups = job.right.width / kGroupRows;
   const uint32 thread = index % kMultipliers;
   const uint32 group = index / kMultipliers % groups;
   const uint32 tile = index / kMultipliers / groups;
   const Share share(job, job.TileAt(job.whole_tiles + tile), thread, group);
+  const uint32 parts = share.IsEmpty() ? 0 : job.parts;
   dependency.Await();
-  if (share.IsEmpty()) return;
   double totals[kGroupSums] = {};
-  for (uint32 first = 0; first < job.parts; first += kAtOnce) {
-    float4 loaded[2 * kAtOnce];
+  for (uint32 first = threadIdx.x; first < parts; first += blockDim.x * kPartsAtOnce) {
+    float4 loaded[2 * kPartsAtOnce];
 #pragma unroll
-    for (int i = 0; i < 2 * kAtOnce; ++i) {
-      const uint32 part = Smaller(first + i / 2, job.parts - 1);
+    for (int i = 0; i < 2 * kPartsAtOnce; ++i) {
+      const uint32 part = Smaller(first + i / 2 * blockDim.x, parts - 1);
       loaded[i] =
           PartialSums(job, part * job.cut_tiles + tile, thread)[(2 * group + i % 2) * kMultipliers];
     }
 #pragma unroll
-    for (int i = 0; i < 2 * kAtOnce; ++i) {
+    for (int i = 0; i < 2 * kPartsAtOnce; ++i) {
       const float four[] = {loaded[i].x, loaded[i].y, loaded[i].z, loaded[i].w};
 #pragma unroll
       for (int j = 0; j < 4; ++j) {
-        if (first + i / 2 < job.parts) totals[i % 2 * 4 + j] += four[j];
+        if (first + i / 2 * blockDim.x < parts) totals[i % 2 * 4 + j] += four[j];
       }
     }
   }
+  for (int gap = 1; gap < blockDim.x; gap *= 2) {
+#pragma unroll
+    for (double& total : totals) total += __shfl_xor_sync(cuda::kAllLanes, total, gap);
+  }
+  if (threadIdx.x > 0) return;
   Array<float, kGroupSums> sums;
 #pragma unroll
   for (int i = 0; i < kGroupSums; ++i) sums.at[i] = static_cast<float>(totals[i]);

@@ -99,10 +99,10 @@ DOPPIO_DEVICE void AddInDoubles(const LeftFloats& x, uint32 right, int32 right_e
   }
   baton.Take();
   // An iteration takes 32 rows of the slab and the first 16 sums, and moves those to the end.
-  // Unrolled, the loop would need more registers than there are.
+  // Wholly unrolled, the loop would need more registers than there are.
   constexpr int kSums = 16;
   uint32 rows = right + SliceOffset();
-#pragma unroll 1
+#pragma unroll 2
   for (int done = 0; done < N; done += kSums, rows += PlaneBytes(32)) {
     double totals[4][4];
 #pragma unroll

@@ -1,3 +1,6 @@
+#include <bit>
+#include <utility>
+
 #include "kernels/split-gemm/close.cuh"
 #include "kernels/split-gemm/launches.h"
 #include "kernels/split-gemm/slabs.cuh"
@@ -94,8 +97,11 @@ void MultiplyTiles(const CUtensorMap& left, const Job& job, int32 blocks, const 
 
 template <class Close>
 void SumParts(const Job& job, const Close& close) {
-  const int64 threads = int64{job.cut_tiles} * job.right.width / kGroupRows * kMultipliers;
-  gpu::Launch(SumPartsKernel<Close>, {threads / kSumThreads, kSumThreads}, job, close);
+  const uint32 lanes =
+      Smaller(std::bit_ceil(static_cast<uint32>(CeilDiv(job.parts, kPartsAtOnce))), 8U);
+  const int64 threads = int64{job.cut_tiles} * job.right.width / kGroupRows * kMultipliers * lanes;
+  gpu::Launch(SumPartsKernel<Close>, {threads / kSumThreads, dim3(lanes, kSumThreads / lanes)}, job,
+              close);
 }
 
 template void MultiplyTiles(const CUtensorMap&, const Job&, int32, const Blend&);

@@ -10,9 +10,11 @@ namespace {
 // random shapes, and are typically within 5% of those. Nine estimates in ten for cuBLAS are within
 // 35%.
 
-/// What a launch costs the host, and what a call of cuBLAS does.
+/// What a launch costs the host, and a call of cuBLAS; which takes a second launch if the inner
+/// side is long.
 constexpr double kLaunchTime = 3.4;
 constexpr double kCublasCallTime = 11;
+constexpr double kLongCublasCallTime = 13;
 
 struct Times {
   double quick;  ///< with every step in that form
@@ -35,7 +37,7 @@ Times Estimate(const Problem& problem, const Plan& plan, int32 multiprocessors) 
   const double storing = 0.44e-6 * real(problem.result.Size() * problem.count) +
                          0.27 * (whole_rounds + cut_rounds) * width;
   const double summing =
-      cut == 0 ? 0 : 1.5 + 0.09 * plan.parts + 0.76e-6 * real(parts * kHeight * plan.width);
+      cut == 0 ? 0 : 1.8 + 0.01 * plan.parts + 0.76e-6 * real(parts * kHeight * plan.width);
   const double panels = real(CeilDiv(steps, PanelSteps(problem, plan, multiprocessors)));
   const double others = splitting + panels * (4.4 + storing + summing);
   const double skipped = (problem.inner - 1) % kStep < kStep / 2 ? whole_rounds / 2 : 0;
@@ -55,7 +57,7 @@ double CublasTime(const Problem& problem) {
     const int64 elements = (RoundUp(rows, 32) + waste) * (RoundUp(cols, 32) + waste);
     return 4.3e-8 * static_cast<double>(elements) * problem.count * (inner + 14);
   };
-  return Larger(kCublasCallTime,
+  return Larger(inner < 1024 ? kCublasCallTime : kLongCublasCallTime,
                 5.7 + (problem.count > 1 ? Larger(0.02 * inner, work(0)) : work(50)));
 }
 

@@ -89,7 +89,6 @@ int32 Multiprocessors() {
 }
 
 bool TryToMultiply(std::span<const Product<float>> products, bool lower) {
-  if (Multiprocessors() == 0) return false;
   const std::optional<Plan> plan = KeptPlan(ProblemOf(products, lower));
   if (!plan) return false;
   // cuBLAS takes over when memory is short, and could then be unable to start.

@@ -13,7 +13,7 @@ namespace doppio::detail::kernels::split {
 int32 Multiprocessors();
 
 /// Queues products of one geometry, or their lower triangles. Returns false, having queued nothing,
-/// if the GPU has no split product, if cuBLAS would be as quick, or if there is no scratch memory.
+/// if cuBLAS would be as quick, or if there is no scratch memory.
 bool TryToMultiply(std::span<const Product<float>> products, bool lower);
 
 /// The same with a given plan.
