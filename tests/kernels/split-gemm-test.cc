@@ -190,9 +190,10 @@ CuMatrix<float> Plain(const CuMatrix<float>& a, const CuMatrix<float>& b) {
 
 /// For the default plan, and for the other way of splitting L.
 void CheckGuarantee(const CuMatrix<float>& a, const CuMatrix<float>& b) {
-  auto plan =
-      Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors());
-  ASSERT_TRUE(plan);
+  // It throws if the product would not be split.
+  split::Plan plan =
+      Choose(split::Problem{{a.NumRows(), b.NumCols()}, a.NumCols()}, split::Multiprocessors())
+          .value();
   const Errors plain = ErrorsOf(Plain(a, b), a, b);
   CuMatrix<float> c = OnDevice(a, b);
   const auto check = [&] {
@@ -202,9 +203,9 @@ void CheckGuarantee(const CuMatrix<float>& a, const CuMatrix<float>& b) {
     EXPECT_LE(ours.frobenius, std::max(3e-7, plain.frobenius));
   };
   check();
-  plan->left_in_slabs = !plan->left_in_slabs;
+  plan.left_in_slabs = !plan.left_in_slabs;
   const detail::kernels::Product<float> product{1, a.View(), false, b.View(), false, 0, c.View()};
-  ASSERT_TRUE(split::Multiply({&product, 1}, /*lower=*/false, *plan));
+  ASSERT_TRUE(split::Multiply({&product, 1}, /*lower=*/false, plan));
   check();
 }
 
@@ -296,6 +297,7 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnALongInnerSide) {
 TEST_F(SplitGemmOnGpu, IsTheDefaultInEachFormUntilSwitchedOff) {
   const CuMatrix<float> a = Gaussian(1536, 2048);
   std::vector<CuSubMatrix<float>> views;
+  views.reserve(12);
   CuMatrix<float> c(1536, 1536);
   for (int32 i = 0; i < 6; ++i) views.push_back(a.RowRange(256 * i, 256));
   for (int32 i = 0; i < 6; ++i) views.push_back(c.Range(256 * i, 256, 256 * i, 256));

@@ -136,20 +136,17 @@ __global__ void __launch_bounds__(kBlockThreads)
 template <class T>
 void SmallGemm(const Product<T>& product, int32 part) {
   const Shape shape = product.c.shape;
-  auto count = static_cast<int32>(CeilDiv(product.Inner(), part));
+  const int32 inner = product.Inner();
+  const auto multiply = [&](int32 length, T alpha, T beta, const View<T>& c) {
+    gpu::Launch(SmallGemmKernel<T>, {CeilDiv(inner, length) * ProductTiles(shape), kBlockThreads},
+                alpha, Factor<T>{product.a, !product.transpose_a},
+                Factor<T>{product.b, product.transpose_b}, inner, length, beta, c);
+  };
+  const auto count = static_cast<int32>(CeilDiv(inner, part));
   const std::optional<Buffer> parts =
       count > 1 ? gpu::TryToTake(sizeof(T) * count * shape.Size()) : std::nullopt;
-  if (!parts) {
-    count = 1;
-    part = product.Inner();
-  }
-  const auto multiply = [&](T alpha, T beta, const View<T>& c) {
-    gpu::Launch(SmallGemmKernel<T>, {count * ProductTiles(shape), kBlockThreads}, alpha,
-                Factor<T>{product.a, !product.transpose_a},
-                Factor<T>{product.b, product.transpose_b}, product.Inner(), part, beta, c);
-  };
-  if (count == 1) return multiply(product.alpha, product.beta, product.c);
-  multiply(1, 0, {parts->As<T>(), shape, shape.cols});
+  if (!parts) return multiply(inner, product.alpha, product.beta, product.c);
+  multiply(part, 1, 0, {parts->As<T>(), shape, shape.cols});
   gpu::Launch(SumPartsKernel<T>, {CeilDiv(shape.Size(), kBlockThreads), kBlockThreads},
               parts->As<T>(), count, ops::Blend<T>{product.alpha, product.beta}, product.c);
 }
