@@ -105,8 +105,8 @@ void TimeSteps(const Flags& flags) {
   fmt::print("| Minibatch {} | µs a step | Objective |\n|---|---|---|\n", flags.minibatch_size);
   for (const bool tf32 : {false, true}) {
     CuDevice::EnableTf32Compute(tf32);
-    TimeStep(tf32 ? "natural gradient, TF32" : "natural gradient, FP32", kOnline, flags);
-    TimeStep(tf32 ? "plain SGD, TF32" : "plain SGD, FP32", "AffineComponent", flags);
+    TimeStep(tf32 ? "natural gradient, TF32" : "natural gradient", kOnline, flags);
+    TimeStep(tf32 ? "SGD, TF32" : "SGD", "AffineComponent", flags);
   }
   CuDevice::EnableTf32Compute(false);
 }
