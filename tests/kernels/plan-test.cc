@@ -159,6 +159,8 @@ TEST(Plan, OnlySmallProductsBypassCublas) {
   EXPECT_FALSE(IsSmallProduct({512, 3000}, 300, 4));
   EXPECT_FALSE(IsSmallProduct({4, 4}, 100000, 4));
   EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost, 4));
+  EXPECT_FALSE(IsSmallProduct({kMost, kMost}, kMost, 8));
+  EXPECT_FALSE(IsSmallProduct({1 << 30, 1 << 30}, 1 << 30, 8));
 }
 
 TEST(Plan, OnlyLongProductsAreCutIntoParts) {

@@ -134,11 +134,12 @@ int64 ProductTiles(Shape result) {
 
 bool IsSmallProduct(Shape result, int32 inner, int32 element_size) {
   // On a Hopper GPU a step of 128 tiles takes about a microsecond in float, and two in double.
-  const int64 steps = CeilDiv(inner, kProductStep);
+  // The bounds are divided by the steps, because steps times tiles may overflow.
+  const int64 steps = Larger<int64>(CeilDiv(inner, kProductStep), 1);
   const int64 rounds = CeilDiv(ProductTiles(result), 128);
-  if (element_size != sizeof(float)) return steps * rounds <= 7;
-  if (ProductPart(result, inner) < inner) return steps * ProductTiles(result) <= 512;
-  return (steps + 1) * rounds <= 6;
+  if (element_size != sizeof(float)) return rounds <= 7 / steps;
+  if (ProductPart(result, inner) < inner) return ProductTiles(result) <= 512 / steps;
+  return rounds <= 6 / (steps + 1);
 }
 
 int32 ProductPart(Shape result, int32 inner) {
