@@ -19,7 +19,9 @@ namespace {
 constexpr const char* kLegend =
     "Float products of N(0, 1), beside cublasSgemm. Error: relative, in the Frobenius norm.\n"
     "Worst: an element's error over the sum of its terms' sizes.\n"
-    "Wide: our time over cuBLAS's at worst, when factors span too many decades for the quick form.";
+    "Wide: our time over cuBLAS's at worst, when factors span too many decades for the quick "
+    "form.\n"
+    "Inf: the same when a factor is all infinities, so that every step needs the double form.";
 
 /// Sides from 16 to 8192, evenly on a log scale; every other shape has multiples of 16.
 std::vector<ProductSize> Sweep() {
@@ -130,12 +132,23 @@ double WideSeconds(const ProductSize& size) {
   return longest;
 }
 
+/// The longer time of two, with either factor infinite.
+double InfiniteSeconds(const ProductSize& size) {
+  double longest = 0;
+  for (const bool in_a : {true, false}) {
+    Operands<float> x(size);
+    (in_a ? x.a : x.b).Scale(INFINITY);
+    longest = std::max(longest, MedianSeconds([&] { x.Multiply(); }));
+  }
+  return longest;
+}
+
 template <class... Cells>
 void PrintLine(bool csv, const Cells&... cells) {
   if (csv) {
     fmt::print("{},{}\n", detail::gpu::GetProperties().name, fmt::join(std::tie(cells...), ","));
   } else {
-    fmt::print("{:<21}{:>9}{:>9}{:>7}{:>11}{:>8}{:>9}{:>9}{:>9}{:>9}{:>6}\n", cells...);
+    fmt::print("{:<21}{:>9}{:>9}{:>7}{:>11}{:>8}{:>9}{:>9}{:>9}{:>9}{:>6}{:>6}\n", cells...);
   }
   std::fflush(stdout);
 }
@@ -151,6 +164,7 @@ double Compare(const ProductSize& size, bool csv) {
     ours.seconds = std::min(ours.seconds, MedianSeconds(our_call));
   }
   const double wide = WideSeconds(size) / theirs.seconds;
+  const double infinite = InfiniteSeconds(size) / theirs.seconds;
 
   const double billions = 2e-9 * size.m * size.n * size.k;
   const auto fixed = [](double value, int decimals) {
@@ -163,7 +177,7 @@ double Compare(const ProductSize& size, bool csv) {
             fixed(1e6 * ours.seconds, 1), fixed(1e6 * theirs.seconds, 1),
             fixed(theirs.seconds / ours.seconds, 2), fixed(billions / ours.seconds, 0),
             fixed(billions / theirs.seconds, 0), small(ours.error), small(theirs.error),
-            small(ours.worst), small(theirs.worst), fixed(wide, 2));
+            small(ours.worst), small(theirs.worst), fixed(wide, 2), fixed(infinite, 2));
   return theirs.seconds / ours.seconds;
 }
 
@@ -199,11 +213,10 @@ void CompareWithCublas(const std::vector<ProductSize>& sizes, bool csv) {
   if (csv) {
     fmt::print(
         "device,product,us,cublas_us,times_as_fast,gigaflops,cublas_gigaflops,error,cublas_error,"
-        "worst,"
-        "cublas_worst,wide\n");
+        "worst,cublas_worst,wide,infinite\n");
   } else {
     PrintLine(csv, "m x n x k", "us", "cuBLAS", "times", "gigaflops", "cuBLAS", "error", "cuBLAS",
-              "worst", "cuBLAS", "wide");
+              "worst", "cuBLAS", "wide", "inf");
   }
   std::vector<double> gains;
   gains.reserve(sizes.size());

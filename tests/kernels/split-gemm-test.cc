@@ -47,7 +47,7 @@ class SplitGemmOnGpu : public Test {
     return view;
   }
 
-  void CheckPlan(const split::Problem& problem, split::Plan plan, bool wide);
+  void CheckPlan(const split::Problem& problem, split::Plan plan, float huge);
 
  private:
   std::mt19937 random_{1};
@@ -70,9 +70,13 @@ CuMatrix<Real> OnDevice(const CuMatrixBase<Real>& a, const CuMatrixBase<Real>& b
   return c;
 }
 
-/// Integers of up to 13 bits, which need both halves, meet small ones. With `wide`, huge entries of
-/// each factor meet zeros of the other.
-void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, bool wide) {
+/// Sizes of an entry among integers that call for each form.
+constexpr float kQuick = 0, kWide = 1e12F, kDouble = 1e38F;
+constexpr float kEachForm[] = {kQuick, kWide, kDouble};
+
+/// Integers of up to 13 bits, which need both halves, meet small ones. Entries of the size `huge`
+/// in each factor meet zeros of the other; only some rows have them, so a tile mixes the forms.
+void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, float huge) {
   const auto [m, n] = problem.result;
   const int32 k = problem.inner;
   const bool ta = Below(2) == 0, tb = Below(2) == 0, left_is_large = Below(2) == 0;
@@ -82,17 +86,19 @@ void SplitGemmOnGpu::CheckPlan(const split::Problem& problem, split::Plan plan, 
   SCOPED_TRACE(testing::Message() << problem.count << " of " << m << "x" << n << "x" << k
                                   << ", plan " << plan.swapped << " " << plan.width << " "
                                   << plan.parts << " " << plan.left_in_slabs << ", flags " << ta
-                                  << tb << wide << problem.lower << ", offsets " << offsets[0]
-                                  << offsets[1] << offsets[2] << ", beta " << beta);
+                                  << tb << problem.lower << ", huge " << huge << ", offsets "
+                                  << offsets[0] << offsets[1] << offsets[2] << ", beta " << beta);
   std::vector<detail::kernels::Product<float>> products;
   std::vector<Matrix<double>> expected;
   for (int32 i = 0; i < problem.count; ++i) {
     Matrix<float> a = Filled(m, k, Integers(left_is_large ? 8000 : 3));
     Matrix<float> b = Filled(k, n, Integers(left_is_large ? 3 : 8000));
-    for (int32 j = 0; wide && j < k; j += 1 + Below(90)) {
+    for (int32 j = 0; huge != 0 && j < k; j += 1 + Below(90)) {
+      a.ColRange(j, 1).SetZero();
+      b.RowRange(j, 1).SetZero();
       const bool in_left = Below(2) == 0;
-      a.ColRange(j, 1).Set(in_left ? 1e30F : 0);
-      b.RowRange(j, 1).Set(in_left ? 0 : 1e30F);
+      for (int32 outer = Below(in_left ? m : n); outer < (in_left ? m : n); outer += 1 + Below(90))
+        (in_left ? a(outer, j) : b(j, outer)) = huge;
     }
     Matrix<float> c = Filled(m, n, Integers(100));
     Matrix<double>& sum = expected.emplace_back(c);
@@ -128,7 +134,7 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
     const int32 count = trial % 7 == 0 ? 3 : 1;
     CheckPlan({{side(), side()}, side(), count},
               {Below(2) == 0, split::kWidths[trial % 5], 1 + Below(2) * Below(5), Below(3) == 0},
-              trial % 3 == 0);
+              kEachForm[trial % 3]);
   }
 }
 
@@ -136,17 +142,17 @@ TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
   for (const int32 width : split::kWidths) {
     for (const bool left_in_slabs : {false, true}) {
       CheckPlan({{2100, 1901}, 200}, {width % 64 == 0, width, 1 + Below(2), left_in_slabs},
-                width == 96);
+                kEachForm[width / 32 % 3]);
     }
   }
-  CheckPlan({{40, 70}, 4500}, {false, 32, 43}, false);
-  CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, false);
+  CheckPlan({{40, 70}, 4500}, {false, 32, 43}, kQuick);
+  CheckPlan({{130, 70}, 300, 150}, {false, 64, 1}, kQuick);
 }
 
 TEST_F(SplitGemmOnGpu, ATriangleLeavesTheRestAlone) {
   for (const int32 side : {1, 127, 256, 257, 500, 640, 2200}) {
     for (const int32 parts : {1, 2}) {
-      CheckPlan({{side, side}, 130, 1, /*lower=*/true}, {false, 128, parts}, side == 500);
+      CheckPlan({{side, side}, 130, 1, /*lower=*/true}, {false, 128, parts}, kEachForm[side % 3]);
     }
   }
 }
@@ -259,6 +265,22 @@ TEST_F(SplitGemmOnGpu, KeepsItsGuaranteeOnAnyFloats) {
       {"huge meet zeros", huge_among(1e-18), zero_among(1e-18)},
       {"large meet small", huge_among(0x1p-37),
        [&](int32, int32 k) { return k % 8 == 0 ? 0x1p-19 : 1 + Uniform(); }},
+      {"huge meet zeros, with subnormal results", huge_among(1e-21), zero_among(1e-21)},
+      {"1e30 meets zeros among tiny floats",
+       [&](int32, int32 k) { return k % 8 == 0 ? 1e30 : 1e-30 * Normal(); },
+       [&](int32, int32 k) { return k % 8 == 0 ? 0 : 1e-6 * Normal(); }},
+      {"positive, with a tiny float in each row",
+       [&](int32, int32 k) { return k % 16 == 0 ? 1e-20 : Decades(-3, 3); },
+       [&](int32, int32 k) { return k % 50 == 1 ? 0 : Decades(-3, 3); }},
+      {"constant, with a tiny float in each row",
+       [](int32, int32 k) { return k % 32 == 0 ? 1e-20 : 0.1; },
+       [](int32, int32 k) { return k % 50 == 1 ? 0 : 0.7; }},
+      {"subnormal and huge in each row",
+       [&](int32, int32 k) { return Normal() * (k % 2 == 0 ? 1e-42 : 1e33); },
+       [&](int32, int32 k) { return k % 2 == 0 ? 1e20 * Normal() : 0; }},
+      {"near overflow, and cancelling",
+       [&](int32, int32 k) { return (k / 16 % 2 - 0.5) * 1e18 * (1 + Uniform()); },
+       [&](int32, int32) { return 1e18 * (1 + Uniform()); }},
       {"the largest float", [](int32, int32) { return FLT_MAX; },
        [](int32 i, int32 k) { return i % 100 == k ? 1 : 0; }},
       {"overflow", [&](int32 i, int32) { return i % 2 == 0 ? 1e30 : 1; },

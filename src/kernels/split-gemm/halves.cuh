@@ -42,6 +42,16 @@ DOPPIO_DEVICE bool IsTiny(uint32 key, int32 scale_exponent) {
   return key < NonZeroKey(PowerOf2(Larger(scale_exponent + kLeastExponent, kLeastScaleExponent)));
 }
 
+/// The wide form multiplies floats by a power of 2, whose exponent is their *lift*. This one is
+/// enough for any float.
+inline constexpr int32 kMostLift = 23;
+
+/// The lift that makes the last bit of the float with this key a normal float.
+DOPPIO_DEVICE int32 LeastLift(uint32 least_key) {
+  const auto biased_exponent = static_cast<int32>((least_key / 2 + 1) >> 23);
+  return Smaller(Larger(kMostLift + 1 - biased_exponent, 0), kMostLift);
+}
+
 /// Two halves in each word.
 struct Halves {
   uint32 high;
@@ -78,7 +88,7 @@ DOPPIO_DEVICE float2 JoinBits(Halves bits) {
 }
 
 /// What a slab holds.
-enum SlabKind : int32 {
+enum SlabKind : int16 {
   /// Halves of floats that are all within kDenseRange of the largest. Whichever of them meets the
   /// largest of a row of L, that term is 2^22 times what all the row's tiny floats can lose.
   kDense,
@@ -88,19 +98,33 @@ enum SlabKind : int32 {
 
 inline constexpr float kDenseRange = 0x1p21F;
 
+/// A step's sum is far from overflow if the exponents of two scales add up to no more.
+inline constexpr int32 kMostProductExponent = 88;
+
 /// Follows a slab's planes. The quick form takes the rows of L whose scales have exponents from
 /// `least` to `most`.
 struct alignas(16) SlabHeader {
   SlabKind kind;
-  int32 exponent;
+  int16 lift;
+  int32 exponent;  ///< of the scale, which bits are not divided by
   int32 least;
   int32 most;
 
-  /// The product of two scales must be a normal float, and a step's sum must be far from overflow.
-  static DOPPIO_DEVICE SlabHeader Of(SlabKind kind, int32 exponent) {
-    if (kind == kBits) return {kind, 0, 1, 0};
-    return {kind, exponent, kLeastScaleExponent - Smaller(exponent, 0),
-            Smaller(kMostScaleExponent, 88 - exponent)};
+  /// The product of two scales must be a normal float.
+  static DOPPIO_DEVICE SlabHeader Of(SlabKind kind, int32 exponent, uint32 least_key) {
+    const auto lift = static_cast<int16>(LeastLift(least_key));
+    if (kind == kBits) return {kind, lift, exponent, 1, 0};
+    return {kind, lift, exponent, kLeastScaleExponent - Smaller(exponent, 0),
+            Smaller(kMostScaleExponent, kMostProductExponent - exponent)};
+  }
+
+  /// The most that a row of L can be lifted by with no overflow; negative if the slab itself would
+  /// overflow.
+  DOPPIO_DEVICE int32 MostLift(int32 left_exponent) const {
+    const int32 lifted = exponent + lift;
+    if (lifted > kMostScaleExponent) return -1;
+    return Smaller(Smaller(kMostScaleExponent, kMostProductExponent - lifted) - left_exponent,
+                   kMostLift);
   }
 
   DOPPIO_DEVICE bool Admits(int32 left_exponent) const {

@@ -37,14 +37,19 @@ DOPPIO_DEVICE bool Agreed(bool condition) { return __any_sync(cuda::kAllLanes, c
 /// The value, which the compiler will keep in a register and not compute again.
 DOPPIO_DEVICE uint32 Kept(uint32 value) { return __shfl_sync(cuda::kAllLanes, value, threadIdx.x); }
 
-/// The block's second and third warpgroups use its barriers 1 and 2 for this. Baton has 3 and 4.
+/// The block's second and third warpgroups use its barriers 1 and 2 for these. Baton has 3 and 4.
 DOPPIO_DEVICE bool AnyInWarpgroup(bool vote) {
   uint32 any;
   asm volatile(
       "{.reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, %2, 128, p; selp.u32 %0, 1, 0, p;}"
       : "=r"(any)
-      : "r"(uint32{vote}), "r"(threadIdx.x / kWarpgroup));
+      : "r"(uint32{vote}), "r"(threadIdx.x / kWarpgroup)
+      : "memory");
   return Agreed(any != 0);
+}
+
+DOPPIO_DEVICE void SyncWarpgroup() {
+  asm volatile("bar.sync %0, 128;" ::"r"(threadIdx.x / kWarpgroup) : "memory");
 }
 
 /// Lets two warpgroups, 0 and 1, alternate. Left alone they fall into step, and then both want the
@@ -97,7 +102,7 @@ struct Barrier {
   }
 };
 
-/// Lets the copy engine see barriers that the thread has started.
+/// Lets the copy engine and the tensor cores see what the thread has written, barriers included.
 DOPPIO_DEVICE void FenceSharedMemory() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
@@ -139,6 +144,12 @@ DOPPIO_DEVICE Array<uint32, 4> LoadWords(uint32 address) {
   return x;
 }
 
+DOPPIO_DEVICE void StoreWords(uint32 address, const Array<uint32, 4>& x) {
+  asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(x.at[0]),
+               "r"(x.at[1]), "r"(x.at[2]), "r"(x.at[3])
+               : "memory");
+}
+
 /// Loads four matrices of 8 x 8 halves. Each lane names a row, and gets two halves of each matrix.
 DOPPIO_DEVICE Array<uint32, 4> LoadMatrices(uint32 row_address) {
   Array<uint32, 4> x;
@@ -146,6 +157,13 @@ DOPPIO_DEVICE Array<uint32, 4> LoadMatrices(uint32 row_address) {
                : "=r"(x.at[0]), "=r"(x.at[1]), "=r"(x.at[2]), "=r"(x.at[3])
                : "r"(row_address));
   return x;
+}
+
+/// Rounds to nearest. The result's bits are also those of a float.
+DOPPIO_DEVICE uint32 ToTf32(float x) {
+  uint32 bits;
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : DOPPIO_FLOAT(x));
+  return bits;
 }
 
 /// A warp adds a product of 16 x 8 x 16 in double. Element 2i + r of `a` is in the thread's row r,
@@ -170,10 +188,10 @@ DOPPIO_DEVICE void Pin(Array<uint32, N>& values) {
   for (uint32& value : values.at) asm volatile("" : "+r"(value)::"memory");
 }
 
-/// Comes between writing registers and a MultiplyHalves that uses them.
+/// Comes between writing registers and a MultiplyHalves or MultiplyTf32 that uses them.
 DOPPIO_DEVICE void FenceRegisters() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-/// Waits for the warpgroup's calls of MultiplyHalves, after which `sums` may be read.
+/// Waits for the warpgroup's calls of those two, after which `sums` may be read.
 template <int N>
 DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -214,6 +232,11 @@ DOPPIO_DEVICE void AwaitProducts(Array<float, N>& sums) {
     if constexpr (kEffect == kSetInPlace)                                                       \
       DOPPIO_WGMMA(width, factors, blocks, "never", "+" DOPPIO_FLOAT);                          \
   }
+#define DOPPIO_WGMMA_TF32(adds, K)                                                     \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32 {" DOPPIO_NAMES_32 \
+               "}, {%16, %17, %18, %19}, %20, " adds ", 1, 1;"                         \
+               : DOPPIO_SUMS_32(K)                                                     \
+               : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "l"(b))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Names a factor in shared memory, which has swizzled rows of 128 bytes.
@@ -240,6 +263,15 @@ DOPPIO_DEVICE void MultiplyHalves(Array<float, N>& d, const Array<uint32, 4>& a,
   DOPPIO_WGMMA_IF(96, "{%48, %49, %50, %51}, %52", "%53")
   DOPPIO_WGMMA_IF(128, "{%64, %65, %66, %67}, %68", "%69")
   DOPPIO_WGMMA_IF(160, "{%80, %81, %82, %83}, %84", "%85")
+}
+
+/// The same for 64 x 32 x 8 TF32 numbers. Element 2i + r of `a` is in the thread's row r, at the
+/// inner index 4i + lane % 4.
+template <Effect kEffect>
+DOPPIO_DEVICE void MultiplyTf32(Array<float, 16>& d, const Array<uint32, 4>& a, uint64 b) {
+  static_assert(kEffect != kSetInPlace);
+  if constexpr (kEffect == kAdd) DOPPIO_WGMMA_TF32("1", "+" DOPPIO_FLOAT);
+  if constexpr (kEffect == kSet) DOPPIO_WGMMA_TF32("0", "=" DOPPIO_FLOAT);
 }
 
 }  // namespace doppio::detail::kernels::split

@@ -17,9 +17,9 @@ constexpr double kCublasCallTime = 11;
 constexpr double kLongCublasCallTime = 13;
 
 struct Times {
-  double quick;  ///< with every step in that form
-  double wide;
-  double share;  ///< of the multiprocessors that it holds
+  double quick;    ///< with every step in that form
+  double doubles;  ///< or in the double form, which is the slowest
+  double share;    ///< of the multiprocessors that it holds
 };
 
 Times Estimate(const Problem& problem, const Plan& plan, int32 multiprocessors) {
@@ -61,15 +61,15 @@ double CublasTime(const Problem& problem) {
                 5.7 + (problem.count > 1 ? Larger(0.02 * inner, work(0)) : work(50)));
 }
 
-/// Infinite unless the plan surely beats cuBLAS. Beside its own time it weighs that of the wide
+/// Infinite unless the plan surely beats cuBLAS. Beside its own time it weighs that of the double
 /// form, and the multiprocessors that it keeps from other branches of a recording.
 double Cost(const Problem& problem, const Plan& plan, int32 multiprocessors) {
   const Times times = Estimate(problem, plan, multiprocessors);
   const double cublas = CublasTime(problem);
   const double launching = kLaunchTime * (plan.parts > 1 ? 3 : 2);
-  if (Larger(times.quick / 0.9, launching / 0.95) > cublas || times.wide > 1.3 * cublas)
+  if (Larger(times.quick / 0.9, launching / 0.95) > cublas || times.doubles > 1.3 * cublas)
     return INFINITY;
-  return Larger(times.quick, launching) + 0.4 * times.wide + times.share * (times.quick - 2.5);
+  return Larger(times.quick, launching) + 0.4 * times.doubles + times.share * (times.quick - 2.5);
 }
 
 bool IsPossible(const Problem& problem, const Plan& plan, int32 multiprocessors) {

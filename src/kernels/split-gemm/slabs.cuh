@@ -109,7 +109,8 @@ static __global__ void __launch_bounds__(kThreadsForRow* kMaxWidth, 2)
     if (i % kRun < valid[i / kRun]) range.Add(runs[i / kRun].at[i % kRun]);
   }
   range = range.OfBlock();
-  const SlabHeader header = SlabHeader::Of(range.Kind(), ScaleExponent(range.largest));
+  const SlabHeader header =
+      SlabHeader::Of(range.Kind(), ScaleExponent(range.largest), range.least_non_zero);
 
   if (row >= slabs.width) return;
   char* const slab = slabs.data + int64{index} * SlabBytes(slabs.width);

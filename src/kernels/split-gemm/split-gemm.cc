@@ -79,7 +79,7 @@ std::optional<Plan> KeptPlan(const Problem& problem) {
 
 int32 Multiprocessors() {
   static const int32 kCount = [] {
-    // Some Hoppers are slow in double, which the wide form needs.
+    // Some Hoppers are slow in double, which one form of a step needs.
     const bool suits = gpu::GetAttribute(cudaDevAttrComputeCapabilityMajor) == 9 &&
                        gpu::GetAttribute(cudaDevAttrComputeCapabilityMinor) == 0 &&
                        gpu::GetAttribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;

@@ -1,8 +1,10 @@
 /// How a warpgroup reads its rows of L from a stage, and chooses the form of the step.
 #pragma once
 
-#include "kernels/split-gemm/forms.cuh"
+#include "kernels/split-gemm/double-form.cuh"
+#include "kernels/split-gemm/quick-form.cuh"
 #include "kernels/split-gemm/stages.cuh"
+#include "kernels/split-gemm/wide-form.cuh"
 
 namespace doppio::detail::kernels::split {
 
@@ -12,6 +14,15 @@ DOPPIO_DEVICE uint32 FirstRow() { return (threadIdx.x - kWarpgroup) / 4 * 2; }
 DOPPIO_DEVICE SlabHeader LoadHeader(uint32 address) {
   alignas(SlabHeader) const Array<uint32, 4> words = LoadWords(address);
   return reinterpret_cast<const SlabHeader&>(words);
+}
+
+/// Of the least float that is not zero, among those that the thread has of its row r.
+DOPPIO_DEVICE uint32 LeastKey(const LeftFloats& x, int r) {
+  uint32 least = ~0U;
+#pragma unroll
+  for (int i = r; i < 4 * kSlices; i += 2)
+    least = Smaller(least, Smaller(NonZeroKey(x.at[i].x), NonZeroKey(x.at[i].y)));
+  return least;
 }
 
 /// The scales of a thread's two rows.
@@ -33,18 +44,23 @@ struct RowScales {
     return {ScaleExponent(largest[0]), ScaleExponent(largest[1])};
   }
 
-  /// Whether any row of the warpgroup is beyond the quick form.
-  DOPPIO_DEVICE bool NeedWideForm(const LeftFloats& x, const SlabHeader& right) const {
+  /// Whether all rows of the warpgroup allow the quick form.
+  DOPPIO_DEVICE bool AllowQuickForm(const LeftFloats& x, const SlabHeader& right) const {
     bool unfit = !right.Admits(exponents[0]) | !right.Admits(exponents[1]);
-    if (right.kind == kHalves) {
-      uint32 least[2] = {~0U, ~0U};
-#pragma unroll
-      for (int i = 0; i < 4 * kSlices; ++i) {
-        least[i % 2] = Smaller(least[i % 2], Smaller(NonZeroKey(x.at[i].x), NonZeroKey(x.at[i].y)));
-      }
-      unfit |= IsTiny(least[0], exponents[0]) | IsTiny(least[1], exponents[1]);
-    }
-    return AnyInWarpgroup(unfit);
+    if (right.kind == kHalves)
+      unfit |= IsTiny(LeastKey(x, 0), exponents[0]) | IsTiny(LeastKey(x, 1), exponents[1]);
+    return !AnyInWarpgroup(unfit);
+  }
+
+  /// The same for the wide form. The tensor cores truncate what underflows, so the two lifts must
+  /// put that well below a float's last bit.
+  DOPPIO_DEVICE bool AllowWideForm(const LeftFloats& x, const SlabHeader& right) const {
+    constexpr int32 kLeastTotalLift = 8;
+    const auto unfit = [&](int r) {
+      return right.MostLift(exponents[r]) <
+             Larger(LeastLift(LeastKey(x, r)), kLeastTotalLift - right.lift);
+    };
+    return !AnyInWarpgroup(unfit(0) | unfit(1));
   }
 
   DOPPIO_DEVICE Slice SliceOf(const LeftFloats& x, int s) const {
@@ -78,7 +94,7 @@ class Accumulator {
     } else {
       const LeftFloats x = LoadFloats(ring.Left());
       const RowScales scales = RowScales::Of(x);
-      if (scales.NeedWideForm(x, right)) return AddWide(x, ring, right, length);
+      if (!scales.AllowQuickForm(x, right)) return AddSlowly(x, scales, ring, right, length);
       AddQuick([&](int s) { return scales.SliceOf(x, s); }, scales, ring, right);
     }
   }
@@ -115,14 +131,9 @@ class Accumulator {
     RowScales scales{left.exponent, left.exponent};
     if (Agreed((left.kind == kBits) | !right.Admits(left.exponent))) [[unlikely]] {
       LeftFloats x;
-      bool wide = true;
       if (Agreed(left.kind == kBits)) {
 #pragma unroll
         for (int i = 0; i < 4 * kSlices; ++i) x.at[i] = JoinBits(slices[i / 4].At(i % 4));
-        if (Agreed(right.kind != kBits)) {
-          scales = RowScales::Of(x);
-          wide = scales.NeedWideForm(x, right);
-        }
       } else {
         const float scale = PowerOf2(left.exponent);
 #pragma unroll
@@ -131,7 +142,9 @@ class Accumulator {
           x.at[i] = {y.x * scale, y.y * scale};
         }
       }
-      if (wide) return AddWide(x, ring, right, length);
+      scales = RowScales::Of(x);
+      if (Agreed(right.kind == kBits) || !scales.AllowQuickForm(x, right))
+        return AddSlowly(x, scales, ring, right, length);
 #pragma unroll
       for (int s = 0; s < kSlices; ++s) slices[s] = scales.SliceOf(x, s);
     }
@@ -146,11 +159,27 @@ class Accumulator {
     AddInHalves(left_slice, ring.Right(), scales, baton_, sums);
   }
 
-  DOPPIO_DEVICE void AddWide(const LeftFloats& x, const Ring<kWidth>& ring, const SlabHeader& right,
-                             int32 length) {
-    Agreed(right.kind == kBits)
-        ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, baton_, sums)
-        : AddInDoubles<false>(x, ring.Right(), right.exponent, length, baton_, sums);
+  /// In the wide form if the floats allow it, and else in the double form.
+  DOPPIO_DEVICE void AddSlowly(const LeftFloats& x, const RowScales& left, const Ring<kWidth>& ring,
+                               const SlabHeader& right, int32 length) {
+    const bool bits = Agreed(right.kind == kBits);
+    if (left.AllowWideForm(x, right)) {
+      baton_.Take();  // The other warpgroup may be in another form, and wait for its turn.
+      baton_.Pass();
+      // After that vote the warpgroup has read its half of L, so the patches may take its place. It
+      // is two quarters of the whole, which adjoin if L's floats are transposed.
+      constexpr uint32 kQuarter = kLeftBytes / 4;
+      static_assert(kQuarter == 2 * kPatchPlaneBytes);
+      const uint32 warpgroup = Uniform(threadIdx.x / kWarpgroup - 1);
+      const bool adjoin = !kLeftInSlabs && !inner_is_col_;
+      const uint32 first = ring.Left() + warpgroup * (adjoin ? 2 * kQuarter : kQuarter);
+      const uint32 second = first + (adjoin ? kQuarter : 2 * kQuarter);
+      const int32 lifts[2] = {right.MostLift(left.exponents[0]), right.MostLift(left.exponents[1])};
+      return bits ? AddInTf32<true>(x, lifts, ring.Right(), right, first, second, length, sums)
+                  : AddInTf32<false>(x, lifts, ring.Right(), right, first, second, length, sums);
+    }
+    bits ? AddInDoubles<true>(x, ring.Right(), right.exponent, length, baton_, sums)
+         : AddInDoubles<false>(x, ring.Right(), right.exponent, length, baton_, sums);
   }
 
   Baton baton_;
