@@ -32,6 +32,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/doppio-fused.cmake)
 include(cmake/sanitizers.cmake)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -40,6 +41,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
   # On ARM, GCC remarks at length on how versions before 10 passed some of our functors.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+endif()
+
+# What lets the compiler vectorise the CPU's engines, here and in users' files.
+set(DOPPIO_VECTOR_FLAGS -fopenmp-simd -fno-math-errno -fno-trapping-math)
+if(DOPPIO_IS_X86)
+  # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
+  list(APPEND DOPPIO_VECTOR_FLAGS -mno-mmx)
 endif()
 
 # Under DOPPIO_UNITY, compiles a target's sources as one unit, which reads their headers once.

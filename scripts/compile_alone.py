@@ -11,7 +11,9 @@ from pathlib import Path
 COMMANDS = {
     Path(entry["file"]): shlex.split(entry["command"].partition(" -o ")[0])
     for entry in json.loads(Path(sys.argv[1]).read_text())
-    if entry["file"].endswith(".cc") and Path(entry["file"]).is_relative_to(Path.cwd())
+    if entry["file"].endswith(".cc")
+    and Path(entry["file"]).is_relative_to(Path.cwd())
+    and " -x cu " not in entry["command"]
 }
 
 

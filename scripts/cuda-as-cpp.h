@@ -16,10 +16,11 @@ int __syncthreads_or(int condition);
 int __all_sync(unsigned lanes, int condition);
 int __any_sync(unsigned lanes, int condition);
 unsigned __ballot_sync(unsigned lanes, int condition);
+unsigned __activemask();
 int __ffs(int bits);
 int __popc(unsigned bits);
 template <class T>
-T __shfl_sync(unsigned lanes, T value, int lane);
+T __shfl_sync(unsigned lanes, T value, int lane, int width = 32);
 template <class T>
 T __ldg(const T* address);
 template <class T>

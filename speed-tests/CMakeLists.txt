@@ -1,7 +1,7 @@
 add_library(doppio-speed STATIC from-table.cc measure.cc products.cc speed-test.cc)
 target_link_libraries(doppio-speed PUBLIC doppio-table PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 # The library does the work that is timed, so these need little optimising.
-target_compile_options(doppio-speed PUBLIC -O1)
+target_compile_options(doppio-speed PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 function(doppio_add_speed_test name library)
   add_executable(${name} ${name}.cc)
@@ -18,12 +18,17 @@ doppio_add_speed_test(visqol-speed-test doppio)
 doppio_add_speed_test(nnet-speed-test doppio-static)
 doppio_add_speed_test(similarity-speed-test doppio-static)
 
+add_executable(fused-speed-test)
+doppio_fused_sources(fused-speed-test fused-speed-test.cc)
+target_link_libraries(fused-speed-test PRIVATE doppio-speed)
+
 add_executable(kaldi-api-speed-test peers/kaldi-api-speed-test.cc)
 target_link_libraries(kaldi-api-speed-test PRIVATE doppio::kaldi)
 
 # Only that they run and that their results are right: no test judges a time.
 add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
   --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
+add_test(NAME fused-speed-test COMMAND fused-speed-test --use-gpu=no --sizes=24x40)
 add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
 add_test(NAME nnet-speed-test COMMAND nnet-speed-test --shrink=20 --frames=4096 --use-gpu=no)
 add_test(NAME similarity-speed-test COMMAND similarity-speed-test --use-gpu=no --runs=1

@@ -1,5 +1,6 @@
 // What calls cost beyond their kernels: graphs, allocation, and copies to and from the host.
 
+#include "base/check.h"
 #include "doppio/base/random.h"
 #include "speed-test.h"
 

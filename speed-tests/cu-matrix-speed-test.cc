@@ -1,3 +1,4 @@
+#include "base/check.h"
 #include "from-table.h"
 
 namespace doppio::test {

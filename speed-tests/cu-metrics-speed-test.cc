@@ -1,3 +1,4 @@
+#include "base/check.h"
 #include "doppio/base/random.h"
 #include "doppio/metrics/nsim.h"
 #include "metrics/plain.h"

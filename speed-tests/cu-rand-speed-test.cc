@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/check.h"
 #include "doppio/base/random.h"
 #include "speed-test.h"
 

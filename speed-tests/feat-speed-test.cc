@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/check.h"
 #include "doppio/feat/kaldi-features.h"
 #include "doppio/feat/whisper-mel.h"
 #include "doppio/io/parse-options.h"

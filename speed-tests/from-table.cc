@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "doppio/base/random.h"
 
 namespace doppio::test {

@@ -5,7 +5,6 @@
 #include <functional>
 #include <optional>
 
-#include "base/check.h"
 #include "doppio/cudamatrix/cu-matrix-lib.h"
 
 namespace doppio::test {
@@ -47,7 +46,7 @@ Timing Measure(
 template <class Real>
 void CheckClose(const CuMatrixBase<Real>& result, const CuMatrixBase<Real>& expected) {
   if (expected.ApproxEqual(result, sizeof(Real) == 4 ? 1e-4F : 1e-10F)) return;
-  detail::Fail("the result is wrong");
+  throw Error("the result is wrong");
 }
 
 }  // namespace doppio::test

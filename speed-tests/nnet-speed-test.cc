@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/check.h"
 #include "doppio/base/rand.h"
 #include "doppio/base/random.h"
 #include "doppio/io/parse-options.h"

@@ -9,6 +9,7 @@
 #include <random>
 #include <regex>
 
+#include "base/check.h"
 #include "base/text.h"
 #include "runtime/gpu.h"
 #include "speed-test.h"

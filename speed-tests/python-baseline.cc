@@ -5,6 +5,7 @@
 #include <iostream>
 #include <map>
 
+#include "base/check.h"
 #include "doppio/feat/kaldi-features.h"
 #include "doppio/feat/whisper-mel.h"
 #include "doppio/io/table.h"

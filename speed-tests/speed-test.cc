@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/check.h"
 #include "base/text.h"
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "products.h"
 #include "runtime/gpu.h"
-#include "runtime/isa.h"
 
 namespace doppio::test {
 namespace {

@@ -15,6 +15,13 @@ set_target_properties(doppio PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# For doppio_fused_sources.
+set_target_properties(doppio PROPERTIES
+  DOPPIO_VECTOR_FLAGS "${DOPPIO_VECTOR_FLAGS}"
+  EXPORT_PROPERTIES "DOPPIO_CUDA_ARCHITECTURES;DOPPIO_VECTOR_FLAGS")
+if(DOPPIO_HAVE_CUDA)
+  set_property(TARGET doppio PROPERTY DOPPIO_CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+endif()
 target_compile_features(doppio INTERFACE cxx_std_17)
 target_include_directories(doppio INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -72,6 +79,6 @@ function(doppio_add_layer name)
   endif()
 endfunction()
 
-foreach(layer base runtime kernels matrix cudamatrix io feat metrics similarity nnet)
+foreach(layer base runtime kernels matrix cudamatrix fused io feat metrics similarity nnet)
   add_subdirectory(${layer})
 endforeach()

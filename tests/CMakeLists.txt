@@ -11,11 +11,21 @@ target_compile_definitions(doppio-testing PUBLIC
   DOPPIO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(doppio-testing PUBLIC doppio-private GTest::gmock PkgConfig::sndfile)
 # Tests take longer to optimise than to run.
-target_compile_options(doppio-testing PUBLIC -O1)
+target_compile_options(doppio-testing PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 if(DOPPIO_UNITY)
   target_precompile_headers(doppio-testing PRIVATE
     ${PROJECT_SOURCE_DIR}/cmake/common-headers.h <gmock/gmock.h>)
 endif()
+
+# Gives CTest the entries of LAYER-test.
+function(doppio_register_tests layer has_gpu_tests)
+  add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
+  set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
+  if(has_gpu_tests)
+    add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
+    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+  endif()
+endfunction()
 
 # Builds LAYER-test from the files LAYER/NAME-test.cc.
 #   GPU     The tests with "Gpu" in their names are a CTest entry of their own, so that skipping them
@@ -33,12 +43,7 @@ function(doppio_add_tests layer)
     target_compile_options(${layer}-test PRIVATE -fPIC)
     target_precompile_headers(${layer}-test REUSE_FROM doppio-testing)
   endif()
-  add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
-  set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
-  if(arg_GPU)
-    add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
-    set_tests_properties(${layer}-gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
-  endif()
+  doppio_register_tests(${layer} ${arg_GPU})
 endfunction()
 
 doppio_add_tests(base SHARED check io-funcs log random)
@@ -62,6 +67,24 @@ if(DOPPIO_HAVE_CUDA)
   target_compile_options(range-printer PRIVATE -fvisibility=default)
   add_dependencies(cudamatrix-test range-printer)
 endif()
+
+# It is built as a user's program is, so it has no precompiled header.
+add_executable(fused-test fused/without-nvcc-test.cc)
+doppio_fused_sources(fused-test fused/fused-test.cc)
+target_link_libraries(fused-test PRIVATE doppio-testing)
+set_source_files_properties(fused/without-nvcc-test.cc PROPERTIES
+  COMPILE_OPTIONS "${DOPPIO_VECTOR_FLAGS}")
+find_package(Eigen3 QUIET)
+if(Eigen3_FOUND)
+  target_sources(fused-test PRIVATE fused/eigen-test.cc)
+  target_link_libraries(fused-test PRIVATE Eigen3::Eigen)
+endif()
+doppio_register_tests(fused ON)
+add_test(NAME fused-baseline COMMAND fused-test --gtest_brief=1 --gtest_filter=-*Gpu*)
+set_tests_properties(fused-baseline PROPERTIES ENVIRONMENT DOPPIO_ISA=baseline)
+add_test(NAME fused-errors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fused/check-errors
+  ${CMAKE_CXX_COMPILER} $<$<BOOL:${DOPPIO_HAVE_CUDA}>:${CMAKE_CUDA_COMPILER}> COMMAND_EXPAND_LISTS)
+
 doppio_add_tests(io audio audio-formats data-dir parse-options plot processes table text-file)
 doppio_add_tests(feat GPU kaldi-features utterances whisper-mel)
 target_link_libraries(feat-test PRIVATE nlohmann_json::nlohmann_json)

@@ -7,9 +7,9 @@
 #include "base/check.h"
 #include "base/text.h"
 #include "cudamatrix/fall-back.h"
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "runtime/gpu.h"
-#include "runtime/isa.h"
 
 namespace doppio::tools {
 

@@ -2,10 +2,10 @@
 
 #include "commands.h"
 #include "doppio/base/version.h"
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "kernels/cpu/lapack.h"
 #include "runtime/gpu.h"
-#include "runtime/isa.h"
 
 namespace doppio::tools {
 namespace {

@@ -1,8 +1,8 @@
 #include "doppio/cudamatrix/cu-array.h"
 
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/ops/elementwise.h"
 #include "kernels/ops/integers.h"
-#include "kernels/ops/reductions.h"
 #include "matrix/bodies.h"
 
 namespace doppio::detail {

@@ -1,6 +1,6 @@
 doppio_add_layer(kernels
-  gemm.cc overlap.cc cpu/gemm.cc cpu/lapack.cc cpu/serial-blas.cc cpu/sort.cc cuda/plan.cc
-  split-gemm/plan.cc)
+  gemm.cc overlap.cc cpu/gemm.cc cpu/lapack.cc cpu/serial-blas.cc cpu/sort.cc
+  cpu/transpose.cc cuda/plan.cc cuda/product-plan.cc split-gemm/plan.cc)
 
 # OpenBLAS is not linked: its first use loads it.
 list(GET openblas_LINK_LIBRARIES 0 blas_library)
@@ -39,9 +39,7 @@ function(doppio_add_engines name isa)
     mel/cpu-kernels.cc signal/cpu-kernels.cc similarity/cpu-kernels.cc training/cpu-kernels.cc)
   target_compile_definitions(doppio-engines-${name} PRIVATE DOPPIO_TARGET_ISA=${isa})
   target_compile_options(doppio-engines-${name} PRIVATE
-    -fopenmp-simd -fno-math-errno -fno-trapping-math ${ARGN}
-    # GCC 12 may spill to MMX registers and not reset them, which ruins the caller's long doubles.
-    $<$<BOOL:${DOPPIO_IS_X86}>:-mno-mmx>
+    ${DOPPIO_VECTOR_FLAGS} ${ARGN}
     $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)  # It warns of each loop that it cannot vectorise.
   target_link_libraries(doppio-engines-${name} PRIVATE doppio-private doppio-warnings)
   doppio_add_objects(doppio-engines-${name})

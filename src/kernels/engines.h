@@ -5,19 +5,13 @@
 /// those overlap the destination. Callers of the other engines see to that, with overlap.h.
 #pragma once
 
-#include "kernels/operands.h"
-#include "kernels/overlap.h"
-#include "runtime/hand-over.h"
-#include "runtime/isa.h"
+#include "doppio/kernels/dispatch.h"
+#include "doppio/runtime/isa.h"
+#include "runtime/either-device.h"
 
 namespace doppio::detail::kernels {
 
-struct MapEngine {};
-struct MapRowsEngine {};
-struct ReduceRowsEngine {};
-struct ReduceColsEngine {};
 struct ReduceGroupsEngine {};
-struct ReduceAllEngine {};
 struct ForEachEngine {};
 
 namespace cpu {
@@ -29,13 +23,6 @@ namespace cuda {
 template <class Engine, class... Args>
 void Run(Engine engine, Args... args);
 }
-
-/// Where ReduceAll puts its result: in its space, or on the host.
-template <class State>
-struct Total {
-  State* data;
-  bool on_host;
-};
 
 namespace cpu {
 template <class Engine, class... Args>
@@ -54,56 +41,18 @@ void Dispatch(Space space, Engine engine, const Args&... args) {
   DOPPIO_HAND_OVER(space, Run(engine, args...));
 }
 
-/// Whether a map would overwrite the input before it has read it. It would not if that is the
-/// destination itself.
-template <class Out, class Operand>
-[[gnu::always_inline]] inline bool IsOverwritten(Out& out, Operand& in) {
-  if constexpr (std::is_base_of_v<Out, Operand>) {
-    if (IsSameView(out.Source(), in.Source())) return false;
+/// The back end of dispatch.h for the library's own calls.
+struct Listed {
+  template <class... Args>
+  static void Run(const Args&... args) {
+    Dispatch(args...);
   }
-  return Reads(in, out.shape.rows, out.Source());
-}
-
-/// For the engines that map. The copies are made out of line, to keep small calls quick.
-template <class Space, class Engine, class Op, class Out, class... In>
-[[gnu::always_inline]] inline void DispatchMap(Space space, Engine engine, const Op& op, Out& out,
-                                               In&... in) {
-  if (out.shape.Size() == 0) return;
-  if constexpr (sizeof...(In) > 0 && requires { out.Source(); }) {
-    const auto& written = out.Source();
-    if (written.stride < written.shape.cols && written.shape.rows > 1) {
-      FailOverlappingRows(written.shape, written.stride);
-    }
-    const auto from_copies = [&]() __attribute__((cold, noinline)) {
-      Snapshots snapshots(space);
-      Dispatch(space, engine, op, out,
-               (IsOverwritten(out, in) ? snapshots.CopyOperand(in, out.shape.rows) : in)...);
-    };
-    if ((IsOverwritten(out, in) || ...)) return from_copies();
-  }
-  Dispatch(space, engine, op, out, in...);
-}
-
-/// For the engines that reduce to a vector of `count` elements.
-template <class Space, class Engine, class Op, class Finish, class T, class... In>
-[[gnu::always_inline]] inline void DispatchReduce(Space space, Engine engine, const Op& op,
-                                                  const Finish& finish, T* out, int32 count,
-                                                  Shape shape, In&... in) {
-  if (shape.Size() == 0) return;
-  const Extent written(out, sizeof(T) * count);
-  const auto from_copies = [&]() __attribute__((cold, noinline)) {
-    Snapshots snapshots(space);
-    Dispatch(space, engine, op, finish, out, shape,
-             (Reads(in, shape.rows, written) ? snapshots.CopyOperand(in, shape.rows) : in)...);
-  };
-  if ((Reads(in, shape.rows, written) || ...)) return from_copies();
-  Dispatch(space, engine, op, finish, out, shape, in...);
-}
+};
 
 /// out(r, c) = op(in(r, c)...). `out` is any row operand.
 template <class Space, class Op, class Out, class... In>
 void Map(Space space, Op op, Out out, In... in) {
-  DispatchMap(space, MapEngine{}, op, out, in...);
+  DispatchMap<Listed>(space, MapEngine{}, op, out, in...);
 }
 
 /// Calls op(row) for each row of `out`. With f a function of the inputs' values at one column, op
@@ -113,22 +62,22 @@ void Map(Space space, Op op, Out out, In... in) {
 ///     row.Through(f)             with one input, for a row of the values of f, computed once if
 ///                                they can be kept. It replaces this row, and cannot be added.
 /// A long row may be cut into parts. Reduce is then row.Join(reducer, row.ReducePart(reducer, f)),
-/// and joining is slow.
+/// and joining is slow. All rows must make the same calls, unless op has kRowsMayDiverge.
 template <class Space, class Op, class T, class... In>
 void MapRows(Space space, Op op, View<T> out, In... in) {
-  DispatchMap(space, MapRowsEngine{}, op, out, in...);
+  DispatchMap<Listed>(space, MapRowsEngine{}, op, out, in...);
 }
 
 /// Reduces op(in(r, c)...) over each row of `shape`, and calls finish(result, out + r).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceRows(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
-  DispatchReduce(space, ReduceRowsEngine{}, op, finish, out, shape.rows, shape, in...);
+  DispatchReduce<Listed>(space, ReduceRowsEngine{}, op, finish, out, shape.rows, shape, in...);
 }
 
 /// Reduces op(in(r, c)...) over each column of `shape`, and calls finish(result, out + c).
 template <class Space, class Op, class Finish, class T, class... In>
 void ReduceCols(Space space, Op op, Finish finish, T* out, Shape shape, In... in) {
-  DispatchReduce(space, ReduceColsEngine{}, op, finish, out, shape.cols, shape, in...);
+  DispatchReduce<Listed>(space, ReduceColsEngine{}, op, finish, out, shape.cols, shape, in...);
 }
 
 /// Reduces op(in(r, c)...) over each run of `group` columns, and calls finish(result, &out(r, g)).
@@ -140,20 +89,13 @@ void ReduceGroups(Space space, Op op, Finish finish, View<T> out, int32 group, I
 /// Reduces op(in(r, c)...) over all elements, and waits for the result.
 template <class Space, class Op, class... In>
 typename Op::State ReduceAll(Space space, Op op, Shape shape, In... in) {
-  CheckMayWait(space);
-  typename Op::State result = Op::Identity();
-  const Total<typename Op::State> total{&result, /*on_host=*/true};
-  if (shape.Size() > 0) Dispatch(space, ReduceAllEngine{}, op, total, shape, in...);
-  return result;
+  return DispatchTotal<Listed>(space, op, shape, in...);
 }
 
 /// As ReduceAll, but it leaves the result in the space's own memory, and does not wait.
 template <class Space, class Op, class... In>
 void ReduceAllInto(Space space, Op op, typename Op::State* out, Shape shape, In... in) {
-  const Total<typename Op::State> total{out, /*on_host=*/false};
-  if (shape.Size() > 0) return Dispatch(space, ReduceAllEngine{}, op, total, shape, in...);
-  const typename Op::State nothing = Op::Identity();
-  CopyBytes(RouteBetween(Host{}, space), out, &nothing, sizeof(nothing));
+  DispatchTotalInto<Listed>(space, op, out, shape, in...);
 }
 
 /// Calls op(r, c) at every position, in any order, for work that is not one output from its

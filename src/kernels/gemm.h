@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "doppio/kernels/view.h"
-#include "runtime/hand-over.h"
+#include "runtime/either-device.h"
 
 namespace doppio::detail::kernels {
 

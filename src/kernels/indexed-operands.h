@@ -1,7 +1,7 @@
 /// The operands that gather and scatter. operands.h says what an operand is.
 #pragma once
 
-#include "kernels/operands.h"
+#include "doppio/kernels/operands.h"
 
 namespace doppio::detail {
 

@@ -2,6 +2,7 @@
 /// missing line shows as an undefined `Run<...>` when the library is linked.
 #pragma once
 
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/engines.h"
 #include "kernels/indexed-operands.h"
 #include "kernels/ops/elementwise.h"
@@ -10,7 +11,6 @@
 #include "kernels/ops/normalize.h"
 #include "kernels/ops/pnorm.h"
 #include "kernels/ops/random.h"
-#include "kernels/ops/reductions.h"
 #include "kernels/ops/scatter.h"
 #include "kernels/ops/softmax.h"
 #include "kernels/ops/sparse.h"

@@ -1,4 +1,4 @@
-#include "kernels/overlap.h"
+#include "doppio/kernels/overlap.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doppio/base/types.h"
-#include "runtime/hand-over.h"
+#include "runtime/either-device.h"
 
 namespace doppio::detail::kernels {
 
@@ -41,7 +41,7 @@ void SortByKey(Space space, const SortJob& job) {
   DOPPIO_HAND_OVER(space, SortByKey(job));
 }
 
-/// No two keys may have the same deciding bits. The CPU uses one thread.
+/// Keys with the same deciding bits may come in any order. The CPU uses one thread.
 template <class Space>
 void SortKeys(Space space, const KeysJob& job) {
   DOPPIO_HAND_OVER(space, SortKeys(job));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "doppio/kernels/view.h"
-#include "runtime/hand-over.h"
+#include "runtime/either-device.h"
 
 namespace doppio::detail::kernels {
 

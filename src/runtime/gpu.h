@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "doppio/base/error.h"
+#include "doppio/runtime/hand-over.h"
 #include "doppio/runtime/handles.h"
 #include "doppio/runtime/memory.h"
 
@@ -36,18 +37,6 @@ DOPPIO_INTERNAL void SetPipFolders(const std::vector<std::string>& folders);
 
 /// The number of the started GPU, made current for the calling thread.
 DOPPIO_INTERNAL int CurrentDevice();
-
-/// While it lives the thread uses our GPU, and afterwards the one that other code had given it.
-class DOPPIO_INTERNAL DeviceScope {
- public:
-  DeviceScope();
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();
-
- private:
-  CUctx_st* before_ = nullptr;
-};
 
 /// What tells the started GPU from every other in the world.
 std::string Uuid();

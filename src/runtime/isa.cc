@@ -1,4 +1,4 @@
-#include "runtime/isa.h"
+#include "doppio/runtime/isa.h"
 
 #include <strings.h>
 

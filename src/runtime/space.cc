@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/check.h"
+#include "doppio/runtime/hand-over.h"
 #include "runtime/recording.h"
 
 namespace doppio::detail {
@@ -17,6 +18,8 @@ std::atomic<int> RecordingCount::in_progress{0};
 void NoteOperand(const void* address) {
   if (Recording* recording = Recording::Current()) recording->Operands().Add(address);
 }
+
+void RecordStep(std::function<void()> step) { Recording::Current()->AddStep(std::move(step)); }
 
 bool OnGpu(Device /*space*/) { return device_on_gpu.load(std::memory_order_acquire); }
 

@@ -2,19 +2,12 @@
 /// and do nothing in a build without CUDA.
 #pragma once
 
+#include "doppio/runtime/hand-over.h"
+
 namespace doppio::detail {
 
 /// In the default domain, for users.
 void PushRange(const char* name);
 void PopRange();
-
-/// In the domain "doppio", around the work of one call.
-class CallRange {
- public:
-  explicit CallRange(const char* call);
-  CallRange(const CallRange&) = delete;
-  CallRange& operator=(const CallRange&) = delete;
-  ~CallRange();  // NOLINT(performance-trivially-destructible): it is so only without CUDA.
-};
 
 }  // namespace doppio::detail

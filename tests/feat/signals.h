@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "doppio/feat/extractor.h"
-#include "runtime/isa.h"
+#include "doppio/runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

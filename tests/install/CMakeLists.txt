@@ -36,3 +36,4 @@ target_link_libraries(consumer PRIVATE doppio::doppio)
 
 add_subdirectory(../../examples/kaldi-style example)
 add_subdirectory(../../examples/training training)
+add_subdirectory(../../examples/own-layer own-layer)

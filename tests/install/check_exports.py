@@ -36,7 +36,9 @@ def unmarked(node, is_template=False):
 
 
 library, include = map(Path, sys.argv[1:])
-source = "".join(f'#include "{path}"\n' for path in sorted(include.glob("doppio/*/*.h")))
+# The engines are compiled into a user's own file, and linking the example shows their exports.
+headers = [h for h in include.glob("doppio/*/*.h") if h.parent.name not in ("kernels", "fused")]
+source = "".join(f'#include "{path}"\n' for path in sorted(headers))
 flags = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=doppio"]
 trees = output("clang++", "-std=c++17", "-xc++", "-", f"-I{include}", *flags, input=source)
 faults = [

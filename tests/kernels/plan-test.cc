@@ -1,6 +1,7 @@
-#include "kernels/cuda/plan.h"
+#include "doppio/kernels/cuda/plan.h"
 
 #include "doppio/base/random.h"
+#include "kernels/cuda/product-plan.h"
 #include "support/testing.h"
 
 namespace doppio::detail::kernels::cuda {

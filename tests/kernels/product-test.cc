@@ -4,8 +4,8 @@
 #include <random>
 #include <span>
 
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
-#include "runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

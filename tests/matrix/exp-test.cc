@@ -1,6 +1,6 @@
 // The table bounds the error of e^x loosely, and only for moderate x.
 
-#include "runtime/isa.h"
+#include "doppio/runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

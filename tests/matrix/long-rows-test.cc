@@ -72,6 +72,27 @@ TEST_EACH_PRECISION(LongRows, SoftmaxOfExtremeValues) {
   EXPECT_THAT(softmax_with(-INFINITY, -INFINITY, -INFINITY), testing::Each(testing::IsNan()));
 }
 
+TEST_P(LongRows, ColumnsAreGatheredInAnyOrder) {
+  constexpr int32 kRows = 67, kCols = 270'001, kPicked = 250'003;
+  const Matrix<float> x(Random(kRows, kCols));
+  const CuMatrix<float> there(x);
+  for (const int64 step : {1, 7919}) {
+    std::vector<int32> indexes(kPicked);
+    for (int32 c = 0; c < kPicked; ++c) indexes[c] = c % 1000 == 7 ? -1 : c * step % kCols;
+    CuMatrix<float> out(kRows, kPicked, kUndefined);
+    out.Set(NAN);
+    out.CopyCols(there, CuArray<int32>(indexes));
+    out.AddCols(there, CuArray<int32>(indexes));
+    const Matrix<float> found(out);
+    int64 wrong = 0;
+    for (int32 r = 0; r < kRows; ++r) {
+      for (int32 c = 0; c < kPicked; ++c)
+        wrong += found(r, c) != (indexes[c] < 0 ? 0 : 2 * x(r, indexes[c]));
+    }
+    EXPECT_EQ(wrong, 0) << step;
+  }
+}
+
 TEST_EACH_PRECISION(LongRows, Products) {
   for (const auto [rows, cols, inner] : {std::array{3, 2, 449}, {70, 33, 1001}, {512, 80, 3000}}) {
     for (const MatrixTransposeType t : {kNoTrans, kTrans}) {

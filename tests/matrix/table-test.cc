@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "doppio/base/random.h"
-#include "runtime/isa.h"
+#include "doppio/runtime/isa.h"
 #include "support/testing.h"
 #include "table/op-case.h"
 

@@ -3,11 +3,11 @@
 #include <random>
 
 #include "doppio/metrics/nsim.h"
+#include "doppio/runtime/isa.h"
 #include "metrics/batch/summary.h"
 #include "metrics/plain.h"
 #include "metrics/visqol/alignment.h"
 #include "metrics/visqol/patches.h"
-#include "runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

@@ -4,11 +4,11 @@
 #include <random>
 
 #include "doppio/metrics/visqol-files.h"
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "metrics/batch/visqol-report.h"
 #include "metrics/mappers/mappers.h"
 #include "metrics/mappers/model-files.h"
-#include "runtime/isa.h"
 #include "support/testing.h"
 
 namespace doppio::test {

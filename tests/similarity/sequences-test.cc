@@ -4,7 +4,7 @@
 #include "doppio/similarity/packed-bits.h"
 #include "generators.h"
 #include "plain.h"
-#include "runtime/isa.h"
+#include "doppio/runtime/isa.h"
 #include "similarity/sequences/searcher.h"
 #include "support/testing.h"
 

@@ -5,13 +5,16 @@
 
 #include "doppio/base/export.h"
 
-/// Marks a function that is compiled for the CPU and the GPU. It is always inlined, so the linker
-/// never has to choose among copies built for different instruction sets.
+/// Marks a function that is always inlined, so the linker never has to choose among copies built
+/// for different instruction sets.
+#define DOPPIO_INLINE inline __attribute__((always_inline))
+
+/// Marks such a function that is compiled for the CPU and the GPU.
 #ifdef __CUDACC__
 #define DOPPIO_HD __host__ __device__ __forceinline__
 #define DOPPIO_UNROLL
 #else
-#define DOPPIO_HD inline __attribute__((always_inline))
+#define DOPPIO_HD DOPPIO_INLINE
 /// Before a short loop of a functor, so that the loop around the functor can be vectorised.
 #define DOPPIO_UNROLL _Pragma("GCC unroll 16")
 #endif

@@ -1,9 +1,9 @@
 /// The block engine on the CPU.
 #pragma once
 
+#include "doppio/kernels/cpu/tiling.h"
+#include "doppio/kernels/ops/math.h"
 #include "kernels/blocks.h"
-#include "kernels/cpu/tiling.h"
-#include "kernels/ops/math.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

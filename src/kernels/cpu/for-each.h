@@ -1,8 +1,8 @@
 /// The ForEach engine on the CPU.
 #pragma once
 
+#include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
-#include "kernels/cpu/tiling.h"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cpu {

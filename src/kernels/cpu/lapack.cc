@@ -4,9 +4,9 @@
 #include "kernels/cpu/lapack.h"
 
 #include "base/check.h"
+#include "doppio/kernels/cpu/tiling.h"
 #include "doppio/runtime/threads.h"
 #include "kernels/cpu/serial-blas.h"
-#include "kernels/cpu/tiling.h"
 #include "kernels/triangular.h"
 
 // OpenBLAS has these Fortran routines, but no header for them. The last arguments are the lengths

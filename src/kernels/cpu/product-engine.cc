@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "kernels/cpu/readers.h"
+#include "doppio/kernels/cpu/readers.h"
 #include "kernels/cpu/transpose.h"
 
 namespace doppio::detail::kernels::cpu {

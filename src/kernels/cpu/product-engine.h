@@ -1,7 +1,7 @@
 /// One thread's share of a matrix product, for each instruction set.
 #pragma once
 
-#include "kernels/cpu/tiling.h"
+#include "doppio/kernels/cpu/tiling.h"
 #include "kernels/engines.h"
 #include "kernels/gemm.h"
 

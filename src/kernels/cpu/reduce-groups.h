@@ -1,19 +1,43 @@
 /// The ReduceGroups engine on the CPU.
 #pragma once
 
-#include "kernels/cpu/reduce.h"
+#include "doppio/kernels/cpu/reduce.h"
+#include "kernels/cpu/transpose.h"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
 
+/// A total that starts with this term. If the term is a total already, there is nothing to do.
+template <class Reducer, bool kFirst, class State>
+DOPPIO_INLINE State Start(State term) {
+  return kFirst ? Reducer::Merge(Reducer::Identity(), term) : term;
+}
+
 /// to[j] merges the terms 2j and 2j + 1.
-template <class Reducer, class Term, class State, class... Values>
+template <class Reducer, bool kFirst, class Term, class State, class... Values>
 [[gnu::flatten]] void MergePairs(Term term, State* to, int32 count, Values... values) {
 #pragma omp simd
   for (int32 j = 0; j < count; ++j) {
-    to[j] = Reducer::Merge(Reducer::Merge(Reducer::Identity(), term(values[2 * j]...)),
-                           term(values[2 * j + 1]...));
+    to[j] =
+        Reducer::Merge(Start<Reducer, kFirst>(term(values[2 * j]...)), term(values[2 * j + 1]...));
   }
+}
+
+/// The same for terms that are one operand's values, which are parted a vector at a time.
+template <class Reducer, bool kFirst, class Term, class State, class T>
+[[gnu::flatten]] void MergePairs(Term term, State* to, int32 count, InMemory<const T> values) {
+  constexpr int32 kSide = Square<T>::kSide;
+  int32 j = 0;
+  for (; j + kSide <= count; j += kSide) {
+    FetchAhead<2 * kSide>(values, 2 * j);
+    T even[kSide], odd[kSide];
+    Square<T>::Unzip(&values[2 * j], even, odd);
+#pragma omp simd
+    for (int32 i = 0; i < kSide; ++i)
+      to[j + i] = Reducer::Merge(Start<Reducer, kFirst>(term(even[i])), term(odd[i]));
+  }
+  MergePairs<Reducer, kFirst>(term, to + j, count - j, &values[2 * j]);
 }
 
 /// Reduces `count` short groups, vectorising across them. Even groups are halved. What is left is
@@ -28,7 +52,7 @@ template <class Op, class Finish, class T, class... Values>
   State* spare = buffers[1];
   if (group % 2 == 0) {
     group /= 2;
-    MergePairs<Op>(op, terms, count * group, values...);
+    MergePairs<Op, true>(op, terms, count * group, values...);
   } else {
 #pragma omp simd
     for (int32 j = 0; j < count * group; ++j)
@@ -36,7 +60,8 @@ template <class Op, class Finish, class T, class... Values>
   }
   for (; group % 2 == 0; std::swap(terms, spare)) {
     group /= 2;
-    MergePairs<Op>([](State state) { return state; }, spare, count * group, terms);
+    MergePairs<Op, false>([](State state) { return state; }, spare, count * group,
+                          InMemory<const State>{terms, 0});
   }
   if (group > kMaxSliding) {
     for (int32 g = 0; g < count; ++g) spare[g] = terms[g * group];

@@ -1,10 +1,10 @@
 /// The block engine on the GPU.
 #pragma once
 
+#include "doppio/kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/row-group.cuh"
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/blocks.h"
-#include "kernels/cuda/packs.cuh"
-#include "kernels/cuda/row-group.cuh"
-#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -1,7 +1,7 @@
 /// The ForEach engine on the GPU.
 #pragma once
 
-#include "kernels/cuda/iterations.cuh"
+#include "doppio/kernels/cuda/iterations.cuh"
 #include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {

@@ -2,16 +2,13 @@
 /// first copies the row into shared memory, which serves about nine a cycle.
 #pragma once
 
-#include "kernels/cuda/span.cuh"
+#include "doppio/kernels/cuda/map.cuh"
+#include "doppio/kernels/cuda/span.cuh"
+#include "kernels/cuda/gather-long-rows.cuh"
 #include "kernels/indexed-operands.h"
 #include "kernels/ops/elementwise.h"
 
 namespace doppio::detail::kernels::cuda {
-
-template <class Operand>
-inline constexpr bool kIsIndexedCols = false;
-template <class T>
-inline constexpr bool kIsIndexedCols<IndexedCols<T>> = true;
 
 /// A block for each row. The operands are `before`, and then `source`.
 template <int N, class Op, class T, class... Before>
@@ -57,10 +54,25 @@ bool GatherInSharedMemory(const Op& op, const View<T>& out, const IndexedCols<T>
   return fits;
 }
 
+template <class Op, class T, class... Before>
+void GatherCols(const Op& op, const View<T>& out, const IndexedCols<T>& source,
+                const Before&... before) {
+  if (GatherInSharedMemory(op, out, source, before...)) return;
+  if constexpr (std::is_same_v<T, float>) {
+    if (GatherByTransposing(op, out, source, before...)) return;
+  }
+  WithWidth([&](auto width) { LaunchMap<width()>(op, out, before..., source); }, out, before...);
+}
+
 template <class Op, class T>
-bool GatherInSharedMemory(const Op& op, const View<T>& out, const View<T>& before,
-                          const IndexedCols<T>& source) {
-  return GatherInSharedMemory(op, out, source, before);
+void Execute(MapEngine /*engine*/, const Op& op, const View<T>& out, const IndexedCols<T>& source) {
+  GatherCols(op, out, source);
+}
+
+template <class Op, class T>
+void Execute(MapEngine /*engine*/, const Op& op, const View<T>& out, const View<T>& before,
+             const IndexedCols<T>& source) {
+  GatherCols(op, out, source, before);
 }
 
 }  // namespace doppio::detail::kernels::cuda

@@ -11,7 +11,7 @@
 
 #include "kernels/by-precision.h"
 #include "kernels/cuda/batch-lists.h"
-#include "kernels/cuda/plan.h"
+#include "kernels/cuda/product-plan.h"
 #include "kernels/split-gemm/split-gemm.h"
 #include "runtime/cuda/library.h"
 #include "runtime/gpu.h"

@@ -1,8 +1,9 @@
 /// The ReduceGroups engine on the GPU.
 #pragma once
 
-#include "kernels/cuda/iterations.cuh"
-#include "kernels/cuda/reduce-rows.cuh"
+#include "doppio/kernels/cuda/iterations.cuh"
+#include "doppio/kernels/cuda/reduce-rows.cuh"
+#include "kernels/engines.h"
 
 namespace doppio::detail::kernels::cuda {
 

@@ -1,13 +1,14 @@
 /// The GPU's entry point for the engines of kernel-list.h, and the macro that instantiates it.
 #pragma once
 
+#include "doppio/kernels/cuda/map-rows.cuh"
+#include "doppio/kernels/cuda/map.cuh"
+#include "doppio/kernels/cuda/reduce-all.cuh"
+#include "doppio/kernels/cuda/reduce-cols.cuh"
+#include "doppio/kernels/cuda/reduce-rows.cuh"
 #include "kernels/cuda/for-each.cuh"
-#include "kernels/cuda/map-rows.cuh"
-#include "kernels/cuda/map.cuh"
-#include "kernels/cuda/reduce-all.cuh"
-#include "kernels/cuda/reduce-cols.cuh"
+#include "kernels/cuda/gather-cols.cuh"
 #include "kernels/cuda/reduce-groups.cuh"
-#include "kernels/cuda/reduce-rows.cuh"
 #include "kernels/kernel-list.h"
 
 namespace doppio::detail::kernels::cuda {

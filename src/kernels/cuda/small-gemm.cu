@@ -1,7 +1,7 @@
-#include "kernels/cuda/packs.cuh"
-#include "kernels/cuda/plan.h"
+#include "doppio/kernels/cuda/packs.cuh"
+#include "doppio/kernels/ops/reductions.h"
+#include "kernels/cuda/product-plan.h"
 #include "kernels/gemm.h"
-#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

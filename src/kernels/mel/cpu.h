@@ -4,11 +4,11 @@
 
 #include <cstring>
 
+#include "doppio/kernels/ops/math.h"
 #include "doppio/runtime/memory.h"
 #include "doppio/runtime/threads.h"
 #include "kernels/cpu/transpose.h"
 #include "kernels/mel/steps.h"
-#include "kernels/ops/math.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {

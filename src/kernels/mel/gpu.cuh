@@ -9,9 +9,9 @@
 #include <cmath>
 
 #include "doppio/base/error.h"
+#include "doppio/runtime/cuda/launch.cuh"
 #include "doppio/runtime/memory.h"
 #include "kernels/mel/steps.h"
-#include "runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

@@ -1,7 +1,7 @@
 /// Functors for Map. An argument named s is the destination's old value.
 #pragma once
 
-#include "kernels/ops/math.h"
+#include "doppio/kernels/ops/math.h"
 
 namespace doppio::detail::ops {
 

@@ -1,8 +1,8 @@
 /// Functors for Map that read or write integers.
 #pragma once
 
-#include "kernels/operands.h"
-#include "kernels/ops/math.h"
+#include "doppio/kernels/operands.h"
+#include "doppio/kernels/ops/math.h"
 
 namespace doppio::detail::ops {
 

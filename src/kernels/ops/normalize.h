@@ -2,7 +2,7 @@
 ///     m = max(x . x / (D rho^2), 2^-66)    and    f = m^(-1/2).
 #pragma once
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

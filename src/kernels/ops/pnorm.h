@@ -1,7 +1,7 @@
 /// The p-norm y = (sum |x|^p)^(1/p), and its slope dy/dx.
 #pragma once
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

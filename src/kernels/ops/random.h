@@ -3,8 +3,8 @@
 #pragma once
 
 #include "doppio/base/random.h"
-#include "kernels/operands.h"
-#include "kernels/ops/math.h"
+#include "doppio/kernels/operands.h"
+#include "doppio/kernels/ops/math.h"
 
 namespace doppio::detail::ops {
 

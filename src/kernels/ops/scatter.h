@@ -2,7 +2,7 @@
 /// thread adds them up in the order of the list. Both functors are for ForEach along one row.
 #pragma once
 
-#include "kernels/operands.h"
+#include "doppio/kernels/operands.h"
 
 namespace doppio::detail::ops {
 

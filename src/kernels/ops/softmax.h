@@ -1,18 +1,19 @@
 /// Softmax and its relatives. The maximum is subtracted first, so nothing overflows.
 #pragma once
 
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/ops/elementwise.h"
-#include "kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 
+/// Here and in ScaledExp, no x may be above the peak.
 template <class T>
 struct SumOfExps : Sum<T> {
   T peak;
-  DOPPIO_HD T operator()(T x) const { return math::Exp(x - peak); }
+  DOPPIO_HD T operator()(T x) const { return math::ExpOfNegative(x - peak); }
 };
 
-/// The same, without the terms below a cutoff.
+/// The same for any peak, without the terms below a cutoff.
 template <class T>
 struct SumOfLargeExps : Sum<T> {
   T peak;
@@ -27,7 +28,7 @@ template <class T>
 struct ScaledExp {
   T peak;
   T scale;
-  DOPPIO_HD T operator()(T x) const { return math::Exp(x - peak) * scale; }
+  DOPPIO_HD T operator()(T x) const { return math::ExpOfNegative(x - peak) * scale; }
 };
 
 /// In two steps, since a large peak would swallow the logarithm.
@@ -47,9 +48,16 @@ struct PeakAndSum {
   };
   static DOPPIO_HD State Identity() { return {math::kLowestFinite<T>, T(0)}; }
   static DOPPIO_HD State Merge(State a, State b) {
-    const T fall = math::Exp(-math::Abs(a.peak - b.peak));
+    const T fall = math::ExpOfNegative(-math::Abs(a.peak - b.peak));
     const bool rises = b.peak > a.peak;
     return {rises ? b.peak : a.peak, (rises ? a.sum : b.sum) * fall + (rises ? b.sum : a.sum)};
+  }
+  static constexpr bool kMergesInSteps = true;
+  template <class Reduce>
+  static DOPPIO_HD State MergeInSteps(State own, Reduce reduce) {
+    const T peak = reduce(Max<T>{}, own.peak);
+    return {peak,
+            reduce(Sum<T>{}, own.sum == 0 ? T(0) : own.sum * math::ExpOfNegative(own.peak - peak))};
   }
   /// An infinite peak spoils the sum, as it does in two passes. Terms are only merged into totals,
   /// whose peak is never -inf.
@@ -70,7 +78,7 @@ struct Softmax {
     const T own = PeakOfPart<T>(row);
     const auto exps = row.Through(SumOfExps<T>{{}, own});
     const auto [peak, sum] = row.Join(PeakAndSum<T>{}, {own, exps.ReducePart(Sum<T>{}, Sum<T>{})});
-    exps.Store(Scale<T>{(own == peak ? T(1) : math::Exp(own - peak)) / sum});
+    exps.Store(Scale<T>{(own == peak ? T(1) : math::ExpOfNegative(own - peak)) / sum});
   }
 };
 

@@ -1,7 +1,7 @@
 /// Objectives, regularisers and step sizes.
 #pragma once
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

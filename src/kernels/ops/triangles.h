@@ -2,7 +2,7 @@
 /// row by row.
 #pragma once
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 
 namespace doppio::detail::ops {
 

@@ -9,7 +9,7 @@
 
 #include <cmath>
 
-#include "kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/packs.cuh"
 
 namespace doppio::detail::kernels::split {
 

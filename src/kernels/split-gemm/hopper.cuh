@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/packs.cuh"
 
 /// The constraint for a register that holds a float. clang-tidy, which reads this as host code,
 /// needs another.

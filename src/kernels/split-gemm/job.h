@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/operands.h"
+#include "doppio/kernels/operands.h"
 #include "kernels/split-gemm/plan.h"
 
 namespace doppio::detail::kernels::split {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kernels/blocks.h"
-#include "kernels/ops/math.h"
+#include "doppio/kernels/ops/math.h"
 
 namespace doppio::detail::kernels {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doppio/kernels/view.h"
-#include "kernels/ops/math.h"
+#include "doppio/kernels/ops/math.h"
 
 namespace doppio::detail::kernels {
 

@@ -2,8 +2,8 @@
 
 #include "kernels/ops/lstm.h"
 
+#include "doppio/kernels/ops/reductions.h"
 #include "doppio/matrix/cu-math.h"
-#include "kernels/ops/reductions.h"
 #include "matrix/bodies.h"
 
 namespace doppio {

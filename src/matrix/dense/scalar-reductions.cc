@@ -1,6 +1,6 @@
 // Reductions to one number.
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 #include "matrix/totals.h"
 
 namespace doppio {

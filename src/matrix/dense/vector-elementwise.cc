@@ -1,7 +1,7 @@
 // The elementwise calls of vectors.
 
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/ops/elementwise.h"
-#include "kernels/ops/reductions.h"
 #include "matrix/bodies.h"
 
 namespace doppio {

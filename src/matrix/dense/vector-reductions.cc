@@ -1,6 +1,6 @@
 // Reductions of a matrix to a vector.
 
-#include "kernels/ops/reductions.h"
+#include "doppio/kernels/ops/reductions.h"
 #include "matrix/bodies.h"
 
 namespace doppio {

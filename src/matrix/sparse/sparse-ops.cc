@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "doppio/kernels/ops/reductions.h"
 #include "doppio/matrix/sparse-matrix.h"
-#include "kernels/ops/reductions.h"
 #include "kernels/ops/sparse.h"
 #include "matrix/lists.h"
 

@@ -1,9 +1,9 @@
 // The calls between a dense and a sparse operand.
 
+#include "doppio/kernels/ops/reductions.h"
 #include "doppio/matrix/sparse-matrix.h"
 #include "kernels/indexed-operands.h"
 #include "kernels/ops/elementwise.h"
-#include "kernels/ops/reductions.h"
 #include "kernels/ops/scatter.h"
 #include "kernels/ops/sparse.h"
 #include "matrix/totals.h"

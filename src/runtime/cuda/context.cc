@@ -114,6 +114,8 @@ int GetAttribute(cudaDeviceAttr attribute, int id) {
   return value;
 }
 
+int GetAttribute(cudaDeviceAttr attribute) { return GetAttribute(attribute, CurrentDevice()); }
+
 void Start(std::optional<int> id) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

@@ -3,14 +3,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include "doppio/runtime/cuda/queue.cuh"
 #include "runtime/gpu.h"
 
 namespace doppio::detail::gpu {
 
-/// Throws unless `status` is success. `action` completes "the GPU failed while ...".
-void Check(cudaError_t status, const char* action);
-
-/// An attribute of the GPU with the given number, or else the started one.
-int GetAttribute(cudaDeviceAttr attribute, int id = CurrentDevice());
+/// An attribute of the GPU with the given number, which need not be the started one.
+int GetAttribute(cudaDeviceAttr attribute, int id);
 
 }  // namespace doppio::detail::gpu

@@ -1,4 +1,4 @@
-#include "runtime/cuda/launch.cuh"
+#include "doppio/runtime/cuda/launch.cuh"
 #include "runtime/gpu.h"
 
 namespace doppio::detail::gpu {
@@ -14,19 +14,6 @@ void LaunchEmptyKernel() {
   config.gridDim = config.blockDim = 1;
   config.stream = Stream();
   Check(cudaLaunchKernelEx(&config, EmptyKernel), "launching a kernel");
-}
-
-bool KernelsOverlap() {
-  static const bool kOverlap = [] {
-    constexpr int kHopper = 90;
-    constexpr int kFirstToRecordIt = 12030;
-    cudaFuncAttributes code{};
-    Check(cudaFuncGetAttributes(&code, EmptyKernel), "planning a launch");
-    int driver = 0;
-    Check(cudaDriverGetVersion(&driver), "planning a launch");
-    return code.ptxVersion >= kHopper && Smaller(driver, CUDART_VERSION) >= kFirstToRecordIt;
-  }();
-  return kOverlap;
 }
 
 }  // namespace doppio::detail::gpu

@@ -8,12 +8,6 @@
 
 namespace doppio::detail::gpu {
 
-/// The calling thread's stream. It is for use within a DeviceScope.
-cudaStream_t Stream();
-
-/// Follows everything that is queued. It waits if DOPPIO_SYNC=1 or the verbose level is 1 or more.
-void AfterQueuing(const char* action);
-
 /// CUDA breaks off every capture in the process when any thread waits for the whole GPU, so such a
 /// wait holds this lock.
 std::unique_lock<std::shared_mutex> BetweenCaptures();

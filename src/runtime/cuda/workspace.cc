@@ -1,4 +1,4 @@
-#include "runtime/cuda/workspace.h"
+#include "doppio/runtime/cuda/workspace.h"
 
 #include "runtime/gpu.h"
 #include "runtime/recording.h"

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "runtime/either-device.h"
 #include "runtime/gpu.h"
-#include "runtime/hand-over.h"
 #include "runtime/memory/block-cache.h"
 #include "runtime/memory/free-memory.h"
 

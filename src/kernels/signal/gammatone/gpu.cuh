@@ -2,8 +2,8 @@
 /// a time, and all the bands of a frame read the same word.
 #pragma once
 
+#include "doppio/runtime/cuda/launch.cuh"
 #include "kernels/signal/gammatone/gammatone.h"
-#include "runtime/cuda/launch.cuh"
 
 namespace doppio::detail::kernels::cuda {
 namespace {

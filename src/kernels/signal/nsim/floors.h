@@ -1,9 +1,9 @@
 /// The job that prepares two spectrograms for comparison, in decibels above a common floor.
 #pragma once
 
+#include "doppio/kernels/ops/exp.h"
 #include "doppio/kernels/view.h"
 #include "kernels/jobs.h"
-#include "kernels/ops/exp.h"
 
 namespace doppio::detail::kernels {
 

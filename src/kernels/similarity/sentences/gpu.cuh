@@ -1,7 +1,7 @@
 /// The SumRows and KeepBest engines on the GPU.
 #pragma once
 
-#include "kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/packs.cuh"
 #include "kernels/similarity/sentences/keep-best.h"
 #include "kernels/similarity/sentences/sum-rows.h"
 

@@ -2,7 +2,7 @@
 /// there is one for each lane to measure.
 #pragma once
 
-#include "kernels/cuda/packs.cuh"
+#include "doppio/kernels/cuda/packs.cuh"
 #include "kernels/similarity/sequences/search.h"
 
 namespace doppio::detail::kernels::cuda {

@@ -1,0 +1,1 @@
+doppio_add_layer(fused inputs.cc)
