@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "arrays.h"
 #include "call.h"
 #include "doppio/nnet/online-preconditioner.h"
@@ -48,6 +50,19 @@ OnlinePreconditioner MakePreconditioner(nb::dict given) {
   return OnlinePreconditioner(options);
 }
 
+nb::bytes SavePreconditioner(const OnlinePreconditioner& preconditioner) {
+  std::ostringstream out;
+  Run(kDefaultStream, [&] { preconditioner.Write(out, /*binary=*/true); });
+  return nb::bytes(out.view().data(), out.view().size());
+}
+
+OnlinePreconditioner LoadPreconditioner(const nb::bytes& saved) {
+  std::istringstream in(std::string(saved.c_str(), saved.size()));
+  OnlinePreconditioner preconditioner({});
+  preconditioner.Read(in, /*binary=*/true);
+  return preconditioner;
+}
+
 }  // namespace
 
 void BindOperations(nb::module_& module) {
@@ -55,6 +70,8 @@ void BindOperations(nb::module_& module) {
   module.def("group_pnorm_deriv", PnormDeriv);
   nb::class_<OnlinePreconditioner>(module, "OnlinePreconditioner")
       .def_static("create", MakePreconditioner)
+      .def_static("load", LoadPreconditioner)
+      .def("save", SavePreconditioner)
       .def("precondition", Precondition);
 }
 

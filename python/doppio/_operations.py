@@ -1,6 +1,7 @@
 """The operations of p-norm networks that PyTorch lacks."""
 
 import threading
+from typing import Any
 
 from . import _core
 from ._arrays import Array, backend_of, dtype_name, shared_backend, take
@@ -60,7 +61,8 @@ class OnlinePreconditioner:
 
     Fed a stream of matrices of one width, it multiplies each by the inverse of a smoothed,
     low-rank estimate of the covariance of those before it. A layer needs one for its inputs, and
-    one for the gradients of its outputs.
+    one for the gradients of its outputs. It can be pickled and copied, and then goes on with the
+    same results. The pickle loads with or without a GPU.
 
     Args:
         rank: Of the estimate; it is cut to the width less 1.
@@ -90,6 +92,15 @@ class OnlinePreconditioner:
         )
         self._lock = threading.Lock()
         self.gamma = 1.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {"estimate": self._state.save(), "gamma": self.gamma}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self._state = _core.OnlinePreconditioner.load(saved["estimate"])
+        self._lock = threading.Lock()
+        self.gamma = saved["gamma"]
 
     def precondition(self, x: Array) -> Array:
         """Returns `x` preconditioned, in float32, with the same Frobenius norm; and learns from it.

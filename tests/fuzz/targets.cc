@@ -12,6 +12,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/matrix/general-matrix.h"
 #include "doppio/nnet/acoustic-model.h"
+#include "doppio/nnet/online-preconditioner.h"
 #include "doppio/similarity/sentence-files.h"
 #include "doppio/similarity/sequence-files.h"
 #include "io/numpy/npy.h"
@@ -261,11 +262,40 @@ void Words(std::string_view bytes) {
   NearestSentences(set.sentences, set.Words(), 2);
 }
 
-constexpr FuzzTarget kTargets[] = {
-    {"archive", Archive}, {"specifier", Specifier}, {"matrix", MatrixForms},    {"wav", Wav},
-    {"net", Net},         {"config", Config},       {"checkpoint", Checkpoint}, {"npy", Npy},
-    {"svr", Svr},         {"lattice", Lattice},     {"delimited", Delimited},   {"words", Words},
-    {"audio", AudioFile}};
+void SavedPreconditioner(std::string_view bytes) {
+  const auto read = [](const std::string& saved) {
+    std::istringstream in(saved);
+    OnlinePreconditioner preconditioner({});
+    preconditioner.Read(in, detail::ReadBinaryMarker(in));
+    return preconditioner;
+  };
+  const auto text_of = [](const OnlinePreconditioner& preconditioner) {
+    std::ostringstream out;
+    preconditioner.Write(out, /*binary=*/false);
+    return out.str();
+  };
+  OnlinePreconditioner preconditioner = read(std::string(bytes));
+  const std::string text = text_of(preconditioner);
+  Insist(text_of(read(text)) == text, "a preconditioner changes when it is saved again");
+  CuMatrix<float> x(3, 4);
+  x.AddToDiag(1);
+  preconditioner.Precondition(&x);
+}
+
+constexpr FuzzTarget kTargets[] = {{"archive", Archive},
+                                   {"specifier", Specifier},
+                                   {"matrix", MatrixForms},
+                                   {"wav", Wav},
+                                   {"net", Net},
+                                   {"config", Config},
+                                   {"checkpoint", Checkpoint},
+                                   {"npy", Npy},
+                                   {"svr", Svr},
+                                   {"lattice", Lattice},
+                                   {"delimited", Delimited},
+                                   {"words", Words},
+                                   {"audio", AudioFile},
+                                   {"preconditioner", SavedPreconditioner}};
 
 }  // namespace
 

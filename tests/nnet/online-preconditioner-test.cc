@@ -92,6 +92,98 @@ TEST_P(Estimate, IsLeftAsItWasByABadBatch) {
   }
 }
 
+/// Columns of unequal variance.
+Matrix<float> Batch(int32 rows, int32 cols) {
+  Matrix<double> x = Random(rows, cols);
+  for (int32 c = 0; c < cols; ++c) x.ColRange(c, 1).Scale(1 + c % 9);
+  return Matrix<float>(x);
+}
+
+TEST_P(Estimate, IsTheSameInAGraphAndWithGammaOnTheDevice) {
+  for (const auto [rows, cols] : {std::pair{20, 8}, {512, 1000}, {5, 1}}) {
+    for (const int recorded_at : {0, 4}) {
+      const OnlinePreconditioner::Options options{20, 3, 2000, 4};
+      OnlinePreconditioner waiting(options), queued(options), replayed(options);
+      CuMatrix<float> z(rows, cols);
+      CuScalar<float> queued_gamma, replayed_gamma;
+      CuGraph graph;
+      for (int call = 0; call < 26; ++call) {
+        SCOPED_TRACE(testing::Message() << cols << " columns, call " << call);
+        Matrix<float> batch = Batch(rows, cols);
+        if (call % 5 == 0) batch(4, 0) = call % 3 == 0 ? INFINITY : call % 3 == 1 ? NAN : 1e30F;
+        CuMatrix<float> x(batch), y(batch);
+        z.CopyFromMat(batch);
+        float gamma = NAN;
+        if (batch(4, 0) != 1e30F) gamma = waiting.Precondition(&x);
+        queued.Precondition(&y, &queued_gamma);
+        const auto precondition = [&] { replayed.Precondition(&z, &replayed_gamma); };
+        if (call == recorded_at) graph.Record(precondition);
+        call < recorded_at ? precondition() : graph.Replay();
+        EXPECT_THAT(queued_gamma.Value(), testing::NanSensitiveFloatNear(gamma, 0));
+        EXPECT_THAT(replayed_gamma.Value(), testing::NanSensitiveFloatNear(gamma, 0));
+        const auto same = [](double a, double b) {
+          return a == b || (std::isnan(a) && std::isnan(b));
+        };
+        ASSERT_TRUE(std::ranges::equal(Elements(y), Elements(x), same));
+        ASSERT_TRUE(std::ranges::equal(Elements(z), Elements(x), same));
+      }
+      EXPECT_EQ(replayed.GetState().refreshes, cols == 1 ? 0 : 13);
+      EXPECT_TRUE(Bytes(replayed, true) == Bytes(waiting, true));
+      std::istringstream saved(Bytes(waiting, false));
+      replayed.Read(saved, false);
+      EXPECT_ERROR(graph.Replay(), "record it again");
+    }
+  }
+}
+
+OnlinePreconditioner Loaded(const std::string& bytes) {
+  std::istringstream in(bytes);
+  OnlinePreconditioner preconditioner({});
+  preconditioner.Read(in, detail::ReadBinaryMarker(in));
+  return preconditioner;
+}
+
+TEST_P(Estimate, GoesOnAlikeOnceSavedAndLoaded) {
+  for (const int32 cols : {1, 3, 40}) {
+    OnlinePreconditioner original({5, 3, 100.1F, 0.3F});
+    for (int call = 0; call < 15; ++call) {
+      const std::string saved = Bytes(original, /*binary=*/call % 2 == 0);
+      OnlinePreconditioner loaded = Loaded(saved);
+      EXPECT_EQ(Bytes(loaded, /*binary=*/call % 2 == 0), saved);
+      EXPECT_EQ(loaded.GetState().refreshes, original.GetState().refreshes);
+      CuMatrix<float> x(Batch(20, cols)), y(x);
+      EXPECT_EQ(loaded.Precondition(&x), original.Precondition(&y));
+      EXPECT_EQ(Elements(x), Elements(y));
+      EXPECT_EQ(Bytes(loaded, true), Bytes(original, true));
+    }
+  }
+}
+
+TEST_P(Estimate, OfFormatVersion1Opens) {
+  for (const std::string name : {"preconditioner.txt", "preconditioner.bin"}) {
+    OnlinePreconditioner loaded = Loaded(ReadFile(Fixture("stored/1/" + name)));
+    EXPECT_EQ(loaded.GetState().refreshes, 11);
+    auto x = Parse<CuMatrix<float>>("[ 1 2 3 4; -4 3 -2 1 ]");
+    EXPECT_NEAR(loaded.Precondition(&x), 1.144752, 1e-5);
+  }
+}
+
+TEST(PreconditionerFile, IsChecked) {
+  const std::string good = ReadFile(Fixture("stored/1/preconditioner.txt"));
+  OnlinePreconditioner kept = Loaded(good);
+  const auto read_with = [&](const std::string& old, const std::string& replacement) {
+    std::istringstream in(std::string(good).replace(good.find(old), old.size(), replacement));
+    kept.Read(in, /*binary=*/false);
+  };
+  EXPECT_ERROR(read_with("<Version> 1", "<Version> 2"), "the format version 2");
+  EXPECT_ERROR(read_with("<Rank> 2", "<Rank> 3"), "<Basis> is 2x4, but the rank is 3");
+  EXPECT_ERROR(read_with("<Dim> 4", "<Dim> 2000000000"), "and the width 2000000000");
+  EXPECT_ERROR(read_with("<Calls> ", "<Calls> -"), "cannot have been -13 calls");
+  EXPECT_ERROR(read_with("<Rho> ", "<Rho> -"), "variances positive");
+  EXPECT_ERROR(read_with("</OnlinePreconditioner>", ""), "reading an OnlinePreconditioner");
+  EXPECT_EQ(Bytes(kept, /*binary=*/false), good);
+}
+
 TEST_P(Estimate, HasItsDegenerateRowsReplaced) {
   using detail::kernels::Spectrum;
   // With rho = 1, alpha = 0 and each d = 1, the rows' squared lengths are 1/2.

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -73,3 +76,17 @@ def test_the_preconditioner_equals_kaldis(kind, data):
         assert_array_equal(kind.back(given), x)
     with pytest.raises(doppio.Error, match="x has 3 columns"):
         preconditioner.precondition(kind(np.ones((2, 3))))
+
+
+def test_a_pickled_preconditioner_goes_on_alike(kind, rng):
+    original = doppio.OnlinePreconditioner(3, update_period=3, alpha=2)
+    for _ in range(15):
+        x = rng.normal(size=(20, 8)).astype("f4") * np.arange(1, 9, dtype="f4")
+        copies = [pickle.loads(pickle.dumps(original)), copy.deepcopy(original)]
+        assert copies[0].gamma == original.gamma
+        expected = kind.back(original.precondition(kind(x)))
+        for each in copies:
+            assert_array_equal(kind.back(each.precondition(kind(x))), expected)
+    damaged = pickle.dumps(original).replace(b"<Rho>", b"<Oho>")
+    with pytest.raises(doppio.Error, match="<Rho>"):
+        pickle.loads(damaged)

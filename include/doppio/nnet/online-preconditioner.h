@@ -1,15 +1,18 @@
 /// Online natural gradient on its own, for a training loop of your own.
 #pragma once
 
+#include <iosfwd>
 #include <memory>
 #include <vector>
 
 #include "doppio/cudamatrix/cu-matrix.h"
+#include "doppio/cudamatrix/cu-scalar.h"
 
 namespace doppio {
 namespace detail {
-class FisherEstimate;
-}
+struct EstimateOnDevice;
+struct StoredEstimate;
+}  // namespace detail
 
 /// The online natural gradient of Povey, Zhang and Khudanpur (2015). Fed a stream of matrices of
 /// one width, it multiplies each by the inverse of a smoothed, low-rank estimate of the covariance
@@ -35,6 +38,13 @@ class DOPPIO_API OnlinePreconditioner {
   /// sum of its squares is over 1e19, the call throws DivergenceError.
   float Precondition(CuMatrixBase<float>* x);
 
+  /// The same, with gamma left on the device, so that a CuGraph can record the call. Each replay
+  /// is then one more call. Where the form above would throw DivergenceError, gamma is NaN.
+  ///
+  /// A graph that is recorded before the first direct call must hold the work of that call too, and
+  /// is slower. Outside a graph, calls wait until one has had a good X.
+  void Precondition(CuMatrixBase<float>* x, CuScalar<float>* gamma);
+
   struct State {
     int64 refreshes;
     double rho;             ///< the variance in every direction
@@ -43,10 +53,20 @@ class DOPPIO_API OnlinePreconditioner {
 
   State GetState() const;
 
+  /// The options and the estimate. In either form, a preconditioner that has read them gives the
+  /// bits that the writer would have. Graphs must be recorded again after a Read.
+  void Write(std::ostream& out, bool binary) const;
+  void Read(std::istream& in, bool binary);
+
  private:
+  /// With `waits`, it queues only the work that X needs, and throws if X is too large.
+  void Queue(CuMatrixBase<float>* x, CuScalar<float>* gamma, bool waits);
+  detail::StoredEstimate Store() const;
+
   Options options_;
-  std::unique_ptr<detail::FisherEstimate> estimate_;
-  int64 calls_ = 0;
+  /// What was read stays on the host until the next call, so a GPU may be selected in between.
+  std::unique_ptr<detail::StoredEstimate> stored_;
+  std::unique_ptr<detail::EstimateOnDevice> on_device_;
 };
 
 }  // namespace doppio

@@ -5,8 +5,8 @@
 /// two-sided method it works on one matrix, by rows, and with one barrier for each round.
 #pragma once
 
-#include "kernels/blocks.h"
 #include "doppio/kernels/ops/math.h"
+#include "kernels/blocks.h"
 
 namespace doppio::detail::kernels {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/training/minibatch.h"
+#include "kernels/training/preconditioner-call.h"
 #include "kernels/training/refresh.h"
 #include "kernels/training/step-size.h"
 
@@ -15,4 +16,8 @@
   X(BlockEngine, StartEstimate, Shape)         \
   X(BlockEngine, NoteMinibatch, Shape)         \
   X(BlockEngine, RefreshSpectrum, Shape)       \
-  X(BlockEngine, RepairBasis, Shape)
+  X(BlockEngine, RepairBasis, Shape)           \
+  X(BlockEngine, OpenCall, Shape)              \
+  X(BlockEngine, ClearIfBad, Shape)            \
+  X(BlockEngine, CopyIfEnabled, Shape)         \
+  X(BlockEngine, CloseCall, Shape)

@@ -27,6 +27,10 @@ struct Spectrum {
   int32 rank;
   int32 dim;
   double alpha;
+  /// If given, the ops of a refresh do nothing while this is 0.
+  const int32* enabled = nullptr;
+
+  DOPPIO_HD bool IsFrozen() const { return enabled != nullptr && *enabled == 0; }
 
   template <class Block>
   DOPPIO_HD double SumOfD(const Block& block) const {
@@ -40,6 +44,17 @@ struct Spectrum {
     block.For(rank, [&](int32 i) { lengths[i] = 1 / math::Sqrt(1 + beta / at[kD + i]); });
   }
 };
+
+/// How many of the calls before that one, counted from 0, refresh the estimate.
+DOPPIO_HD int64 RefreshesBefore(int64 call, int32 update_period) {
+  constexpr int64 kWithoutPause = 10;
+  return call <= kWithoutPause ? Larger<int64>(call, 0)
+                               : kWithoutPause + (call - kWithoutPause) / update_period;
+}
+
+DOPPIO_HD bool Refreshes(int64 call, int32 update_period) {
+  return RefreshesBefore(call + 1, update_period) > RefreshesBefore(call, update_period);
+}
 
 /// Makes the first estimate: all of the spectrum is least, and row i of R has the columns i + k r.
 struct StartEstimate {
@@ -76,6 +91,7 @@ struct NoteMinibatch {
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
+    if (spectrum.IsFrozen()) return;
     const double sum =
         block.Sum(squares.shape.cols, [&](int32 i) { return double{squares.data[i]}; });
     block.Once([&] {
@@ -103,6 +119,7 @@ struct RefreshSpectrum {
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
     constexpr double kLeastShareOfLargest = 5e-4;
+    if (spectrum.IsFrozen()) return;
     const int32 r = spectrum.rank;
     double* widths = block.scratch;  // 1 / sqrt(e)
     double* g = widths + r;
@@ -195,7 +212,7 @@ struct RepairBasis {
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 /*index*/) const {
-    if (spectrum.at[Spectrum::kSuspect] != 1) return;
+    if (spectrum.IsFrozen() || spectrum.at[Spectrum::kSuspect] != 1) return;
     const int32 r = spectrum.rank;
     double* lengths = block.scratch;
     spectrum.RowLengths(block, lengths);

@@ -1,8 +1,8 @@
 /// The size of a layer's update, found on the device so that the host need not wait for it.
 #pragma once
 
-#include "doppio/kernels/view.h"
 #include "doppio/kernels/ops/math.h"
+#include "doppio/kernels/view.h"
 
 namespace doppio::detail::kernels {
 

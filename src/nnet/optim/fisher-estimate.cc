@@ -14,6 +14,9 @@ using kernels::Spectrum;
 
 constexpr Shape kOneBlock{1, 1};
 
+/// The first minibatch makes the estimate that it is then multiplied by, in so many refreshes.
+constexpr int32 kWarmUps = 3;
+
 /// A op(B), never in TF32: the basis stays orthonormal only if these are accurate.
 CuMatrix<float> ExactProduct(const CuMatrixBase<float>& a, const CuMatrixBase<float>& b,
                              MatrixTransposeType t) {
@@ -48,13 +51,6 @@ FisherEstimate::FisherEstimate(const OnlinePreconditioner::Options& options, int
       spectrum_(Spectrum::kD + rank_),
       basis_and_products_(2 * rank_, rank_ > 0 ? dim : 0) {}
 
-int64 FisherEstimate::RefreshesBefore(int64 call) const {
-  constexpr int64 kWithoutPause = 10;
-  if (rank_ == 0 || call < 0) return 0;
-  return call <= kWithoutPause ? call
-                               : kWithoutPause + (call - kWithoutPause) / options_.update_period;
-}
-
 int32 FisherEstimate::KindOf(int64 call) const {
   return call == 0 ? 4 : (Refreshes(call - 1) ? 2 : 0) + (Refreshes(call) ? 1 : 0);
 }
@@ -71,13 +67,10 @@ void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBas
   squares.Row(0).AddDiagMat2(1, *x, kNoTrans, 0);
   if (rank_ > 0) {
     CuMatrix<float> projection(x->NumRows(), rank_, kUndefined);
-    // The first minibatch makes the estimate that it is then multiplied by.
-    for (int32 warm_ups = call == 0 ? 3 : 0;; --warm_ups) {
+    for (int32 warm_ups = call == 0 ? kWarmUps : 0;; --warm_ups) {
       projection.AddMatMat(1, *x, kNoTrans, Basis(), kTrans, 0);
       if (!Refreshes(call)) break;
-      Products().AddMatMat(1, projection, kTrans, *x, kNoTrans, 0);
-      kernels::ForEachBlock(Device{}, kernels::NoteMinibatch{squares.Row(0).View(), SpectrumView()},
-                            kOneBlock);
+      BeginRefresh(*x, projection, squares.Row(0));
       if (warm_ups == 0) break;
       FinishRefresh();
     }
@@ -86,16 +79,50 @@ void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBas
   squares.Row(1).AddDiagMat2(1, *x, kNoTrans, 0);
 }
 
-void FisherEstimate::FinishRefresh() {
+void FisherEstimate::ApplyAsDecided(const kernels::PreconditionerCall* call,
+                                    const kernels::PreconditionerCall& most, CuMatrixBase<float>* x,
+                                    const CuVectorBase<float>& squares) {
+  if (rank_ == 0) return;
+  CuMatrix<float> projection(x->NumRows(), rank_, kUndefined);
+  for (int32 i = 0; most.is_first != 0 && i < kWarmUps; ++i) {
+    projection.AddMatMat(1, *x, kNoTrans, Basis(), kTrans, 0);
+    BeginRefresh(*x, projection, squares, &call->is_first);
+    FinishRefresh(&call->is_first);
+  }
+  projection.AddMatMat(1, *x, kNoTrans, Basis(), kTrans, 0);
+  if (most.batch != kernels::PreconditionerCall::kGood) {
+    kernels::ForEachBlock(Device{}, kernels::ClearIfBad{call, projection.View()}, kOneBlock);
+  }
+  if (most.refreshes != 0) BeginRefresh(*x, projection, squares, &call->refreshes);
+  x->AddMatMat(-1, projection, kNoTrans, Basis(), kNoTrans, 1);
+  if (most.refreshes != 0) FinishRefresh(&call->refreshes);
+}
+
+void FisherEstimate::BeginRefresh(const CuMatrixBase<float>& x,
+                                  const CuMatrixBase<float>& projection,
+                                  const CuVectorBase<float>& squares, const int32* enabled) {
+  Products().AddMatMat(1, projection, kTrans, x, kNoTrans, 0);
+  kernels::ForEachBlock(Device{}, kernels::NoteMinibatch{squares.View(), SpectrumView(enabled)},
+                        kOneBlock);
+}
+
+void FisherEstimate::FinishRefresh(const int32* enabled) {
+  const Spectrum spectrum = SpectrumView(enabled);
   const CuMatrix<float> products = ExactProduct(basis_and_products_, Products(), kTrans);
   const CuMatrix<float> mixture(rank_, 2 * rank_, kUndefined);
   kernels::ForEachBlock(Device{},
-                        kernels::RefreshSpectrum{SpectrumView(), options_.num_samples_history,
+                        kernels::RefreshSpectrum{spectrum, options_.num_samples_history,
                                                  products.View(), mixture.View()},
                         kOneBlock);
-  Basis().CopyFromMat(ExactProduct(mixture, basis_and_products_, kNoTrans));
+  if (const CuMatrix<float> basis = ExactProduct(mixture, basis_and_products_, kNoTrans);
+      enabled == nullptr) {
+    Basis().CopyFromMat(basis);
+  } else {
+    kernels::ForEachBlock(Device{}, kernels::CopyIfEnabled{enabled, basis.View(), Basis().View()},
+                          basis.View().shape);
+  }
   const CuMatrix<float> gram = ExactProduct(Basis(), Basis(), kTrans);
-  kernels::ForEachBlock(Device{}, kernels::RepairBasis{SpectrumView(), gram.View(), Basis().View()},
+  kernels::ForEachBlock(Device{}, kernels::RepairBasis{spectrum, gram.View(), Basis().View()},
                         kOneBlock);
 }
 
@@ -105,7 +132,17 @@ OnlinePreconditioner::State FisherEstimate::StateAt(int64 call) const {
     Fail<DivergenceError>("the data of a preconditioner are not finite, or are too large");
   }
   const double* d = spectrum.Data() + Spectrum::kD;
-  return {RefreshesBefore(call), spectrum(Spectrum::kRho), {d, d + rank_}};
+  const int64 refreshes = rank_ == 0 ? 0 : kernels::RefreshesBefore(call, options_.update_period);
+  return {refreshes, spectrum(Spectrum::kRho), {d, d + rank_}};
+}
+
+void FisherEstimate::Resume(const OnlinePreconditioner::State& state,
+                            const MatrixBase<float>& basis) {
+  Vector<double> spectrum(spectrum_.Dim());
+  spectrum(Spectrum::kRho) = state.rho;
+  std::ranges::copy(state.d, spectrum.Data() + Spectrum::kD);
+  spectrum_.CopyFromVec(spectrum);
+  Basis().CopyFromMat(basis);
 }
 
 void FisherEstimate::Write(std::ostream& out) const {

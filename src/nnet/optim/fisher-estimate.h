@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doppio/nnet/online-preconditioner.h"
-#include "kernels/training/refresh.h"
+#include "kernels/training/preconditioner-call.h"
 #include "nnet/optim/preconditioner.h"
 
 namespace doppio::detail {
@@ -21,18 +21,32 @@ class FisherEstimate : public Preconditioner {
   void Write(std::ostream& out) const override;
   void Read(std::istream& in) override;
 
+  /// Apply and the next Prepare in one, but for the squared norms. The device does what `*call`
+  /// says; only the work that `most` allows is queued.
+  void ApplyAsDecided(const kernels::PreconditionerCall* call,
+                      const kernels::PreconditionerCall& most, CuMatrixBase<float>* x,
+                      const CuVectorBase<float>& squares);
+
   int32 Dim() const { return dim_; }
+  CuSubMatrix<float> Basis() const { return basis_and_products_.RowRange(0, rank_); }
+  /// In place of the first Prepare: goes on from what StateAt and Basis gave.
+  void Resume(const OnlinePreconditioner::State& state, const MatrixBase<float>& basis);
   /// The estimate as it is after the Prepare of that call. Throws DivergenceError if any data were
   /// not finite.
   OnlinePreconditioner::State StateAt(int64 call) const;
 
  private:
-  int64 RefreshesBefore(int64 call) const;
-  bool Refreshes(int64 call) const { return RefreshesBefore(call + 1) > RefreshesBefore(call); }
-  CuSubMatrix<float> Basis() const { return basis_and_products_.RowRange(0, rank_); }
+  bool Refreshes(int64 call) const {
+    return rank_ > 0 && kernels::Refreshes(call, options_.update_period);
+  }
   CuSubMatrix<float> Products() const { return basis_and_products_.RowRange(rank_, rank_); }
-  kernels::Spectrum SpectrumView() { return {spectrum_.Data(), rank_, dim_, options_.alpha}; }
-  void FinishRefresh();
+  /// `enabled` is as in Spectrum.
+  kernels::Spectrum SpectrumView(const int32* enabled = nullptr) {
+    return {spectrum_.Data(), rank_, dim_, options_.alpha, enabled};
+  }
+  void BeginRefresh(const CuMatrixBase<float>& x, const CuMatrixBase<float>& projection,
+                    const CuVectorBase<float>& squares, const int32* enabled = nullptr);
+  void FinishRefresh(const int32* enabled = nullptr);
 
   OnlinePreconditioner::Options options_;
   int32 dim_;
