@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "base/check.h"
 #include "doppio/base/timer.h"
 #include "doppio/io/parse-options.h"
 #include "doppio/runtime/threads.h"
@@ -168,7 +169,7 @@ int main(int argc, char** argv) try {
   options.Register("nearest", &flags.nearest, "Time the nearest distances instead");
   options.Register("copies", &flags.copies, "Make so many of the sequences the same");
   options.Register("spare-groups", &flags.spare_groups,
-                   "For Hamming's keys; 0 is none, -1 automatic");
+                   "Groups or segments beyond the misses; 0 is no keys, -1 automatic");
   options.Register("list", &flags.list, "Also write the sequences to this file");
   options.Register("sentences", &flags.sentences, "How many");
   options.Register("words", &flags.words, "The size of their vocabulary");

@@ -116,7 +116,7 @@ void RunSeqdist(SeqdistFlags flags) {
   const SequenceList &rows = part ? *part : first.sequences, &columns = last.sequences;
 
   flags.device.ApplyThreads();
-  if (!RepaysGpu(rows, columns, options.metric)) flags.device.PreferCpu();
+  if (!RepaysGpu(rows, columns, options)) flags.device.PreferCpu();
   flags.device.Apply();
   std::optional<SparseDistances> found;
   std::vector<int32> nearest, clusters;

@@ -1,11 +1,12 @@
 #include <map>
 
+#include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
 #include "doppio/similarity/packed-bits.h"
 #include "generators.h"
 #include "plain.h"
-#include "doppio/runtime/isa.h"
 #include "similarity/sequences/searcher.h"
+#include "similarity/sequences/segment-plan.h"
 #include "support/testing.h"
 
 namespace doppio::test {
@@ -131,7 +132,8 @@ TEST_P(SequencesTest, LevenshteinIsThatOfPlainLoops) {
         Families(&random, 80, "ACGT", 28, 36), Families(&random, 40, kAmino, 60, 130)}) {
     for (const int32 cutoff : {0, 1, 2, 3, 6, 40, 1000}) {
       if (list.Size() > 500 && cutoff > 3) break;
-      ExpectPlain(list, {Metric::kLevenshtein, cutoff}, PlainLevenshtein, {{.tile_hits = 1}});
+      ExpectPlain(list, {Metric::kLevenshtein, cutoff}, PlainLevenshtein,
+                  {{0, 1}, {1}, {2, 1}, {5}});
     }
   }
   const Strings longest = {std::string(4096, 'A'), std::string(4090, 'A') + "BB"};
@@ -175,6 +177,10 @@ TEST_P(SequencesTest, TcrdistIsThatOfPlainLoopsWithThePublishedScores) {
                                         : Families(&random, 120, letters, 0, round * 2 - 8);
     ExpectPlain(list, {Metric::kTcrdist, round < 6 ? 20 : random.Below(round * round / 2), o},
                 plain);
+    // Only lists with no unknown letter have keys.
+    ExpectPlain(Families(&random, 200, kAmino, round < 6 ? 11 : 0, 16 + round / 4),
+                {Metric::kTcrdist, round < 6 ? 20 : random.Below(round), o}, plain,
+                {{1}, {3}, {6}});
     o.ntrim = o.ctrim = 0;
     ExpectPlain(each_letter, {Metric::kTcrdist, INT32_MAX, o}, plain);
   }
@@ -216,6 +222,53 @@ TEST_P(SequencesTest, TheBenchmarkListHasItsChecksumsOnAnyThreads) {
     SetNumThreads(threads);
     EXPECT_EQ(ChecksumOf(SequenceDistances(start)), 1639291493120U);
   }
+}
+
+TEST_P(SequencesTest, KeysWithGapsGiveWhatTheSieveDoes) {
+  const SequenceList list(GenerateSequences(30000));
+  for (const SequenceOptions& options : {SequenceOptions{Metric::kLevenshtein, 1},
+                                         {Metric::kLevenshtein, 2},
+                                         {Metric::kLevenshtein, 3},
+                                         {Metric::kTcrdist, 12},
+                                         {Metric::kTcrdist, 20},
+                                         {Metric::kTcrdist, 20, {.fixed_gappos = false}}}) {
+    const SequenceList rows = list.Range(0, options.cutoff > 2 ? 3000 : list.Size());
+    const uint64 sifted = ChecksumOf(detail::SequenceDistancesWith(rows, list, options, {0}));
+    EXPECT_EQ(ChecksumOf(detail::SequenceDistancesWith(rows, list, options, {4})), sifted);
+    EXPECT_EQ(ChecksumOf(SequenceDistances(rows, list, options)), sifted);
+  }
+}
+
+/// Every pair of short strings of two letters, whose repeats allow many alignments.
+TEST_P(SequencesTest, KeysWithGapsMissNoAlignment) {
+  SequenceList list;
+  for (uint32 bits = 1; bits < 512; ++bits) {
+    std::string s;
+    for (uint32 rest = bits; rest > 1; rest /= 2) s += rest % 2 == 0 ? 'A' : 'B';
+    list.Add(s);
+  }
+  for (const int32 cutoff : {1, 2, 3, 4}) {
+    ExpectPlain(list, {Metric::kLevenshtein, cutoff}, PlainLevenshtein, {{1}, {2}, {4}});
+  }
+}
+
+TEST(SegmentPlan, TakesKeysOnlyWhereTheyPay) {
+  const auto share_with_keys = [](size_t count, int32 cutoff, std::optional<int32> spare = {}) {
+    const SequenceList list(GenerateSequences(count));
+    const detail::Distinct strings(list, detail::Alphabet::Of(list, list),
+                                   detail::kernels::kWordLetters);
+    double with_keys = 0;
+    for (const auto& bucket :
+         detail::SegmentPlan(strings, strings, detail::LevenshteinRule(cutoff), spare).buckets) {
+      if (bucket.keys > 0) with_keys += bucket.end - bucket.first;
+    }
+    return with_keys / count;
+  };
+  EXPECT_GT(share_with_keys(200000, 1), 0.9);
+  EXPECT_GT(share_with_keys(200000, 2), 0.9);
+  EXPECT_EQ(share_with_keys(1000, 2), 0);
+  EXPECT_EQ(share_with_keys(20000, 5), 0);
+  EXPECT_EQ(share_with_keys(1000, 3, 4), 1);
 }
 
 TEST_P(SequencesTest, EmptyListsGiveTheRightShape) {
@@ -307,10 +360,11 @@ TEST_EACH_PRECISION(SequencesTest, PairwiseHammingCountsBits) {
 TEST(RepaysAStart, DependsOnThePairsTheMetricAndTheThreads) {
   const SequenceList list(std::vector<std::string>(40000, "CASS"));  // 1.6e9 pairs
   SetNumThreads(1);
-  EXPECT_TRUE(RepaysGpu(list, list, SequenceMetric::kLevenshtein));
-  EXPECT_FALSE(RepaysGpu(list, list, SequenceMetric::kHamming));
+  EXPECT_TRUE(RepaysGpu(list, list, {Metric::kLevenshtein, 3}));
+  EXPECT_FALSE(RepaysGpu(list, list, {Metric::kLevenshtein, 1}));
+  EXPECT_FALSE(RepaysGpu(list, list, {Metric::kHamming}));
   SetNumThreads(2);
-  EXPECT_FALSE(RepaysGpu(list, list, SequenceMetric::kLevenshtein));
+  EXPECT_FALSE(RepaysGpu(list, list, {Metric::kLevenshtein, 3}));
   SetNumThreads(0);
 }
 

@@ -65,7 +65,7 @@ DOPPIO_API SparseDistances SequenceDistances(const SequenceList& seqs, const Seq
 
 /// Whether a search of these lists gains more from a GPU than its start costs, given NumThreads().
 DOPPIO_API bool RepaysGpu(const SequenceList& seqs, const SequenceList& seqs2,
-                          SequenceMetric metric);
+                          const SequenceOptions& options);
 
 /// For each of `seqs`, its least distance above 0 to a string of its length, with no cutoff. With
 /// none it is that length, or 100 if normalised; and for a missing string -1. The metric is one of

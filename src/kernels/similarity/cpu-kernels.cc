@@ -4,7 +4,8 @@
 #include "kernels/cpu/for-each.h"
 #include "kernels/similarity/kernel-list.h"
 #include "kernels/similarity/sentences/cpu.h"
-#include "kernels/similarity/sequences/cpu.h"
+#include "kernels/similarity/sequences/cpu-join.h"
+#include "kernels/similarity/sequences/cpu-sift.h"
 
 namespace doppio::detail::kernels::cpu {
 

@@ -15,17 +15,20 @@
   X(ForEachEngine, CountDifferingBits<T>, Shape)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define DOPPIO_SIMILARITY_KERNELS(X)       \
-  DOPPIO_JOBS(X, DrawSieve)                \
-  DOPPIO_JOBS(X, MarkPositions)            \
-  DOPPIO_JOBS(X, FileKeys)                 \
-  X(SiftEngine, Hamming, Search)           \
-  X(SiftEngine, NearestHamming, Search)    \
-  X(SiftEngine, Levenshtein, Search)       \
-  X(SiftEngine, Tcrdist, Search)           \
-  X(JoinEngine, Hamming, KeyIndex, Search) \
-  X(ForEachEngine, UnpackHits, Shape)      \
-  X(ForEachEngine, FindRowEnds, Shape)     \
-  X(SumRowsEngine, SumRows<float, double>) \
-  DOPPIO_SIMILARITY_KERNELS_OF(X, float)   \
+#define DOPPIO_SIMILARITY_KERNELS(X)                        \
+  DOPPIO_JOBS(X, DrawSieve)                                 \
+  DOPPIO_JOBS(X, MarkPositions)                             \
+  DOPPIO_JOBS(X, FileKeys<GroupKeys>)                       \
+  DOPPIO_JOBS(X, FileKeys<SegmentKeys>)                     \
+  X(SiftEngine, Hamming, Search)                            \
+  X(SiftEngine, NearestHamming, Search)                     \
+  X(SiftEngine, Levenshtein, Search)                        \
+  X(SiftEngine, Tcrdist, Search)                            \
+  X(JoinEngine, Hamming, GroupKeys, KeyIndex, Search)       \
+  X(JoinEngine, Levenshtein, SegmentKeys, KeyIndex, Search) \
+  X(JoinEngine, Tcrdist, SegmentKeys, KeyIndex, Search)     \
+  X(ForEachEngine, UnpackHits, Shape)                       \
+  X(ForEachEngine, FindRowEnds, Shape)                      \
+  X(SumRowsEngine, SumRows<float, double>)                  \
+  DOPPIO_SIMILARITY_KERNELS_OF(X, float)                    \
   DOPPIO_SIMILARITY_KERNELS_OF(X, double)

@@ -94,7 +94,8 @@ Distinct::Distinct(const SequenceList& list, const Alphabet& alphabet, int32 ali
   }
   rows = {count, MemoryKind::kHost};
   numbers = {count, MemoryKind::kHost};
-  letters = {bytes, MemoryKind::kHost};
+  letters = {bytes + kernels::kSpareLetters, MemoryKind::kHost};
+  std::fill_n(letters.Data() + bytes, kernels::kSpareLetters, 0);
   for (int32 i = 0, row_index = 0; i < list.Size(); ++i) {
     if (firsts[i] == i) {
       kernels::Bucket& bucket = buckets[by_length[list[i].size()]];

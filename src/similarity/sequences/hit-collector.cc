@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <bit>
+#include <numeric>
 
 #include "doppio/base/timer.h"
 #include "doppio/runtime/threads.h"
@@ -42,7 +43,13 @@ class HitTile {
               int32* columns, uint16* values) const {
     const HitList list{sorted, nullptr, 0, column_bits_};
     kernels::ForEach(space, kernels::UnpackHits{list, columns, values}, {1, count});
-    kernels::ForEach(space, kernels::FindRowEnds{list, count, before, ends}, {1, rows});
+    if (OnGpu(space)) {
+      return kernels::ForEach(space, kernels::FindRowEnds{list, count, before, ends}, {1, rows});
+    }
+    std::fill_n(ends, rows, before);
+    for (int32 i = 0; i < count; ++i)
+      ends[sorted[i] >> (HitList::kValueBits + column_bits_)] = before + i + 1;
+    std::inclusive_scan(ends, ends + rows, ends, Larger<int64>);
   }
 
   const Searcher& searcher_;
@@ -50,7 +57,7 @@ class HitTile {
   int column_bits_;
 };
 
-/// Each thread searches for a chunk of the rows, and sorts its hits while they are in the cache.
+/// Each thread searches for a chunk of the rows, and sorts its hits.
 class CpuHitTile : public HitTile {
  public:
   static constexpr int64 kUsualHits = 1 << 24;
@@ -60,7 +67,10 @@ class CpuHitTile : public HitTile {
 
   std::optional<int64> Find(std::span<const kernels::Row> rows) {
     const int64 threads = std::ssize(workers_);
-    const int64 step = std::clamp<int64>(std::ssize(rows) / (4 * threads), 1, 2048);
+    // The more rows a chunk has, the more of them use a part of the index while it is in the cache.
+    const int64 most_rows = std::max<int64>(kChunkHits / threads / hits_per_row_, 2048);
+    const int64 step =
+        std::clamp<int64>(std::ssize(rows) / (threads == 1 ? 1 : 4 * threads), 1, most_rows);
     const int64 most = std::max<int64>(capacity_ / threads, searcher_.Columns().Count());
     chunks_.resize(CeilDiv(std::ssize(rows), step));
     for (Worker& worker : workers_) worker.sorted.Resize(0);
@@ -77,6 +87,7 @@ class CpuHitTile : public HitTile {
       Sort(Host{}, worker.raw.Data(), worker.sorted.Data() + at, *count, own.size());
       chunks_[c] = {w, at, *count, c * step, static_cast<int32>(own.size())};
     });
+    hits_per_row_ = total / std::ssize(rows) + 1;
     return total > capacity_ ? std::nullopt : std::optional<int64>(total);
   }
 
@@ -117,6 +128,9 @@ class CpuHitTile : public HitTile {
     return count > uint64(raw->Size()) ? std::nullopt : std::optional<int32>(count);
   }
 
+  static constexpr int64 kChunkHits = 1 << 21;
+
+  int64 hits_per_row_ = kChunkHits;  ///< in the last tile
   std::vector<Worker> workers_;
   std::vector<Chunk> chunks_;
 };

@@ -1,18 +1,27 @@
 #include "similarity/sequences/searcher.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "doppio/runtime/threads.h"
 #include "matrix/lists.h"
-#include "similarity/sequences/key-plan.h"
+#include "similarity/sequences/group-plan.h"
+#include "similarity/sequences/segment-plan.h"
 #include "similarity/sequences/tcrdist-costs.h"
 
 namespace doppio::detail {
 namespace {
 
+/// On a GPU, each word of Levenshtein::positions must be of one row.
 int32 AlignmentFor(SequenceMetric metric) {
-  return metric == SequenceMetric::kLevenshtein ? kernels::Levenshtein::kWordBits
-                                                : kernels::kWordLetters;
+  return metric == SequenceMetric::kLevenshtein && OnGpu(Device{}) ? kernels::Levenshtein::kWordBits
+                                                                   : kernels::kWordLetters;
+}
+
+/// A letter that TCRdist does not know matches anything, so it has no key.
+bool HasWildcard(const Distinct& list) {
+  const uint8* letters = list.letters.Data();
+  return std::count(letters, letters + list.letters.Size(), kernels::Tcrdist::kSymbols - 1) > 0;
 }
 
 }  // namespace
@@ -67,39 +76,65 @@ Searcher::Searcher(const SequenceList& seqs, const SequenceList& seqs2,
              kernels::Levenshtein::kMaxLength);
       }
       PrepareLevenshtein(std::min(cutoff, longest));
+      PrepareSegments(LevenshteinRule(std::min(cutoff, longest)), spare_groups);
       break;
     case SequenceMetric::kTcrdist: {
       TcrdistCosts tcrdist(options.tcrdist, cutoff, longest);
       tcrdist.metric.costs = Stage(tcrdist.costs.data(), std::ssize(tcrdist.costs));
       for (size_t i = 0; i < far.size(); ++i) far[i] = tcrdist.costs[i] >= tcrdist.metric.unit;
       metric_ = tcrdist.metric;
+      if (!HasWildcard(rows_) && !HasWildcard(Columns())) {
+        PrepareSegments(TcrdistRule(tcrdist.metric, tcrdist.costs), spare_groups);
+      }
     }
   }
   DrawSieve(far);
 }
 
-void Searcher::PrepareHamming(const kernels::Hamming& metric, std::optional<int32> spare_groups) {
-  metric_ = metric;
-  const KeyPlan plan(rows_, Columns(), metric, spare_groups);
-  if (plan.entries == 0) return;
+template <class Scheme>
+void Searcher::FileKeys(const KeyPlan& plan, const Scheme& scheme) {
   buckets_ = plan.buckets;
   columns_.buckets = Stage(buckets_.data(), columns_.num_buckets);
-  const auto bins =
-      static_cast<int32>(Smaller<int64>(plan.entries / KeyPlan::kBinEntries + 1, 1 << 30));
-  const kernels::KeyIndex index{Stage(plan.masks.data(), std::ssize(plan.masks)),
-                                Reserve<int64>(bins + 1),
-                                Reserve<kernels::KeyIndex::Entry>(plan.entries), uint32(bins)};
+  const int32 bins = plan.bins;
+  using Entry = kernels::KeyIndex::Entry;
+  const std::vector<Entry> none(kernels::KeyIndex::kReadAtOnce, {0, -1});
+  const kernels::KeyIndex index{Reserve<int64>(bins + 1),
+                                Reserve<Entry>(plan.entries + std::ssize(none))};
+  CopyBytes(RouteBetween(Host{}, Device{}), index.entries + plan.entries, none.data(),
+            sizeof(Entry) * none.size());
   ZeroBytes(index.starts, sizeof(int64) * (bins + 1), Device{});
-  executor_.Run(kernels::FileKeys{columns_, index, /*counting=*/true}, buckets_);
+  const bool alone = !executor_.OnGpu() && NumThreads() == 1;
+  executor_.Run(kernels::FileKeys<Scheme>{columns_, scheme, index, /*counting=*/true, alone},
+                buckets_);
   kernels::RunningTotals(Device{}, index.starts, bins + 1);
-  executor_.Run(kernels::FileKeys{columns_, index, /*counting=*/false}, buckets_);
+  executor_.Run(kernels::FileKeys<Scheme>{columns_, scheme, index, /*counting=*/false, alone},
+                buckets_);
+  scheme_ = scheme;
   index_ = index;
 }
 
+void Searcher::PrepareHamming(const kernels::Hamming& metric, std::optional<int32> spare_groups) {
+  metric_ = metric;
+  const GroupPlan plan(rows_, Columns(), metric, spare_groups);
+  if (plan.entries == 0) return;
+  FileKeys(plan, kernels::GroupKeys{Stage(plan.masks.data(), std::ssize(plan.masks))});
+}
+
+void Searcher::PrepareSegments(const AlignmentRule& rule, std::optional<int32> spare_groups) {
+  const SegmentPlan plan(rows_, Columns(), rule, spare_groups);
+  if (plan.entries == 0) return;
+  const auto stage = [&](const auto& table) { return Stage(table.data(), std::ssize(table)); };
+  FileKeys(plan, kernels::SegmentKeys{stage(plan.tables.cuts), stage(plan.tables.lists),
+                                      stage(plan.tables.probes), stage(rule.classes)});
+}
+
 void Searcher::PrepareLevenshtein(int32 cutoff) {
-  const int64 words = rows_.letters.Size() / kernels::Levenshtein::kWordBits;
-  auto* positions = Reserve<uint32>(words * columns_.symbols);
-  executor_.Run(kernels::MarkPositions{row_letters_, columns_.symbols, positions}, {{words}});
+  uint32* positions = nullptr;
+  if (executor_.OnGpu()) {
+    const int64 words = rows_.letters.Size() / kernels::Levenshtein::kWordBits;
+    positions = Reserve<uint32>(words * columns_.symbols);
+    executor_.Run(kernels::MarkPositions{row_letters_, columns_.symbols, positions}, {{words}});
+  }
   metric_ = kernels::Levenshtein{cutoff, columns_.symbols, positions};
 }
 
@@ -123,12 +158,15 @@ void Searcher::DrawSieve(const std::vector<uint8>& far) {
 
 void Searcher::Find(const kernels::Row* rows, int32 count, const kernels::HitList& found) const {
   const kernels::Search search{{row_letters_, rows, count}, columns_, found};
-  if (index_) {
-    executor_.Dispatch(kernels::JoinEngine{}, std::get<kernels::Hamming>(metric_), *index_, search);
-  }
-  if (!sifts_) return;
-  std::visit([&](const auto& metric) { executor_.Dispatch(kernels::SiftEngine{}, metric, search); },
-             metric_);
+  const auto find = [&]<class Metric>(const Metric& metric) {
+    using Scheme = std::conditional_t<std::is_same_v<Metric, kernels::Hamming>, kernels::GroupKeys,
+                                      kernels::SegmentKeys>;
+    if (index_) {
+      executor_.Dispatch(kernels::JoinEngine{}, metric, std::get<Scheme>(scheme_), *index_, search);
+    }
+    if (sifts_) executor_.Dispatch(kernels::SiftEngine{}, metric, search);
+  };
+  std::visit(find, metric_);
 }
 
 std::vector<int32> Searcher::Nearest() const {

@@ -7,13 +7,15 @@
 #include "kernels/similarity/sequences/search.h"
 
 #include "doppio/similarity/sequence-distance.h"
+#include "similarity/sequences/alignments.h"
 #include "similarity/sequences/distinct.h"
+#include "similarity/sequences/key-plan.h"
 
 namespace doppio::detail {
 
 /// Overrides what is otherwise chosen by the data and the free memory. No result depends on it.
 struct SearchChoices {
-  std::optional<int32> spare_groups{};  ///< as in KeyPlan; 0 for no keys
+  std::optional<int32> spare_groups{};  ///< as in the plans for keys; 0 for no keys
   std::optional<int64> tile_hits{};
 };
 
@@ -45,6 +47,9 @@ class Searcher {
 
   void PrepareHamming(const kernels::Hamming& metric, std::optional<int32> spare_groups);
   void PrepareLevenshtein(int32 cutoff);
+  void PrepareSegments(const AlignmentRule& rule, std::optional<int32> spare_groups);
+  template <class Scheme>
+  void FileKeys(const KeyPlan& plan, const Scheme& scheme);
   void DrawSieve(const std::vector<uint8>& far);
 
   Executor executor_{Device{"SequenceDistances"}};
@@ -56,6 +61,7 @@ class Searcher {
   const uint8* row_letters_ = nullptr;
   kernels::Columns columns_{};
   std::variant<kernels::Hamming, kernels::Levenshtein, kernels::Tcrdist> metric_;
+  std::variant<kernels::GroupKeys, kernels::SegmentKeys> scheme_;
   std::optional<kernels::KeyIndex> index_;
   bool sifts_ = false;
 };

@@ -83,10 +83,14 @@ std::vector<int32> NearestDistances(const SequenceList& seqs, const SequenceList
   return detail::Searcher(seqs, seqs2, {metric}, /*spare_groups=*/0).Nearest();
 }
 
-bool RepaysGpu(const SequenceList& seqs, const SequenceList& seqs2, SequenceMetric metric) {
+bool RepaysGpu(const SequenceList& seqs, const SequenceList& seqs2,
+               const SequenceOptions& options) {
   // Starting a GPU takes about as long as a CPU thread needs for this many pairs.
-  const double pairs =
-      metric == SequenceMetric::kLevenshtein || metric == SequenceMetric::kTcrdist ? 1e9 : 1e10;
+  double pairs = options.metric == SequenceMetric::kTcrdist ? 1e9 : 1e10;
+  if (options.metric == SequenceMetric::kLevenshtein) {
+    const int32 cutoff = options.cutoff.value_or(2);
+    pairs = cutoff <= 1 ? 3e11 : cutoff == 2 ? 1e10 : 1e9;
+  }
   return 1.0 * seqs.Size() * seqs2.Size() >= pairs * NumThreads();
 }
 

@@ -275,7 +275,10 @@ class SequenceReader {
       if (text.starts_with('"')) SplitRow(line, ',', form_, nullptr, &row);
       if (text.starts_with('"') && row.Width() <= 1) text = Trim(row.fields[0]);
       const bool may_be_title = header_line == 0 && file_.sequences.Size() == 0;
-      if (text.find_first_of(" \t,;>") != text.npos &&
+      const auto parts_words = [](char c) {
+        return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '>';
+      };
+      if (std::ranges::any_of(text, parts_words) &&
           !(may_be_title ? IsSurelyMissing(text) : SequenceList::MeansMissing(text))) {
         Fail("{}: expected one sequence, but found {}", lines_.Location(line.number), Quote(text));
       }

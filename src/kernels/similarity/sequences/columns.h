@@ -8,6 +8,8 @@ namespace doppio::detail::kernels {
 /// Strings are padded with zeros to whole words, and compared a word at a time.
 using Letters [[gnu::may_alias]] = uint64;
 inline constexpr int32 kWordLetters = 8;
+/// So many zeros follow the last string, so that reading may go past the end of any.
+inline constexpr int32 kSpareLetters = 32;
 
 struct Text {
   const uint8* letters;
@@ -48,9 +50,11 @@ struct Bucket {
   int32 first;
   int32 end;
   /// If it is searched by keys, and not sifted: see keys.h.
-  int32 groups = 0;
+  int32 groups = 0;  ///< or segments
   int32 keys = 0;
-  int64 masks = 0;
+  uint32 first_bin = 0;
+  uint32 bins = 0;
+  int64 scheme = 0;  ///< where its part of the scheme's tables is
 };
 
 /// The sieve has a block for so many columns. For each position and each letter, a block has a line

@@ -150,50 +150,65 @@ void Execute(SiftEngine /*engine*/, const Metric& metric, const Search& search) 
   gpu::Launch(SiftKernel<Metric>, {blocks, dim3(32, kSearchWarps)}, metric, search, span);
 }
 
-__global__ void __launch_bounds__(32 * kSearchWarps)
-    JoinKernel(const gpu::Dependency dependency, const Hamming metric, const KeyIndex index,
-               const Search search) {
-  dependency.Await();
-  const Columns& columns = search.columns;
-  const auto row = static_cast<int32>(blockIdx.x * kSearchWarps + threadIdx.y);
-  if (row >= search.rows.count || IsFull(search.found)) return;
-  const Query x = search.rows[row];
-  const int32 b = columns.BucketFrom(x.length);
-  if (b == columns.num_buckets || columns.buckets[b].length != x.length) return;
-  const Bucket bucket = columns.buckets[b];
-  // Each lane looks up one key, and then all read its bin.
-  uint32 own_tag = 0;
-  int64 own_first = 0, own_end = 0;
-  if (static_cast<int32>(threadIdx.x) < bucket.keys) {
-    const KeyIndex::Key key = index.Hash(bucket, x, threadIdx.x);
-    own_tag = key.tag;
-    own_first = index.starts[key.bin];
-    own_end = index.starts[key.bin + 1];
-  }
+/// In the queue, a candidate's tag is the number of the probe that found it.
+template <class Metric, class Prober>
+DOPPIO_DEVICE void JoinBucket(const Metric& metric, const KeyIndex& index, const Search& search,
+                              int32 row, const Query& x, const Bucket& bucket,
+                              const Prober& prober) {
   const auto measure = [&](KeyIndex::Entry candidate) {
-    const Text y = columns.At(bucket, candidate.column);
+    const Text y = search.columns.At(bucket, candidate.column);
     const int32 distance = metric.Distance(x, y);
-    return distance > metric.cutoff || index.CountsUnder(bucket, x, y, candidate.tag % kMaxKeys)
-               ? distance
-               : metric.cutoff + 1;
+    return distance > metric.cutoff || prober.CountsUnder(y, candidate.tag) ? distance
+                                                                            : metric.cutoff + 1;
   };
   CandidateQueue<decltype(measure)> queue(search, row, metric.cutoff, measure);
-  for (int32 k = 0; k < bucket.keys; ++k) {
-    const uint32 tag = __shfl_sync(kAllLanes, own_tag, k);
-    const int64 end = __shfl_sync(kAllLanes, own_end, k);
-    for (int64 at = __shfl_sync(kAllLanes, own_first, k); at < end; at += 32) {
-      KeyIndex::Entry entry{0, -1};
-      if (at + threadIdx.x < end) entry = index.entries[at + threadIdx.x];
-      queue.Push(KeyIndex::Matches(entry, tag, bucket), entry);
+  for (int32 first = 0; first < prober.Count(); first += 32) {
+    // Each lane looks up one probe, and then all read its bin.
+    const int32 count = Smaller(prober.Count() - first, 32);
+    uint32 own_tag = 0;
+    int64 own_first = 0, own_end = 0;
+    if (static_cast<int32>(threadIdx.x) < count) {
+      const KeyIndex::Slot slot = KeyIndex::SlotOf(bucket, prober[first + threadIdx.x]);
+      own_tag = slot.tag;
+      own_first = index.starts[slot.bin];
+      own_end = index.starts[slot.bin + 1];
+    }
+    for (int32 k = 0; k < count; ++k) {
+      const uint32 tag = __shfl_sync(kAllLanes, own_tag, k);
+      const int64 end = __shfl_sync(kAllLanes, own_end, k);
+      for (int64 at = __shfl_sync(kAllLanes, own_first, k); at < end; at += 32) {
+        KeyIndex::Entry entry{0, -1};
+        if (at + threadIdx.x < end) entry = index.entries[at + threadIdx.x];
+        queue.Push(entry.column >= 0 && entry.tag == tag, {uint32(first + k), entry.column});
+      }
     }
   }
   queue.Flush();
 }
 
-inline void Execute(JoinEngine /*engine*/, const Hamming& metric, const KeyIndex& index,
-                    const Search& search) {
-  gpu::Launch(JoinKernel, {CeilDiv(search.rows.count, kSearchWarps), dim3(32, kSearchWarps)},
-              metric, index, search);
+template <class Metric, class Scheme>
+__global__ void __launch_bounds__(32 * kSearchWarps)
+    JoinKernel(const gpu::Dependency dependency, const Metric metric, const Scheme scheme,
+               const KeyIndex index, const Search search) {
+  dependency.Await();
+  const Columns& columns = search.columns;
+  const auto row = static_cast<int32>(blockIdx.x * kSearchWarps + threadIdx.y);
+  if (row >= search.rows.count || IsFull(search.found)) return;
+  const Query x = search.rows[row];
+  for (int32 b = columns.BucketFrom(x.length - metric.Reach()); b < columns.num_buckets; ++b) {
+    const Bucket bucket = columns.buckets[b];
+    if (bucket.length > x.length + metric.Reach()) break;
+    if (bucket.keys == 0) continue;
+    JoinBucket(metric, index, search, row, x, bucket, typename Scheme::Prober(scheme, bucket, x));
+  }
+}
+
+template <class Metric, class Scheme>
+void Execute(JoinEngine /*engine*/, const Metric& metric, const Scheme& scheme,
+             const KeyIndex& index, const Search& search) {
+  gpu::Launch(JoinKernel<Metric, Scheme>,
+              {CeilDiv(search.rows.count, kSearchWarps), dim3(32, kSearchWarps)}, metric, scheme,
+              index, search);
 }
 
 }  // namespace

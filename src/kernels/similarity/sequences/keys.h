@@ -1,116 +1,101 @@
-/// Pigeonhole keys, which find Hamming's hits without visiting every column. Position i is in group
-/// i mod `groups`. A hit with at most k mismatches agrees on all but k groups, so there is a key
-/// for each way to omit k groups: a hash of the other letters.
+/// Pigeonhole keys find hits without visiting every column. A key is a hash of some of a string's
+/// letters, and a row's *probes* are keys that each of its hits is sure to share one of. A *scheme*
+/// says which letters those are. It has
+///     ForEachKey(bucket, y, emit)    which calls emit(key) for each key of a column
+///     Prober(scheme, bucket, x)      with Count() and [i], the probes of a row for that bucket,
+///     and
+///                                    CountsUnder(y, i), which holds for just one probe of each hit
 #pragma once
 
 #include "kernels/jobs.h"
-#include "kernels/similarity/sequences/hamming.h"
+#include "kernels/similarity/sequences/bits.h"
+#include "kernels/similarity/sequences/columns.h"
 
 namespace doppio::detail::kernels {
 
-inline constexpr int32 kMaxKeys = 32;
-inline constexpr int32 kMaxGroups = 31;
+/// For one bucket: the keys of a column, and the probes of a row.
+inline constexpr int32 kMaxKeys = 128;
+inline constexpr int32 kMaxProbes = 512;
 
-/// A bit for each group in which the strings differ.
-DOPPIO_HD uint32 DifferingGroups(const Text& x, const Text& y, uint32 groups) {
-  uint64 spread = 0;  // Bit i stands for group i mod `groups`.
-  uint32 group = 0;
-  for (int32 w = 0; w < x.Words(); ++w) {
-    // The product gathers a bit from each byte.
-    spread |= (Differing(x.Word(w), y.Word(w)) * 0x0002040810204081 >> 56) << group;
-    for (group += kWordLetters; group >= groups;) group -= groups;
-  }
-  uint32 found = 0;
-  for (uint32 at = 0; at < groups + kWordLetters; at += groups) found |= spread >> at;
-  return found & ((1U << groups) - 1);
-}
+inline constexpr uint64 kHashFactor = 0x9E3779B97F4A7C15;
 
-/// A hash table from keys to columns.
+struct Key {
+  int32 number;
+  uint64 hash;
+};
+
+/// A hash table from keys to columns. Each bucket has a stretch of the bins, which stays in the
+/// cache while rows search it.
 struct KeyIndex {
   struct alignas(8) Entry {
     uint32 tag;  ///< more bits of the hash, and in the lowest the number of the key
     int32 column;
   };
-  struct Key {
+  struct Slot {
     uint32 bin;
     uint32 tag;
   };
 
-  /// For each key of each bucket: a bit for each omitted group, then words that mask the rest.
-  const uint64* masks;
+  /// So many entries follow the last, and have no column.
+  static constexpr int32 kReadAtOnce = 4;
+
   int64* starts;  ///< of each bin's entries, and then their end
   Entry* entries;
-  uint32 bins;
 
-  DOPPIO_HD Key Hash(const Bucket& bucket, const Text& x, int32 key) const {
-    constexpr uint64 kOdd = 0x9E3779B97F4A7C15;
-    const uint64* mask = Mask(bucket, x, key) + 1;
-    uint64 hash = (uint64(x.length) * kMaxKeys + key) * kOdd;
-    for (int32 w = 0; w < x.Words(); ++w) {
-      hash = (hash ^ (x.Word(w) & mask[w])) * kOdd;
-      hash ^= hash >> 32;
-    }
-    hash *= kOdd;
-    return {static_cast<uint32>((hash >> 32) * bins >> 32),
-            static_cast<uint32>(hash) / kMaxKeys * kMaxKeys + key};
-  }
-
-  static DOPPIO_HD bool Matches(const Entry& entry, uint32 tag, const Bucket& bucket) {
-    return entry.tag == tag && entry.column >= bucket.first && entry.column < bucket.end;
-  }
-
-  /// A hit may share several keys, and counts under one alone: that which omits the groups that
-  /// differ, and besides only the lowest.
-  DOPPIO_HD bool CountsUnder(const Bucket& bucket, const Text& x, const Text& y, int32 key) const {
-    const auto omitted = static_cast<uint32>(*Mask(bucket, x, key));
-    const uint32 differing = DifferingGroups(x, y, bucket.groups);
-    const uint32 lowest_kept = ~omitted & (omitted + 1);
-    return ((differing & ~omitted) == 0) & ((omitted & ~differing) < lowest_kept);
-  }
-
- private:
-  DOPPIO_HD const uint64* Mask(const Bucket& bucket, const Text& x, int32 key) const {
-    return masks + bucket.masks + key * (x.Words() + 1);
+  static DOPPIO_HD Slot SlotOf(const Bucket& bucket, const Key& key) {
+    return {bucket.first_bin + static_cast<uint32>((key.hash >> 32) * bucket.bins >> 32),
+            static_cast<uint32>(key.hash) / kMaxKeys * kMaxKeys + key.number};
   }
 };
 
 /// An op for a JobList. Its first run counts each bin's entries. Once `starts` has the running
 /// totals of those, a second run files the entries.
+template <class Scheme>
 struct FileKeys {
   using Job = Bucket;
-  static constexpr int32 kScratch = 0;
-  static constexpr int32 kPartColumns = 64;
+  static constexpr int32 kScratch = 1024;  ///< slots
 
   Columns columns;
+  Scheme scheme;
   KeyIndex index;
   bool counting;
+  bool alone;  ///< whether one CPU thread does it all, which then needs no atomics
 
   static int64 Parts(const Job& job) {
-    return job.keys == 0 ? 0 : CeilDiv(job.end - job.first, kPartColumns);
+    return job.keys == 0 ? 0 : CeilDiv(job.end - job.first, kScratch / job.keys);
   }
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, const Job& bucket, int32 part) const {
-    const int32 first = bucket.first + part * kPartColumns;
-    const int32 count = Smaller(bucket.end - first, int32{kPartColumns});
-    const auto hash = [=, *this](int32 key, int32 c) {
-      return index.Hash(bucket, columns.At(bucket, first + c), key);
-    };
-#ifndef __CUDA_ARCH__  // A CPU overlaps no cache miss with an atomic.
-    block.For(bucket.keys, count,
-              [=, *this](int32 key, int32 c) { Prefetch(index.starts + hash(key, c).bin); });
+    const int32 most = kScratch / bucket.keys, first = bucket.first + part * most;
+    const int32 count = Smaller(bucket.end - first, most);
+    auto* slots = reinterpret_cast<KeyIndex::Slot*>(block.scratch);
+    // A CPU overlaps no cache miss with an atomic, so it prefetches.
+    block.For(count, [=, *this](int32 c) {
+      scheme.ForEachKey(bucket, columns.At(bucket, first + c), [&](const Key& key) {
+        const KeyIndex::Slot slot = slots[key.number * count + c] = KeyIndex::SlotOf(bucket, key);
+        Prefetch(index.starts + slot.bin);
+      });
+    });
+#ifndef __CUDA_ARCH__
     if (!counting) {
-      block.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
-        const int64 end = __atomic_load_n(index.starts + hash(key, c).bin, __ATOMIC_RELAXED);
-        Prefetch(index.entries + end - 1);
+      block.For(bucket.keys * count, [=, *this](int32 i) {
+        Prefetch(index.entries + __atomic_load_n(index.starts + slots[i].bin, __ATOMIC_RELAXED) -
+                 1);
       });
     }
 #endif
-    block.For(bucket.keys, count, [=, *this](int32 key, int32 c) {
-      const KeyIndex::Key own = hash(key, c);
-      const int64 at = AddAtomically(index.starts + own.bin, counting ? 1 : -1);
-      if (!counting) index.entries[at] = {own.tag, first + c};
-    });
+    const auto file = [=, *this](int32 key, int32 c) {
+      const KeyIndex::Slot slot = slots[key * count + c];
+      int64* start = index.starts + slot.bin;
+      const int64 step = counting ? 1 : -1,
+                  at = alone ? *start += step : AddAtomically(start, step);
+      if (!counting) index.entries[at] = {slot.tag, first + c};
+    };
+    if (!alone) return block.For(bucket.keys, count, file);
+    for (int32 key = 0; key < bucket.keys; ++key) {
+      for (int32 c = 0; c < count; ++c) file(key, c);
+    }
   }
 };
 

@@ -7,13 +7,14 @@
 namespace doppio::detail::kernels {
 
 struct Levenshtein {
-  /// Rows start at multiples of this.
+  /// On a GPU, rows start at multiples of this.
   static constexpr int32 kWordBits = 32;
   static constexpr int32 kMaxLength = 4096;
 
   int32 cutoff;
   int32 symbols;
-  /// For each 32 of the rows' letters and each symbol, a bit for each position that holds it.
+  /// For each 32 of the rows' letters and each symbol, a bit for each position that holds it. The
+  /// CPU makes a row's when it needs them.
   const uint32* positions;
 
   DOPPIO_HD int32 Reach() const { return cutoff; }
@@ -92,13 +93,15 @@ struct MarkPositions {
   DOPPIO_HD void operator()(const Block& block, const Job& job, int32 part) const {
     const int64 first = int64{part} * kPartWords;
     block.For(static_cast<int32>(Smaller<int64>(job.words - first, kPartWords)),
-              [=, *this](int32 i) {
-                uint32* own = positions + (first + i) * symbols;
-                for (int32 a = 0; a < symbols; ++a) own[a] = 0;
-                for (int32 bit = 0; bit < Levenshtein::kWordBits; ++bit) {
-                  own[letters[(first + i) * Levenshtein::kWordBits + bit]] |= 1U << bit;
-                }
-              });
+              [=, *this](int32 i) { Word(first + i); });
+  }
+
+  DOPPIO_HD void Word(int64 w) const {
+    uint32* own = positions + w * symbols;
+    for (int32 a = 0; a < symbols; ++a) own[a] = 0;
+    for (int32 bit = 0; bit < Levenshtein::kWordBits; ++bit) {
+      own[letters[w * Levenshtein::kWordBits + bit]] |= 1U << bit;
+    }
   }
 };
 

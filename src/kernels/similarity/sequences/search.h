@@ -2,8 +2,9 @@
 /// any metric, and Join for those that have. On the CPU each runs on the calling thread alone.
 #pragma once
 
-#include "kernels/similarity/sequences/keys.h"
+#include "kernels/similarity/sequences/group-keys.h"
 #include "kernels/similarity/sequences/levenshtein.h"
+#include "kernels/similarity/sequences/segment-keys.h"
 #include "kernels/similarity/sequences/sieve.h"
 #include "kernels/similarity/sequences/tcrdist.h"
 

@@ -54,7 +54,6 @@ struct Tcrdist {
     return static_cast<int32>(Smaller<uint32>(least, cutoff + 1)) + Penalty(p, q);
   }
 
- private:
   /// How many letters may come before the gap.
   struct Gaps {
     int32 first;
@@ -66,6 +65,8 @@ struct Tcrdist {
     return {first, fixed_gap ? first : s - first};
   }
   DOPPIO_HD int32 Penalty(int32 p, int32 q) const { return gap_penalty * Larger(p - q, q - p); }
+
+ private:
   DOPPIO_HD uint32 Cost(int32 a, int32 b) const { return costs[a * kSymbols + b]; }
 };
 

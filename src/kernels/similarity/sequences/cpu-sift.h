@@ -1,11 +1,11 @@
-/// The Sift and Join engines on the CPU.
+/// The Sift engine on the CPU.
 #pragma once
 
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
-#include "kernels/similarity/sequences/search.h"
+#include "kernels/similarity/sequences/cpu-measure.h"
 
 namespace doppio::detail::kernels::cpu {
 namespace {
@@ -42,21 +42,6 @@ struct VectorBits {
   bool All() const { return OpenWords() == 0; }
 };
 
-inline void Append(const Search& search, int32 row, int32 column, int32 distance) {
-  const HitList& found = search.found;
-  const uint64 at = (*found.count)++;
-  if (at < found.capacity)
-    found.hits[at] = found.Pack(row, search.columns.numbers[column], distance);
-}
-
-constexpr int32 kBatch = 64;
-
-/// A candidate waits in a batch while this arrives.
-inline void Request(const Columns& columns, const Bucket& bucket, int32 column) {
-  Prefetch(columns.At(bucket, column).letters);
-  Prefetch(columns.numbers + column);
-}
-
 template <class Metric>
 [[gnu::flatten]] void SiftStrip(const Metric metric, const Search& search, int32 row,
                                 const Bucket bucket, int64 first, int64 end) {
@@ -74,14 +59,11 @@ template <class Metric>
         for (uint64 left = Survivors(out.words[w], at + w * 64, bucket); left != 0;
              left &= left - 1) {
           batch[held] = static_cast<int32>(at + w * 64 + LowestOne(left));
-          Request(columns, bucket, batch[held++]);
+          Candidates::Request(columns, bucket, batch[held++]);
         }
       }
     }
-    for (int32 i = 0; i < held; ++i) {
-      const int32 distance = metric.Distance(x, columns.At(bucket, batch[i]));
-      if (distance <= metric.cutoff) Append(search, row, batch[i], distance);
-    }
+    if (held > 0) Measure(metric, x, {search, row, bucket, batch, held});
   }
 }
 
@@ -102,52 +84,6 @@ void Execute(SiftEngine /*engine*/, const Metric& metric, const Search& search) 
           SiftStrip(metric, search, row, bucket, first, end);
       }
       if (*search.found.count > search.found.capacity) return;
-    }
-  }
-}
-
-/// Each step asks for the memory that the next one needs, for all of a row's keys.
-[[gnu::flatten]] inline void JoinRow(const Hamming metric, const KeyIndex index,
-                                     const Search& search, int32 row, const Bucket bucket) {
-  const Query x = search.rows[row];
-  KeyIndex::Key keys[kMaxKeys];
-  for (int32 k = 0; k < bucket.keys; ++k) {
-    keys[k] = index.Hash(bucket, x, k);
-    Prefetch(index.starts + keys[k].bin);
-  }
-  for (int32 k = 0; k < bucket.keys; ++k) Prefetch(index.entries + index.starts[keys[k].bin]);
-
-  KeyIndex::Entry batch[kBatch];
-  int32 held = 0;
-  const auto verify = [&] {
-    for (int32 i = 0; i < held; ++i) Request(search.columns, bucket, batch[i].column);
-    for (int32 i = 0; i < held; ++i) {
-      const Text y = search.columns.At(bucket, batch[i].column);
-      const int32 distance = metric.Distance(x, y);
-      if (distance <= metric.cutoff && index.CountsUnder(bucket, x, y, batch[i].tag % kMaxKeys)) {
-        Append(search, row, batch[i].column, distance);
-      }
-    }
-    held = 0;
-  };
-  for (int32 k = 0; k < bucket.keys; ++k) {
-    for (int64 at = index.starts[keys[k].bin]; at < index.starts[keys[k].bin + 1]; ++at) {
-      batch[held] = index.entries[at];
-      held += KeyIndex::Matches(batch[held], keys[k].tag, bucket);
-      if (held == kBatch) verify();
-    }
-  }
-  verify();
-}
-
-inline void Execute(JoinEngine /*engine*/, const Hamming& metric, const KeyIndex& index,
-                    const Search& search) {
-  const Columns& columns = search.columns;
-  for (int32 row = 0; row < search.rows.count && *search.found.count <= search.found.capacity;
-       ++row) {
-    const int32 length = search.rows.rows[row].length, b = columns.BucketFrom(length);
-    if (b < columns.num_buckets && columns.buckets[b].length == length) {
-      JoinRow(metric, index, search, row, columns.buckets[b]);
     }
   }
 }

@@ -1,39 +1,29 @@
-#include "similarity/sequences/key-plan.h"
+#include "similarity/sequences/group-plan.h"
 
 #include <algorithm>
 #include <bit>
 #include <random>
 
 #include "doppio/runtime/threads.h"
-#include "runtime/memory/free-memory.h"
 
 namespace doppio::detail {
 namespace {
 
-/// Rough times in nanoseconds, of one CPU thread or the whole GPU.
-struct SearchCosts {
-  double sifted_letter;  ///< of one pair
-  double filed_key;
-  double sought_key;
-  double candidate;
-};
-constexpr SearchCosts kCpuSearchCosts{0.005, 50, 50, 25};
-constexpr SearchCosts kGpuSearchCosts{0.00004, 0.15, 0.15, 0.03};
-
 constexpr int32 kMostSpareGroups = 8;
+constexpr int32 kMostGroupKeys = 32;
 
-/// n choose k, or more than kMaxKeys if it is.
+/// n choose k, or more than kMostGroupKeys if it is.
 int32 KeyCount(int32 n, int32 k) {
   int32 count = 1;
-  for (int32 i = 1; i <= std::min(k, n - k) && count <= kernels::kMaxKeys; ++i) {
+  for (int32 i = 1; i <= std::min(k, n - k) && count <= kMostGroupKeys; ++i) {
     count = count * (n - i + 1) / i;
   }
   return count;
 }
 
 bool CanHaveKeys(int32 length, int32 mismatches, int32 groups) {
-  return groups > mismatches && groups <= std::min(length, kernels::kMaxGroups) &&
-         KeyCount(groups, mismatches) <= kernels::kMaxKeys;
+  return groups > mismatches && groups <= std::min(length, kernels::GroupKeys::kMaxGroups) &&
+         KeyCount(groups, mismatches) <= kMostGroupKeys;
 }
 
 /// The strings of one length on both sides.
@@ -70,7 +60,7 @@ struct BucketPair {
   /// 0 if sifting is quickest.
   int32 BestGroups(const SearchCosts& costs) const {
     const double pairs = static_cast<double>(NumRows()) * NumCols();
-    const double each_key = NumCols() * costs.filed_key + NumRows() * costs.sought_key;
+    const double each_key = NumCols() * costs.filed_key + NumRows() * costs.probe;
     double least = pairs * std::min(bucket.length, 16 + 2 * mismatches) * costs.sifted_letter;
     int32 choices = 0, best = 0;
     for (; choices < (mismatches == 0 ? 1 : kMostSpareGroups); ++choices) {
@@ -107,10 +97,10 @@ void AppendMasks(const kernels::Bucket& bucket, int32 mismatches, std::vector<ui
 
 }  // namespace
 
-KeyPlan::KeyPlan(const Distinct& rows, const Distinct& columns, const kernels::Hamming& metric,
-                 std::optional<int32> spare_groups)
-    : buckets(columns.buckets) {
-  const SearchCosts costs = OnGpu(Device{}) ? kGpuSearchCosts : kCpuSearchCosts;
+GroupPlan::GroupPlan(const Distinct& rows, const Distinct& columns, const kernels::Hamming& metric,
+                     std::optional<int32> spare_groups)
+    : KeyPlan{columns.buckets} {
+  const SearchCosts costs = SearchCosts::Here();
   const auto mismatches = [&](int32 length) { return metric.Allowed(metric.cutoff, length); };
   ShareOut(std::ssize(buckets), [&](int32 /*worker*/, int64 b) {
     kernels::Bucket& bucket = buckets[b];
@@ -124,17 +114,11 @@ KeyPlan::KeyPlan(const Distinct& rows, const Distinct& columns, const kernels::H
               .BestGroups(costs);
     }
   });
-  if (std::ranges::none_of(buckets, &kernels::Bucket::groups)) return;
-  constexpr int64 kEntryBytes = sizeof(kernels::KeyIndex::Entry) + sizeof(int64) / kBinEntries;
-  const int64 most_entries = FreeBytes(Device{}) / 3 / kEntryBytes;
   for (kernels::Bucket& bucket : buckets) {
-    if (bucket.groups == 0) continue;
-    const int32 keys = KeyCount(bucket.groups, mismatches(bucket.length));
-    const int64 more = int64{keys} * (bucket.end - bucket.first);
-    if (entries + more > most_entries) continue;
-    entries += more;
-    bucket.keys = keys;
-    bucket.masks = std::ssize(masks);
+    if (bucket.groups == 0 || !Admit(&bucket, KeyCount(bucket.groups, mismatches(bucket.length)))) {
+      continue;
+    }
+    bucket.scheme = std::ssize(masks);
     AppendMasks(bucket, mismatches(bucket.length), &masks);
   }
 }
