@@ -151,7 +151,7 @@ class GpuResults:
 
 
 def write_cpu_table(path: Path, rows: list[Row]) -> str:
-    """Returns its geometric means, as Markdown."""
+    """Returns the geometric means of the operations that memory bounds, as Markdown."""
     times: dict[Key, list[float]] = defaultdict(list)
     digests: dict[tuple[str, str], float] = {}
     for row in rows:
@@ -184,7 +184,7 @@ def write_cpu_table(path: Path, rows: list[Row]) -> str:
         "operation precision doppio_us times_kaldi gain_from_threads",
         (
             [op, p, digits(median(op, p, "doppio"), 0), *cells(gains(op, p))]
-            for op in ops
+            for op in sorted({row["op"] for row in rows})
             for p in PRECISIONS
         ),
     )

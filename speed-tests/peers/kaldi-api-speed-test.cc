@@ -1,6 +1,6 @@
-// Times the 36 memory-bound operations of the comparison. It uses Kaldi's API alone, so that it
-// builds against Kaldi and against doppio. Each line has a digest of the result, by which
-// run_all.py checks that the two did the same work.
+// Times the 36 memory-bound operations of the comparison, and a few on other kinds of matrix. It
+// uses Kaldi's API alone, so that it builds against Kaldi and against doppio. Each line has a
+// digest of the result, by which run_all.py checks that the two did the same work.
 
 #include <algorithm>
 #include <array>
@@ -16,6 +16,8 @@
 #include "cudamatrix/cu-device.h"
 #include "cudamatrix/cu-math.h"
 #include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/cu-sp-matrix.h"
+#include "cudamatrix/cu-sparse-matrix.h"
 #include "cudamatrix/cu-vector.h"
 #include "util/parse-options.h"
 
@@ -134,6 +136,44 @@ class Bench {
     // clang-format on
   }
 
+  /// Calls on packed and sparse matrices, and on listed elements.
+  void RunStructured() {
+    const int32 rows = a_.NumRows(), cols = a_.NumCols(), side = std::min(rows, cols);
+    const Matrix<Real> square(a_.Range(0, side, 0, side));
+    const CuSpMatrix<Real> x(SpMatrix<Real>(square, kTakeLower)),
+        y(SpMatrix<Real>(square, kTakeUpper));
+    TpMatrix<Real> lower(side), inverse(side);
+    lower.CopyFromMat(square);
+    lower.AddToDiag(side);
+
+    std::vector<Int32Pair> pairs;
+    std::vector<MatrixElement<Real>> entries;
+    std::vector<std::vector<std::pair<int32, Real>>> sparse_rows(rows);
+    for (int32 r = 0; r < rows; ++r) {
+      for (int32 k = 0; k < 20; ++k) {
+        pairs.push_back({r, static_cast<int32>(bits_() % cols)});
+        entries.push_back({r, pairs.back().second, 1});
+      }
+      for (int32 c = bits_() % 2; c < rows; c += 1 + bits_() % 100)
+        sparse_rows[r].emplace_back(c, 0.5);
+    }
+    const CuArray<Int32Pair> listed(pairs);
+    const CuSparseMatrix<Real> sparse{SparseMatrix<Real>(rows, sparse_rows)};
+    std::vector<Real> values(pairs.size(), 1);
+    const auto read_values = [&] { number_ = std::accumulate(values.begin(), values.end(), 0.0); };
+    CuMatrix<Real> s(rows, cols), none;
+    // clang-format off
+    Time("TraceSpSp", &none, [&] { number_ = TraceSpSp(x, y); });
+    Time("TpMatrix::Invert", &none, [&] { inverse.CopyFromTp(lower), inverse.Invert(); },
+         [&] { number_ = Digest(CuMatrix<Real>(Matrix<Real>(inverse))); });
+    Time("AddElements_entries", &s, [&] { s.AddElements(0.5, entries); });
+    Time("AddElements_pairs", &s, [&] { s.AddElements(0.5, listed, values.data()); });
+    Time("Lookup", &none, [&] { a_.Lookup(pairs, values.data()); }, read_values);
+    Time("AddSmatMat_N", &s, [&] { s.AddSmatMat(0.5, sparse, kNoTrans, a_, 1); });
+    Time("AddSmatMat_T", &s, [&] { s.AddSmatMat(0.5, sparse, kTrans, a_, 1); });
+    // clang-format on
+  }
+
  private:
   /// The median of 5 batches, as in doppio's own speed tests.
   void Time(
@@ -190,6 +230,8 @@ int Run(int argc, char** argv) {
   std::printf("op,dtype,rows,cols,us,digest\n");
   Bench<float>(rows, cols).Run();
   Bench<double>(rows, cols).Run();
+  Bench<float>(rows, cols).RunStructured();
+  Bench<double>(rows, cols).RunStructured();
   return 0;
 }
 

@@ -44,6 +44,23 @@ void CheckPower(const char* call, Real p) {
   if (!(p >= 0)) Fail("{}: p is {} but must be 0 or more", call, p);
 }
 
+/// tr(X Y) for symmetric matrices of n rows, from their stored elements, on the CPU.
+template <class Real, class Other>
+Real TraceOfPacked(int32 n, const View<Real>& x, const View<Other>& y) {
+  const auto product = [&](int64 i) { return double{x.data[i]} * static_cast<Real>(y.data[i]); };
+  double diagonal = 0;
+  for (int32 r = 0; r < n; ++r) diagonal += product(TriangleSize(r) + r);
+  double trace =
+      2.0 * kernels::ReduceAll(Host{}, ops::SumOfProducts<Real>{}, x.shape, x, y) - diagonal;
+  if (!std::isfinite(trace)) {  // The subtraction may have spoilt it.
+    trace = diagonal;
+    for (int32 r = 0; r < n; ++r) {
+      for (int32 c = 0; c < r; ++c) trace += 2 * product(TriangleSize(r) + c);
+    }
+  }
+  return static_cast<Real>(trace);
+}
+
 /// The reductions, for the public call whose name is `call`.
 template <class Real, class Space>
 class Totals {
@@ -108,6 +125,12 @@ class Totals {
   Real TraceSpSp(const SpOps<Real, Space>& a, const SpOps<Other, Space>& b) {
     CheckSameShape(call_, "a", FullShape(a), FullShape(b));
     // The diagonal counts once, and every other stored element twice.
+    if (!OnGpu(space_)) {
+      RunOnCpu(space_,
+               [n = a.NumRows(), x = Stored(a), y = Stored(b),
+                out = out_ != nullptr ? out_ : &result_] { *out = TraceOfPacked(n, x, y); });
+      return result_;
+    }
     PackedOps<Real, Space> weighted(b);
     weighted.ScaleDiag(0.5);
     return Reduce(ops::SumOfProducts<Real>{}, ops::Blend<Real>{2, 0}, Stored(a).shape, Stored(a),

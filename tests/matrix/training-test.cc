@@ -134,6 +134,9 @@ TEST_EACH_PRECISION(Steps, ObjectivesAndTheirDerivatives) {
   EXPECT_NEAR(objective, 7 * std::log(0.5), kTolerance<Real>);
   EXPECT_EQ(weight, 4);
   EXPECT_ERROR(deriv.AddElements(1, {{2, 0, 1}}), "element number 0 is (2, 0), outside 2x2");
+  const std::vector<double> before = Elements(deriv);
+  EXPECT_ERROR(deriv.AddElements(1, {{1, 0, 0.3}, {1, 0, 1e9}, {0, -1, 1}}), "number 2 is (0, -1)");
+  EXPECT_EQ(Elements(deriv), before);
 
   CuVector<Real> logs;
   p.DiffXent(CuArray<int32>(std::vector<int32>{1, 0}), &logs);

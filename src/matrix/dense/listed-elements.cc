@@ -10,32 +10,73 @@
 namespace doppio {
 namespace {
 
-/// `space` is that of the list, which goes unchecked on the GPU.
-template <class Space>
-PairList CheckedPairs(const char* call, Space space, const Int32Pair* data, int32 count, Shape s) {
-  if (count < 0) Fail("{}: the pairs must be a std::vector, whose length is known", call);
-  const auto check = [=] {
-    for (int32 i = 0; i < count; ++i) {
-      const auto [r, c] = data[i];
-      if (r >= 0 && r < s.rows && c >= 0 && c < s.cols) continue;
-      Fail("{}: element number {} is ({}, {}), outside {}x{}", call, i, r, c, s.rows, s.cols);
+Int32Pair PairOf(const Int32Pair& pair) { return pair; }
+template <class Real>
+Int32Pair PairOf(const MatrixElement<Real>& entry) {
+  return {entry.row, entry.column};
+}
+
+bool IsWithin(Int32Pair at, Shape s) {
+  return uint32(at.first) < uint32(s.rows) && uint32(at.second) < uint32(s.cols);
+}
+
+/// Calls visit(i, &element) for the pairs or entries in turn, and throws at the first that lies
+/// outside the matrix. It checks as it goes, since a pass of its own would double the time.
+template <class Real, class Listed, class Visit>
+void ForEachListed(const char* call, View<Real> s, const Listed* listed, int32 count, Visit visit) {
+  for (int32 i = 0; i < count; ++i) {
+    const auto [r, c] = PairOf(listed[i]);
+    if (!IsWithin({r, c}, s.shape)) {
+      Fail("{}: element number {} is ({}, {}), outside {}x{}", call, +i, +r, +c, +s.shape.rows,
+           +s.shape.cols);
     }
-  };
-  if (!OnGpu(space)) RunOnCpu(space, check);
+    visit(i, s.Row(r) + c);
+  }
+}
+
+template <class Real, class Listed>
+void CheckListed(const char* call, View<Real> s, const Listed* listed, int32 count) {
+  ForEachListed(call, s, listed, count, [](int32 /*i*/, Real* /*element*/) {});
+}
+
+/// Adds term(i) to each, on the CPU, where one thread needs no sort. A bad list changes nothing.
+template <class Real, class Listed, class Term>
+void AddInTurn(View<Real> s, const Listed* listed, int32 count, Term term) {
+  const Scratch<Real> scratch(Host{}, {1, count});
+  try {
+    ForEachListed("AddElements", s, listed, count,
+                  [term, old = scratch.View().data](int32 i, Real* element) {
+                    old[i] = *element;
+                    *element += term(i);
+                  });
+  } catch (const Error&) {
+    int32 done = 0;
+    while (IsWithin(PairOf(listed[done]), s.shape)) ++done;
+    while (done-- > 0)
+      s.Row(PairOf(listed[done]).first)[PairOf(listed[done]).second] = scratch.View().data[done];
+    throw;
+  }
+}
+
+/// A list on the GPU goes unchecked, and one on the CPU is checked when it is used.
+PairList Counted(const char* call, const Int32Pair* data, int32 count) {
+  if (count < 0) Fail("{}: the pairs must be a std::vector, whose length is known", call);
   return {data, count};
 }
+
+const Int32Pair* PairsOf(PairList list) { return reinterpret_cast<const Int32Pair*>(list.data); }
 
 /// MatrixElements, taken apart on the host.
 template <class Real>
 struct EntryLists {
-  EntryLists(const char* call, const std::vector<MatrixElement<Real>>& entries, Shape s)
+  EntryLists(const char* call, const std::vector<MatrixElement<Real>>& entries, View<Real> s)
       : count(LengthOf(call, entries.size())), pairs(count), weights(count) {
     for (int32 i = 0; i < count; ++i) {
       pairs[i] = {entries[i].row, entries[i].column};
       weights[i] = entries[i].weight;
       distinct = distinct && (i == 0 || pairs[i - 1] < pairs[i]);
     }
-    CheckedPairs(call, Host{}, pairs.data(), count, s);
+    CheckListed(call, s, pairs.data(), count);
   }
 
   int32 count;
@@ -47,14 +88,14 @@ struct EntryLists {
 template <class Space, class Real>
 void AddToListed(Space space, View<Real> s, Real alpha, PairList pairs, const Real* values,
                  bool distinct) {
-  ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
-  if (!OnGpu(space)) {  // One thread needs no sort.
+  if (!OnGpu(space)) {
     Snapshots snapshots(space);
-    add.values = snapshots.Apart(s, AsRow(values, pairs.count)).data;
+    values = snapshots.Apart(s, AsRow(values, pairs.count)).data;
     return RunOnCpu(space, [=] {
-      for (int32 i = 0; i < pairs.count; ++i) add(0, i);
+      AddInTurn(s, PairsOf(pairs), pairs.count, [=](int32 i) { return alpha * values[i]; });
     });
   }
+  ops::AddToPairs<Real> add{Strided<Real>(s), pairs.data, values, alpha, nullptr, pairs.count};
   const Buffer order = distinct || pairs.count < 2
                            ? Buffer()
                            : SortPairs(space, pairs, s.shape.cols, s.shape.Size());
@@ -71,6 +112,11 @@ Scratch<Real> ValuesAt(Space space, View<Real> s, PairList pairs) {
 
 template <class Space, class Real>
 void CopyOut(Space space, View<Real> s, PairList pairs, Real* out) {
+  if (!OnGpu(space)) {
+    Snapshots snapshots(space);
+    return ForEachListed("Lookup", snapshots.Apart(AsRow(out, pairs.count), s), PairsOf(pairs),
+                         pairs.count, [out](int32 i, const Real* element) { out[i] = *element; });
+  }
   CopyView(Host{}, AsRow(out, pairs.count), space, ValuesAt(space, s, pairs).View());
 }
 
@@ -78,7 +124,12 @@ void CopyOut(Space space, View<Real> s, PairList pairs, Real* out) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddElements(Real alpha, const Entries& entries) {
-  const EntryLists<Real> lists(__func__, entries, View().shape);
+  if (!IsQueued(Space{})) {
+    return AddInTurn(
+        View(), entries.data(), LengthOf(__func__, entries.size()),
+        [alpha, listed = entries.data()](int32 i) { return alpha * listed[i].weight; });
+  }
+  const EntryLists<Real> lists(__func__, entries, View());
   const Staged<Int32Pair> pairs(Space{}, lists.pairs.data(), lists.count);
   const Staged<Real> weights(Space{}, lists.weights.data(), lists.count);
   AddToListed(Space{}, View(), alpha, {pairs.Data(), lists.count}, weights.Data(), lists.distinct);
@@ -86,7 +137,7 @@ void MatrixOps<Real, Space>::AddElements(Real alpha, const Entries& entries) {
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::AddElements(Real alpha, const Pairs& pairs, const Real* x) {
-  const PairList list = CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape);
+  const PairList list = Counted(__func__, pairs.Data(), pairs.Dim());
   if (IsQueued(Space{}) && Recording::Current() != nullptr) {
     // x may be the result of recorded work, so each replay reads it.
     const Scratch<Real> values(Space{}, {1, list.count});
@@ -100,15 +151,14 @@ void MatrixOps<Real, Space>::AddElements(Real alpha, const Pairs& pairs, const R
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Lookup(const Pairs& pairs, Real* out) const {
   CheckMayWait(Space{});
-  CopyOut(Space{}, View(), CheckedPairs(__func__, Space{}, pairs.Data(), pairs.Dim(), View().shape),
-          out);
+  CopyOut(Space{}, View(), Counted(__func__, pairs.Data(), pairs.Dim()), out);
 }
 
 template <class Real, class Space>
 void MatrixOps<Real, Space>::Lookup(const std::vector<Int32Pair>& pairs, Real* out) const {
   CheckMayWait(Space{});
   const int32 count = LengthOf(__func__, pairs.size());
-  CheckedPairs(__func__, Host{}, pairs.data(), count, View().shape);
+  if (OnGpu(Space{})) CheckListed(__func__, View(), pairs.data(), count);
   CopyOut(Space{}, View(), {Staged<Int32Pair>(Space{}, pairs.data(), count).Data(), count}, out);
 }
 
@@ -117,7 +167,7 @@ void MatrixOps<Real, Space>::CompObjfAndDeriv(const Entries& entries, const Mat&
                                               Real* weight) {
   CheckMayWait(Space{});
   DOPPIO_CHECK_SAME_SHAPE(*this, p);
-  const EntryLists<Real> lists(__func__, entries, View().shape);
+  const EntryLists<Real> lists(__func__, entries, View());
   const Staged<Int32Pair> staged_pairs(Space{}, lists.pairs.data(), lists.count);
   const Staged<Real> staged_weights(Space{}, lists.weights.data(), lists.count);
   const PairList pairs(staged_pairs.Data(), lists.count);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "doppio/matrix/packed-matrix.h"
+#include "doppio/runtime/threads.h"
 #include "kernels/ops/triangles.h"
 #include "kernels/triangular.h"
 #include "matrix/bodies.h"
@@ -42,8 +43,17 @@ template <class Real, class Space>
 Dense<Real, Space> LowerInverse(const MatrixOps<Real, Space>& u) {
   Dense<Real, Space> inverse(u.NumRows(), u.NumRows());
   inverse.AddToDiag(1);
-  if (u.NumRows() > 0)
-    kernels::SolveTriangular(Space{}, u.View(), /*transpose=*/true, inverse.View());
+  // A strip of columns is 0 above the diagonal, so a smaller triangle solves it.
+  const int32 n = u.NumRows(), width = OnGpu(Space{}) ? Larger(n, 1) : 64;
+  const Space space{};
+  ShareOut(CeilDiv(n, width), [&](int32 /*worker*/, int64 strip) {
+    const auto first = static_cast<int32>(strip * width);
+    const auto corner = [&](const View<Real>& a, int32 cols) {
+      return View<Real>{a.Row(first) + first, {n - first, Smaller(cols, n - first)}, a.stride};
+    };
+    kernels::SolveTriangular(space, corner(u.View(), n), /*transpose=*/true,
+                             corner(inverse.View(), width));
+  });
   return inverse;
 }
 
@@ -94,7 +104,11 @@ void TpOps<Real, Space>::Invert() {
   DenseVector<double, Space> diagonal(u.NumRows(), kUndefined);
   diagonal.CopyDiagFromMat(u);
   DOPPIO_CHECK(diagonal.Norm(0) == u.NumRows(), "the matrix is singular: its diagonal has a 0");
-  CopyFromMat(Dense<Real, Space>(LowerInverse(u)));
+  if constexpr (std::is_same_v<Real, double>) {
+    CopyFromMat(LowerInverse(u));
+  } else {
+    CopyFromMat(Dense<Real, Space>(LowerInverse(u)));
+  }
 }
 
 #define DOPPIO_INSTANTIATE(Real, Space)                                  \
