@@ -96,7 +96,8 @@ class BucketPlanner {
       sifting += 1.0 * SizeOf(rows) * SizeOf(bucket_) * costs.sifted_letter * rule_.sieve_cost *
                  std::min(Letters(), 16 + 2 * rule_.misses);
     }
-    const double planning = 1e4 * std::pow(4, rule_.misses) + 2e3 * Letters();
+    // What the host needs for the samples.
+    const double planning = (1e4 + 6.0 * SizeOf(bucket_)) * std::pow(4, rule_.misses) + 2e3 * Letters();
     if (sifting < planning) return std::nullopt;
     std::optional<BucketKeys> best;
     double least = INFINITY, fewest = INFINITY;
