@@ -11,7 +11,7 @@ namespace doppio::detail {
 struct SearchCosts {
   static SearchCosts Here() {
     return OnGpu(Device{}) ? SearchCosts{0.00004, 0.15, 0.15, 0.03}
-                           : SearchCosts{0.005, 15, 25, 15};
+                           : SearchCosts{0.005, 15, 25, 20};
   }
 
   double sifted_letter;  ///< of one pair

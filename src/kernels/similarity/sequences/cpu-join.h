@@ -51,7 +51,7 @@ class Joiner {
       std::memcpy(bin.first, bin.rest, sizeof(bin.first));
       bin.rest += KeyIndex::kReadAtOnce;
     }
-    for (int32 i = 0; i < held_slots_; ++i) Prefetch(Smaller(bins_[i].rest + 3, bins_[i].end));
+    for (int32 i = 0; i < held_slots_; ++i) Prefetch(Smaller(bins_[i].rest, bins_[i].end));
     for (int32 v = 0, unmeasured = 0, held = 0; v < held_visits_; ++v) {
       const int32 first_slot = v > 0 ? visits_[v - 1].slots_end : 0;
       held = visits_[v].candidates_end = Collect(bucket, first_slot, visits_[v].slots_end, held);

@@ -37,7 +37,7 @@ struct KeyIndex {
   };
 
   /// So many entries follow the last, and have no column.
-  static constexpr int32 kReadAtOnce = 4;
+  static constexpr int32 kReadAtOnce = 8;
 
   int64* starts;  ///< of each bin's entries, and then their end
   Entry* entries;
