@@ -37,8 +37,13 @@ Input<kKind, Real, Space> AsInput(const Input<kKind, Real, Space>* in) {
 }
 inline Input<Kind::kUnknown> AsInput(const void* /*other*/) { return {}; }
 
+/// nvcc 12.4 would mistake a plain alias of this decltype for one of the standard library's.
 template <class Argument>
-using InputOf = decltype(AsInput(std::declval<const Argument*>()));
+struct InputFor {
+  using Type = decltype(AsInput(std::declval<const Argument*>()));
+};
+template <class Argument>
+using InputOf = typename InputFor<Argument>::Type;
 
 template <class Argument, Kind... kKinds>
 inline constexpr bool kIsOfKind = ((InputOf<Argument>::kKind == kKinds) || ...);
