@@ -47,7 +47,7 @@ Times Estimate(const Problem& problem, const Plan& plan, int32 multiprocessors) 
 }
 
 double CublasTime(const Problem& problem) {
-  const auto [rows, cols] = problem.result;
+  const int32 rows = problem.result.rows, cols = problem.result.cols;
   const double inner = problem.inner;
   // For a triangle or a batch, cuBLAS goes through the inner side in order, however small the
   // result.
