@@ -97,7 +97,8 @@ class BucketPlanner {
                  std::min(Letters(), 16 + 2 * rule_.misses);
     }
     // What the host needs for the samples.
-    const double planning = (1e4 + 6.0 * SizeOf(bucket_)) * std::pow(4, rule_.misses) + 2e3 * Letters();
+    const double planning =
+        (1e4 + 6.0 * SizeOf(bucket_)) * std::pow(4, rule_.misses) + 2e3 * Letters();
     if (sifting < planning) return std::nullopt;
     std::optional<BucketKeys> best;
     double least = INFINITY, fewest = INFINITY;
@@ -169,7 +170,7 @@ class BucketPlanner {
   /// Returns false if that makes too many probes or keys.
   static bool AddProbes(Alignments found, BucketKeys* keys) {
     std::ranges::sort(found.ways);
-    found.ways.erase(std::ranges::unique(found.ways).begin(), found.ways.end());
+    found.ways.erase(std::unique(found.ways.begin(), found.ways.end()), found.ways.end());
     if (found.ways.size() > kernels::kMaxProbes) return false;
     SegmentTables& tables = keys->tables;
     Bucket& bucket = keys->bucket;
