@@ -116,7 +116,10 @@ detail::StoredEstimate OnlinePreconditioner::Store() const {
 
 OnlinePreconditioner::State OnlinePreconditioner::GetState() const {
   detail::CheckMayWait(detail::Device{});
-  return Store().state;
+  if (stored_ != nullptr) return stored_->state;
+  if (on_device_ == nullptr || !on_device_->estimate) return {};
+  const int64 calls = on_device_->LastCall().good_batches;
+  return calls == 0 ? State{} : on_device_->estimate.value().StateAt(calls);
 }
 
 void OnlinePreconditioner::Write(std::ostream& out, bool binary) const {
