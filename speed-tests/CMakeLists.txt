@@ -14,9 +14,10 @@ endforeach()
 doppio_add_speed_test(feat-speed-test doppio)
 doppio_add_speed_test(python-baseline doppio)
 doppio_add_speed_test(visqol-speed-test doppio)
-# These two time parts that the library does not export.
+# These three time parts that the library does not export.
 doppio_add_speed_test(nnet-speed-test doppio-static)
 doppio_add_speed_test(similarity-speed-test doppio-static)
+doppio_add_speed_test(tdnnf-speed-test doppio-static)
 
 add_executable(fused-speed-test)
 doppio_fused_sources(fused-speed-test fused-speed-test.cc)

@@ -13,6 +13,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/nnet/trainer.h"
 #include "measure.h"
+#include "nnet/components/checks.h"
 #include "nnet/train/step-runner.h"
 
 namespace doppio::test {

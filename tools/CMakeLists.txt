@@ -3,7 +3,8 @@ add_executable(doppio-command
   output-checks.cc progress-bar.cc sentsim.cc seqdist.cc train.cc visqol.cc whisper-mel.cc
   kaldi/cmvn.cc kaldi/compute-feats.cc kaldi/context.cc kaldi/copy.cc kaldi/extract-segments.cc
   kaldi/feat-sizes.cc kaldi/kaldi-commands.cc kaldi/kaldi-program.cc kaldi/nnet-compute.cc
-  kaldi/nnet-copy.cc kaldi/wav-to-duration.cc)
+  kaldi/nnet-copy.cc
+  kaldi/batches.cc kaldi/net-files.cc kaldi/nnet3-compute.cc kaldi/nnet3-copy.cc kaldi/wav-to-duration.cc)
 doppio_join_sources(doppio-command)  # CLI11 takes longer to compile than all the rest.
 set_target_properties(doppio-command PROPERTIES
   OUTPUT_NAME doppio

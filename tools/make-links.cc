@@ -11,7 +11,8 @@
 namespace doppio::tools {
 namespace {
 
-/// A recipe may give the programs for nets a component that doppio lacks, so those stay Kaldi's.
+/// A recipe may give the programs for nets a component or a flag that doppio lacks, so those stay
+/// Kaldi's.
 bool CanStandIn(const KaldiCommand& command) {
   return std::string_view(command.name).find("nnet") == std::string_view::npos;
 }

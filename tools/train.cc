@@ -50,9 +50,10 @@ class RecipeFlags {
     T& value = given_.*member;
     if constexpr (std::is_same_v<T, bool>) {
       return command->add_flag(option.Flag(), value, help);
-    } else if constexpr (std::is_same_v<T, std::optional<Cmvn>>) {
-      const auto parse = [&value](const std::string& word) { value = detail::ParseCmvn(word); };
-      const std::vector<std::string> words(detail::kCmvnNames.begin(), detail::kCmvnNames.end());
+    } else if constexpr (detail::Choice<T>) {
+      const auto parse = [&value](const std::string& word) { detail::Choose(word, &value); };
+      const auto names = detail::WordsFor(value);
+      const std::vector<std::string> words(names.begin(), names.end());
       return command->add_option_function<std::string>(option.Flag(), parse, help)
           ->transform(CLI::IsMember(words, CLI::ignore_case));
     } else {
@@ -150,7 +151,8 @@ void AddDataFlags(CLI::App* command, TrainFlags* flags) {
 void AddTrain(CLI::App* app) {
   const auto flags = std::make_shared<TrainFlags>();
   CLI::App* command = app->add_subcommand(
-      "train", "Train a p-norm network, or resume that; under mpirun, on many GPUs");
+      "train",
+      "Train a p-norm net or one from a config, or resume that; under mpirun, on many GPUs");
   command
       ->add_option("DATA_DIR", flags->train.dir,
                    "Has wav.scp and utt2label; leave it out if --feats and --targets replace them")

@@ -33,14 +33,15 @@ void TakeOption(Keywords* keywords, const char* name, T* value) {
   keywords->Take(name, value);
 }
 
-void TakeOption(Keywords* keywords, const char* name, std::optional<Cmvn>* value) {
+template <detail::Choice T>
+void TakeOption(Keywords* keywords, const char* name, T* value) {
   std::optional<std::string> word;
   keywords->Take(name, &word);
   if (!word) return;
-  *value = detail::ParseCmvn(*word);
+  detail::Choose(*word, value);
   if (*value) return;
   throw nb::value_error(fmt::format("{} is '{}', but must be one of '{}'", name, *word,
-                                    fmt::join(detail::kCmvnNames, "', '"))
+                                    fmt::join(detail::WordsFor(*value), "', '"))
                             .c_str());
 }
 
@@ -58,11 +59,12 @@ TrainingOptions TrainingOptionsFrom(TrainingOptions options, nb::dict given) {
 
 template <class T>
 std::string PythonTypeOf(T TrainingOptions::* /*member*/) {
-  if (std::is_same_v<T, std::optional<Cmvn>>) {
-    return fmt::format("Literal['{}'] | None", fmt::join(detail::kCmvnNames, "', '"));
+  if constexpr (detail::Choice<T>) {
+    return fmt::format("Literal['{}'] | None", fmt::join(detail::WordsFor(T()), "', '"));
   }
   if (std::is_same_v<T, fs::path>) return "str | os.PathLike[str]";
   if (std::is_same_v<T, std::optional<float>>) return "float | None";
+  if (std::is_same_v<T, std::optional<int32>>) return "int | None";
   return std::is_same_v<T, bool> ? "bool" : std::is_integral_v<T> ? "int" : "float";
 }
 

@@ -25,6 +25,7 @@
 #include "io/text/segments.h"
 #include "metrics/batch/results-file.h"
 #include "metrics/mappers/mappers.h"
+#include "nnet/components/checks.h"
 #include "nnet/train/checkpoint.h"
 #include "nnet/train/step-runner.h"
 #include "similarity/sentences/word-files.h"
@@ -43,7 +44,7 @@ class MemoryFile {
   std::string Path() const { return fmt::format("/proc/self/fd/{}", file_.Number()); }
 
  private:
-  detail::Descriptor file_;
+  detail::FileDescriptor file_;
 };
 
 void Insist(bool holds, const char* what) {

@@ -120,5 +120,36 @@ TEST_F(Data, EachEpochDealsEveryFrameOnceWithItsContext) {
   }
 }
 
+TEST_F(Data, ChunksGiveEachFrameOneTargetInAsManyEpochsAsTheStride) {
+  const std::vector<int32> starts = {0, 1, 8, 1033, 1100};
+  detail::FramesOnDisk on_disk(Dir());
+  for (size_t u = 0; u + 1 < starts.size(); ++u) {
+    std::vector<int32> numbers(starts[u + 1] - starts[u]);
+    std::iota(numbers.begin(), numbers.end(), starts[u]);
+    Matrix<float> features(std::ssize(numbers), 1);
+    for (int32 t = 0; t < features.NumRows(); ++t) features(t, 0) = numbers[t];
+    on_disk.Add(0, features, Aligned(numbers));
+  }
+  const Nnet nnet = NetOf("SpliceComponent input-dim=1 left-context=2 right-context=3");
+  detail::Shuffler shuffler(on_disk, nnet, /*buffer_chunks=*/16, 3, 7, {.frames = 12, .stride = 3});
+  std::vector<int32> frames;
+  for (int32 epoch = 0; epoch < 3; ++epoch) {
+    for (int64 at = 0; at < shuffler.NumChunks(); ++at) {
+      const detail::MinibatchCursor cursor = shuffler.At(epoch, at).cursor;
+      for (int32 i = 0; i < 4; ++i) {
+        if (cursor.next[i].targets == 0) continue;
+        const int32 frame = frames.emplace_back(cursor.targets[cursor.next[i].first_target].id);
+        const auto end = std::ranges::upper_bound(starts, frame);
+        for (int32 t = -2; t <= 3; ++t) {
+          EXPECT_EQ(cursor.features[cursor.next[0].row + 3 * i + 2 + t],
+                    std::clamp(frame + t, end[-1], *end - 1));
+        }
+      }
+    }
+  }
+  std::ranges::sort(frames);
+  EXPECT_EQ(frames, InOrder(1100));
+}
+
 }  // namespace
 }  // namespace doppio::test

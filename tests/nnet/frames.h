@@ -1,5 +1,7 @@
-/// Frames for the training tests.
+/// Nets and frames for the tests.
 #pragma once
+
+#include <fmt/core.h>
 
 #include <numeric>
 
@@ -26,6 +28,57 @@ detail::TargetList Aligned(const Ids& classes) {
 inline Nnet NetOf(const std::string& config) {
   std::istringstream in(config);
   return Nnet::FromConfig(in, "config");
+}
+
+/// The two lines of an nnet3 config for a component and its node. `type` lacks the word Component.
+inline std::string Layer(const std::string& name, const std::string& input, const std::string& type,
+                         const std::string& options) {
+  return fmt::format(
+      "component name={0} type={2}Component {3}\ncomponent-node name={0} component={0} input={1}\n",
+      name, input, type, options);
+}
+
+inline std::string Input(int32 dim) { return fmt::format("input-node name=input dim={}\n", dim); }
+inline std::string Output(const std::string& input) {
+  return "output-node name=output input=" + input + "\n";
+}
+
+/// A TDNN-F with a layer for each offset.
+inline std::string Tdnnf(int32 inputs, int32 outputs, int32 width, int32 bottleneck,
+                         const std::vector<int32>& offsets, float dropout) {
+  const std::string dim = fmt::format("dim={}", width);
+  const auto activate = [&](const std::string& name) {
+    return Layer(name + ".relu", name, "RectifiedLinear", dim) +
+           Layer(name + ".norm", name + ".relu", "BatchNorm", dim) +
+           Layer(name + ".drop", name + ".norm", "GeneralDropout",
+                 fmt::format("{} dropout-proportion={} continuous=true", dim, dropout));
+  };
+  const auto tdnn = [](int32 in, int32 out, const std::string& times) {
+    return fmt::format(
+        "input-dim={} output-dim={} time-offsets={} max-change=0.75 l2-regularize=0.01", in, out,
+        times);
+  };
+  std::string config =
+      Input(inputs) + Layer("l0", "input", "Tdnn", tdnn(inputs, width, "-1,0,1")) + activate("l0");
+  std::string last = "l0.drop";
+  for (int32 number = 1; const int32 k : offsets) {
+    const std::string name = fmt::format("l{}", number++);
+    config += Layer(name + ".linear", last, "Tdnn",
+                    tdnn(width, bottleneck, k == 0 ? "0" : fmt::format("{},0", -k)) +
+                        " use-bias=false orthonormal-constraint=-1");
+    config += Layer(name, name + ".linear", "Tdnn",
+                    tdnn(bottleneck, width, k == 0 ? "0" : fmt::format("0,{}", k)));
+    config += activate(name);
+    config +=
+        Layer(name + ".sum", fmt::format("Sum(Scale(0.66, {}), {}.drop)", last, name), "NoOp", dim);
+    last = name + ".sum";
+  }
+  return config +
+         Layer("top", last, "NaturalGradientAffine",
+               fmt::format(
+                   "input-dim={} output-dim={} param-stddev=0.01 bias-stddev=0 max-change=1.5",
+                   width, outputs)) +
+         Layer("logs", "top", "LogSoftmax", fmt::format("dim={}", outputs)) + Output("logs");
 }
 
 /// All the frames of a file, in order, on the device.

@@ -10,8 +10,8 @@
 #include "doppio/nnet/inference.h"
 #include "io/stream/files.h"
 #include "io/stream/input.h"
-#include "nnet/components/affine-components.h"
-#include "nnet/model/computation.h"
+#include "nnet/components/nnet2/affine-components.h"
+#include "nnet/graph/computation.h"
 #include "nnet/model/net-parts.h"
 #include "support/testing.h"
 
@@ -52,16 +52,21 @@ class Trace {
 
 void CheckTrace(const Nnet& nnet, const Trace& trace) {
   constexpr double kTolerance = 3e-5;
-  const size_t count = NetParts::All(nnet).size();
-  detail::Computation computation(nnet, 1, trace.Input(count).NumRows(), 0);
-  computation.Load(CuMatrix<float>(trace.Input(0)));
+  const int32 count = nnet.NumComponents();
+  const int32 frames = trace.Input(count).NumRows();
+  const detail::Flow flow = NetParts::FlowOf(nnet);
+  const detail::Plan plan(flow, {detail::Span::All(), {}, frames});
+  detail::Computation computation(flow, std::array{&plan},
+                                  {.mode = NnetMode::kTraining, .fuses = false});
+  computation.Value(detail::Flow::kInput).CopyFromMat(trace.Input(0));
   computation.Forward();
-  computation.Deriv(count).CopyFromMat(trace.Deriv(count));
-  computation.Backward(count);
-  for (size_t i = 0; i < count; ++i) {
+  computation.BeginBackward().CopyFromMat(trace.Deriv(count));
+  computation.Backward();
+  for (int32 i = 0; i < count; ++i) {
     SCOPED_TRACE(i);
-    EXPECT_LE(RelativeError(ToHost(computation.Value(i + 1)), trace.Input(i + 1)), kTolerance);
-    EXPECT_LE(RelativeError(ToHost(computation.Deriv(i)), trace.Deriv(i)), kTolerance);
+    const int32 own = detail::Flow::kOnes + 1 + i, below = i == 0 ? detail::Flow::kInput : own - 1;
+    EXPECT_LE(RelativeError(ToHost(computation.Value(own)), trace.Input(i + 1)), kTolerance);
+    EXPECT_LE(RelativeError(ToHost(computation.Deriv(below)), trace.Deriv(i)), kTolerance);
   }
 }
 
@@ -163,7 +168,6 @@ TEST(OlderNets, ReadAsTheirPresentForms) {
   EXPECT_EQ(NetWith("SumGroupComponent", "<Sizes> [ 1 2 ]", "").InputDim(), 3);
   EXPECT_ERROR(NetWith("DctComponent", ""),
                "component 1 of 1: unknown component type 'DctComponent'");
-  EXPECT_ERROR(Parse<Nnet>("<Nnet3> x"), "nnet3");
   EXPECT_ERROR(Parse<Nnet>("<Nnet> <AffineTransform> 1"), "nnet1");
 }
 

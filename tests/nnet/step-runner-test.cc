@@ -7,6 +7,7 @@
 #include <set>
 
 #include "io/stream/files.h"
+#include "nnet/components/nnet2/affine-components.h"
 #include "nnet/frames.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
@@ -84,7 +85,7 @@ TEST_P(KaldiSteps, GradientsMatchTheTraces) {
     const auto start = detail::ReadKaldiObject<Nnet>(Reference("nnet/" + name + ".raw"));
     auto nnet = Reread<Nnet>(start, /*binary=*/true);
     detail::RemovePreconditioning(&nnet);
-    for (auto* layer : NetParts::Trainable(nnet)) layer->SetLearningRate(1);
+    for (auto* layer : NetParts::Trainable(nnet)) layer->Update().learning_rate = 1;
     StepRunner(nnet).Train(HeldFrames(on_disk, nnet).From(0), 10, 10);
     size_t layer = 0;
     for (const auto& [key, expected] : ReadArchive(Reference("nnet/" + name + "-trace.ark"))) {
@@ -131,7 +132,7 @@ TEST_P(Steps, FollowTheGradientThroughTwoSplices) {
 
   // A step of rate * gradient gains rate * |gradient|^2, to first order.
   Matrix<double> step(NetParts::Trainable(nnet)[0]->Params());
-  NetParts::Trainable(nnet)[0]->SetLearningRate(kRate);
+  NetParts::Trainable(nnet)[0]->Update().learning_rate = kRate;
   EXPECT_NEAR(StepRunner(nnet).Train(HeldFrames(on_disk, nnet).From(0), 9, 100).sum, by_utterance,
               1e-4);
   step.AddMat(-1, ToHost(NetParts::Trainable(nnet)[0]->Params()));

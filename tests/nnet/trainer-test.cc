@@ -229,7 +229,7 @@ TEST_P(Runs, ReplaceNoFileOfTheUsers) {
 
 TEST_P(Runs, HoldALockOnAFile) {
   const auto is_locked = [&] {
-    const detail::Descriptor file(open((Dir() / "exp/.lock").c_str(), O_RDWR));
+    const detail::FileDescriptor file(open((Dir() / "exp/.lock").c_str(), O_RDWR));
     return flock(file.Number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   };
   {

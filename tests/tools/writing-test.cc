@@ -26,7 +26,7 @@ class Writing : public WithSamples {
   }
 
   bool HasNamelessFiles() const {
-    return detail::Descriptor(open(Dir().c_str(), O_TMPFILE | O_WRONLY, 0600)).Number() >= 0;
+    return detail::FileDescriptor(open(Dir().c_str(), O_TMPFILE | O_WRONLY, 0600)).Number() >= 0;
   }
 
   /// Breaks off each of the command's writes in turn, and calls check() after each.

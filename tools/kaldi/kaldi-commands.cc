@@ -55,6 +55,19 @@ constexpr KaldiCommand kKaldiCommands[] = {
     {"nnet-am-compute", "Run an acoustic model's net on features",
      "MODEL FEATS-RSPECIFIER WSPECIFIER",
      "--divide-by-priors --apply-log final.mdl scp:feats.scp ark:-", 3, 3, NnetAmCompute},
+    {"nnet3-init", "Make an nnet3 net from a config, or apply that to a net",
+     "[RAW-NET-IN] CONFIG RAW-NET-OUT", "--srand=1 final.config 0.raw", 2, 3, Nnet3Init},
+    {"nnet3-copy", "Copy an nnet3 net, to change its form or its nodes", "NET-IN RAW-NET-OUT",
+     "--nnet-config=extract.config final.raw extractor.raw", 2, 2, Nnet3Copy, 1},
+    {"nnet3-am-copy", "Copy an nnet3 acoustic model, or take its net out", "MODEL-IN MODEL-OUT",
+     "--raw=true final.mdl final.raw", 2, 2, Nnet3AmCopy, 1},
+    {"nnet3-info", "Describe an nnet3 net", "NET", "final.mdl", 1, 1, Nnet3Info},
+    {"nnet3-compute", "Run an nnet3 net on features", "NET FEATS-RSPECIFIER WSPECIFIER",
+     "--frame-subsampling-factor=3 --ivectors=ark:ivectors.ark final.mdl scp:feats.scp ark:-", 3, 3,
+     Nnet3Compute},
+    {"nnet3-xvector-compute", "Compute an x-vector for each utterance",
+     "NET FEATS-RSPECIFIER VECTOR-WSPECIFIER",
+     "--min-chunk-size=25 extractor.raw scp:feats.scp ark:xvectors.ark", 3, 3, Nnet3XvectorCompute},
 };
 
 }  // namespace

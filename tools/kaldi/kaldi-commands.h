@@ -30,5 +30,11 @@ int NnetAmCopy(KaldiProgram& program);
 int NnetAmInfo(KaldiProgram& program);
 int NnetCompute(KaldiProgram& program);
 int NnetAmCompute(KaldiProgram& program);
+int Nnet3Init(KaldiProgram& program);
+int Nnet3Copy(KaldiProgram& program);
+int Nnet3AmCopy(KaldiProgram& program);
+int Nnet3Info(KaldiProgram& program);
+int Nnet3Compute(KaldiProgram& program);
+int Nnet3XvectorCompute(KaldiProgram& program);
 
 }  // namespace doppio::tools

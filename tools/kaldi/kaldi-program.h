@@ -147,7 +147,10 @@ class SpeakerTable {
   std::optional<RandomAccessTableReader<std::string>> speakers_;
 };
 
-/// Throws if it is a raw net.
-AcousticModel ReadAcousticModel(const KaldiProgram& program, const std::string& name);
+/// These throw if the net has another format, and the second if it is a raw net.
+Nnet ReadNet(const KaldiProgram& program, const std::string& name,
+             NnetFormat format = NnetFormat::kNnet2);
+AcousticModel ReadAcousticModel(const KaldiProgram& program, const std::string& name,
+                                NnetFormat format = NnetFormat::kNnet2);
 
 }  // namespace doppio::tools

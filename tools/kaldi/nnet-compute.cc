@@ -1,9 +1,6 @@
 // nnet-compute and nnet-am-compute.
 
-#include "base/text.h"
-#include "doppio/nnet/acoustic-model.h"
-#include "doppio/nnet/inference.h"
-#include "io/stream/specifiers.h"
+#include "kaldi/batches.h"
 #include "kaldi/kaldi-commands.h"
 
 namespace doppio::tools {
@@ -15,43 +12,6 @@ void RegisterInference(KaldiProgram& program, InferenceOptions* options) {
                    "Repeat the first and last frames, so that each frame gets an output");
 }
 
-int ComputeOutputs(KaldiProgram& program, const Nnet& nnet, const InferenceOptions& options) {
-  constexpr int64 kBatchFrames = 4096;
-  Inference inference(nnet, options);
-  auto in = program.Reader<Matrix<float>>(2);
-  auto out = program.Writer<Matrix<float>>(3);
-  // Whoever asks for flushing may be waiting for an answer before sending more.
-  const int64 enough = detail::ParseWspecifier(program.GetArg(3)).flush ? 0 : kBatchFrames;
-  std::vector<std::string> keys;
-  std::vector<Matrix<float>> batch;
-  int64 frames = 0;
-  const auto compute = [&] {
-    for (size_t i = 0; const Matrix<float>& outputs : inference.Compute(batch)) {
-      const std::string& key = keys[i++];
-      if (outputs.NumRows() == 0) {
-        program.Skip(key, "it is too short to give an output");
-      } else {
-        out.Write(key, outputs);
-        program.CountDone();
-      }
-    }
-    keys.clear();
-    batch.clear();
-    frames = 0;
-  };
-  for (; !in.Done(); in.Next()) {
-    if (in.Value().NumRows() > 0 && in.Value().NumCols() != nnet.InputDim()) {
-      detail::Fail("{}: {} has {} features a frame, but the net takes {}", program.GetArg(2),
-                   detail::Quote(in.Key()), in.Value().NumCols(), nnet.InputDim());
-    }
-    keys.push_back(in.Key());
-    frames += batch.emplace_back(std::move(in.Value())).NumRows();
-    if (frames >= enough) compute();
-  }
-  compute();
-  return program.Finish(KaldiProgram::kEmptyFails, &out);
-}
-
 }  // namespace
 
 int NnetCompute(KaldiProgram& program) {
@@ -59,8 +19,7 @@ int NnetCompute(KaldiProgram& program) {
   RegisterInference(program, &options);
   program.Start();
   program.SelectDevice();
-  return ComputeOutputs(program, ReadObject<Nnet>(program.GetArg(1), program.AllowedPipes()),
-                        options);
+  return ComputeOutputs(program, ReadNet(program, program.GetArg(1)), options);
 }
 
 int NnetAmCompute(KaldiProgram& program) {

@@ -6,8 +6,8 @@
 #include "doppio/nnet/acoustic-model.h"
 #include "io/stream/input.h"
 #include "kaldi/kaldi-commands.h"
-#include "nnet/components/affine-components.h"
-#include "nnet/components/simple-components.h"
+#include "nnet/components/nnet2/affine-components.h"
+#include "nnet/components/nnet2/simple-components.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
 
@@ -58,7 +58,7 @@ void ScaleRatesByType(const std::string& text, const Nnet& nnet) {
     bool found = false;
     for (detail::TrainableComponent* layer : NetParts::Trainable(nnet)) {
       if (layer->Type() != word.substr(0, equals)) continue;
-      layer->SetLearningRate(*scale * layer->LearningRate());
+      layer->Update().learning_rate = *scale * layer->Update().learning_rate;
       found = true;
     }
     if (!found) detail::Warn(fmt::format("the net trains no {}", word.substr(0, equals)));
@@ -76,8 +76,8 @@ struct RateFlags {
   void Apply(const Nnet& nnet) const {
     const std::vector<float> each = NumbersByLayer("--learning-rates", rates, nnet);
     for (size_t i = 0; detail::TrainableComponent * layer : NetParts::Trainable(nnet)) {
-      const float common = rate >= 0 ? rate : factor * layer->LearningRate();
-      layer->SetLearningRate(each.empty() ? common : each[i++]);
+      const float common = rate >= 0 ? rate : factor * layer->Update().learning_rate;
+      layer->Update().learning_rate = each.empty() ? common : each[i++];
     }
     ScaleRatesByType(scales, nnet);
   }
@@ -122,12 +122,6 @@ struct EditFlags {
 
 }  // namespace
 
-AcousticModel ReadAcousticModel(const KaldiProgram& program, const std::string& name) {
-  auto model = ReadObject<AcousticModel>(name, program.AllowedPipes());
-  if (!model.transitions) detail::Fail("{}: is a raw net, not an acoustic model", name);
-  return model;
-}
-
 int NnetInit(KaldiProgram& program) {
   NetOutputFlags output(program, /*may_truncate=*/false);
   int32 srand = 0;
@@ -135,8 +129,10 @@ int NnetInit(KaldiProgram& program) {
   program.Start();
   SeedRandom(srand);
   detail::Input config(detail::ParseInputName(program.GetArg(1), program.AllowedPipes()));
-  WriteObject(program.GetArg(2), Nnet::FromConfig(config.Stream(), config.Name()), output.binary,
-              program.AllowedPipes());
+  const Nnet nnet = Nnet::FromConfig(config.Stream(), config.Name());
+  if (nnet.Format() != NnetFormat::kNnet2)
+    detail::Fail("{}: is a config for nnet3-init", config.Name());
+  WriteObject(program.GetArg(2), nnet, output.binary, program.AllowedPipes());
   return 0;
 }
 
@@ -145,7 +141,7 @@ int RawNnetCopy(KaldiProgram& program) {
   std::string scales;
   RegisterRateScales(program, &scales);
   program.Start();
-  auto nnet = ReadObject<Nnet>(program.GetArg(1), program.AllowedPipes());
+  auto nnet = ReadNet(program, program.GetArg(1));
   output.Truncate(&nnet);
   ScaleRatesByType(scales, nnet);
   WriteObject(program.GetArg(2), nnet, output.binary, program.AllowedPipes());
@@ -183,7 +179,7 @@ int NnetAmCopy(KaldiProgram& program) {
 
 int RawNnetInfo(KaldiProgram& program) {
   program.Start();
-  program.WriteText("-", ReadObject<Nnet>(program.GetArg(1), program.AllowedPipes()).Info());
+  program.WriteText("-", ReadNet(program, program.GetArg(1)).Info());
   return 0;
 }
 
@@ -194,7 +190,7 @@ int NnetAmInfo(KaldiProgram& program) {
   const AcousticModel model = ReadAcousticModel(program, program.GetArg(1));
   std::string rates;
   for (const detail::TrainableComponent* layer : NetParts::Trainable(model.nnet)) {
-    rates += fmt::format("{}{:g}", rates.empty() ? "" : ":", layer->LearningRate());
+    rates += fmt::format("{}{:g}", rates.empty() ? "" : ":", layer->Update().learning_rate);
   }
   program.WriteText("-", only_rates ? rates + "\n" : model.Info());
   return 0;

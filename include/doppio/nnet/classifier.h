@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,15 +25,19 @@ struct DOPPIO_API Classifier : AcousticModel {
   /// If it was trained on a table: the median of the columns' standard deviations, by which other
   /// features are told from those. 0 if it is not known.
   double feature_deviation = 0;
+
+  /// By name, the contents of what Kaldi's decode.sh needs beside final.mdl, such as tree.
+  std::map<std::string, std::string> decoding_files{};
 };
 
-/// Writes labels.txt and model.json; cmvn.mat, priors.vec and final.mdl if it has what they need;
-/// and last final.raw. A model that is there already, or any other file of those names, moves to a
-/// new folder backup-N, whose path is returned.
+/// Writes labels.txt and model.json; cmvn.mat, priors.vec, final.mdl and the decoding files if it
+/// has them; and last final.raw. A model that is there already, or any other file of those names,
+/// moves to a new folder backup-N, whose path is returned.
 DOPPIO_API std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier,
                                                                const std::filesystem::path& dir);
 
-/// Reads a folder that SaveClassifier or a Trainer wrote. It leaves out the transition model.
+/// Reads a folder that SaveClassifier or a Trainer wrote. It leaves out the transition model and
+/// the decoding files.
 DOPPIO_API Classifier LoadClassifier(const std::filesystem::path& dir);
 
 }  // namespace doppio

@@ -16,6 +16,11 @@ enum class Cmvn {
   kSpeaker,  ///< each speaker's own, or with no utt2spk each utterance's
 };
 
+enum class OptimizerKind {
+  kNaturalGradient,  ///< each component's own rule, as in Kaldi; for some that is plain SGD
+  kAdamW,
+};
+
 /// The defaults suit a small corpus with few classes. docs/training.md explains each.
 struct DOPPIO_API TrainingOptions {
   /// The options of Kaldi's recipe for p-norm acoustic models. The caller adds the data.
@@ -36,7 +41,7 @@ struct DOPPIO_API TrainingOptions {
   Pipes pipes = Pipes::kNone;
 
   // The net is that of one of these two files, or else is made from the options after them.
-  std::filesystem::path nnet_config;  ///< in the format of Kaldi's nnet-init
+  std::filesystem::path nnet_config;  ///< as for Kaldi's nnet-init or nnet3-init
   std::filesystem::path init_model;   ///< a raw net or an acoustic model
   int32 splice_width = 7;             ///< frames on each side
   int32 hidden_layers = 2;
@@ -46,9 +51,9 @@ struct DOPPIO_API TrainingOptions {
   float prior_scale_power = 0;  ///< the softmax's inputs are scaled by the priors to this power
   int32 add_layers_period = 0;  ///< iterations between new hidden layers; 0 starts with all
 
-  int32 epochs = 10;       ///< while the learning rate falls geometrically
-  int32 extra_epochs = 0;  ///< at the final rate
-  int32 minibatch_size = 128;
+  int32 epochs = 10;           ///< while the learning rate falls geometrically
+  int32 extra_epochs = 0;      ///< at the final rate
+  int32 minibatch_size = 128;  ///< chunks, which for nnet2 are by default single frames
   /// The rate for each frame, which has the same effect with any number of ranks.
   float initial_learning_rate = 0.001F;
   std::optional<float> final_learning_rate;  ///< by default a tenth of the initial one
@@ -63,11 +68,20 @@ struct DOPPIO_API TrainingOptions {
   /// Any Kaldi model file that starts with a transition model. It adds final.mdl to the results.
   std::filesystem::path transition_model;
 
-  // These may differ when a run is resumed.
+  // These three may differ when a run is resumed.
   double checkpoint_seconds = 180;
   std::filesystem::path scratch_dir;  ///< by default the experiment's
   /// Moves an earlier model or checkpoint to a folder backup-N, and starts afresh.
   bool restart = false;
+
+  /// By default 1 for nnet2, and for nnet3 up to 150, by the size of the data.
+  std::optional<int32> frames_per_chunk;
+  /// Only every so many frames of a chunk have an output. By default 1.
+  std::optional<int32> frame_subsampling_factor;
+  std::optional<OptimizerKind> optimizer;  ///< by default natural gradient
+  /// The most for the norm of a step of nnet3's natural gradient; 0 is no limit. By default 2.
+  std::optional<float> max_param_change;
+  std::optional<float> weight_decay;  ///< of AdamW; by default 0.01
 };
 
 }  // namespace doppio

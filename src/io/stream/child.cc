@@ -28,16 +28,16 @@ class OpenPipes {
   }
 
   /// Returns our end, and then the program's.
-  std::pair<Descriptor, Descriptor> Open(Child::Direction direction) {
+  std::pair<FileDescriptor, FileDescriptor> Open(Child::Direction direction) {
     const std::lock_guard lock(mutex_);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) Fail("cannot make a pipe: {}", std::strerror(errno));
     if (direction == Child::kFeed) std::swap(ends[0], ends[1]);
     numbers_.insert(ends[0]);
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
+    return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
   }
 
-  void Close(Descriptor* end) {
+  void Close(FileDescriptor* end) {
     const std::lock_guard lock(mutex_);
     numbers_.erase(end->Number());
     end->Close();
@@ -51,7 +51,7 @@ class OpenPipes {
 
   /// The numbers stay taken, since the copies of their Descriptors will close them.
   void LetGoAfterFork() {
-    const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+    const FileDescriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
     for (const int number : numbers_) dup3(nothing.Number(), number, O_CLOEXEC);
     mutex_.unlock();
   }
@@ -73,7 +73,7 @@ std::string DescribeExit(int status) {
 
 }  // namespace
 
-int Descriptor::Close() {
+int FileDescriptor::Close() {
   return number_ < 0 || close(std::exchange(number_, -1)) == 0 ? 0 : errno;
 }
 
@@ -82,7 +82,7 @@ void Maker::Check() const {
 }
 
 Child::Child(const std::vector<std::string>& words, Direction direction) {
-  Descriptor other_end, reporting_end;
+  FileDescriptor other_end, reporting_end;
   std::tie(pipe_, other_end) = OpenPipes::Get().Open(direction);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -92,8 +92,8 @@ Child::Child(const std::vector<std::string>& words, Direction direction) {
   if (int ends[2]; !WaitGivesStatus() && pipe2(ends, O_CLOEXEC) == 0) {
     // A shell waits for the program in our place. It does not interpret the words.
     arguments = {"/bin/sh", "-c", R"("$@" 9>&-; echo $? >&9)", "sh"};
-    report_ = Descriptor(ends[0]);
-    reporting_end = Descriptor(ends[1]);
+    report_ = FileDescriptor(ends[0]);
+    reporting_end = FileDescriptor(ends[1]);
     posix_spawn_file_actions_adddup2(&actions, ends[1], 9);
   }
   for (const std::string& word : words) arguments.push_back(word.c_str());

@@ -13,15 +13,15 @@
 namespace doppio::detail {
 
 /// Owns a file descriptor.
-class DOPPIO_INTERNAL Descriptor {
+class DOPPIO_INTERNAL FileDescriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
+  explicit FileDescriptor(int number = -1) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor() { Close(); }
+  ~FileDescriptor() { Close(); }
 
   int Number() const { return number_; }
   /// Returns errno, or 0.
@@ -58,8 +58,8 @@ class Child {
   std::string Wait();
 
  private:
-  Descriptor pipe_;
-  Descriptor report_;  ///< brings the exit status, if the system would throw that away
+  FileDescriptor pipe_;
+  FileDescriptor report_;  ///< brings the exit status, if the system would throw that away
   Maker maker_;
   pid_t process_ = 0;
 };

@@ -28,7 +28,7 @@ Input::Input(const StreamName& name) : label_(name.text) {
   if (name.kind == StreamName::kStandard) {
     label_ = "standard input";
   } else {
-    file_ = Descriptor(source_ = open(name.text.c_str(), O_RDONLY | O_CLOEXEC));
+    file_ = FileDescriptor(source_ = open(name.text.c_str(), O_RDONLY | O_CLOEXEC));
   }
   struct stat status {};
   if (source_ < 0 || fstat(source_, &status) != 0) Fail("{}: {}", label_, std::strerror(errno));

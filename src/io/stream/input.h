@@ -70,7 +70,7 @@ class DOPPIO_INTERNAL Input : public MeasuredBuffer {
   int64 ReadSource(char* to, int64 count, int64 offset);
 
   std::string label_;
-  Descriptor file_;
+  FileDescriptor file_;
   std::optional<Child> child_;
   Maker maker_;
   int source_ = 0;

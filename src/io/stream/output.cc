@@ -102,7 +102,7 @@ void Output::OpenFile(const fs::path& path) {
   }
   if (sink_ < 0 && !older_.empty()) std::rename(older_.c_str(), path.c_str());
   Check(sink_ >= 0);
-  file_ = Descriptor(sink_);
+  file_ = FileDescriptor(sink_);
   if (is_stream) return;
   if (exists) fchmod(sink_, old.st_mode & 0777);
   target_ = path;
@@ -164,8 +164,8 @@ void Output::Close() {
 }
 
 void Output::CopyOverTarget() {
-  const Descriptor from(open(current_.c_str(), O_RDONLY | O_CLOEXEC));
-  Descriptor to(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+  const FileDescriptor from(open(current_.c_str(), O_RDONLY | O_CLOEXEC));
+  FileDescriptor to(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
   Check(from.Number() >= 0 && to.Number() >= 0);
   const auto size = static_cast<off_t>(fs::file_size(current_));
   // A full disk shows here, while the old contents are whole.

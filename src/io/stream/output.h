@@ -62,7 +62,7 @@ class DOPPIO_INTERNAL Output : public std::streambuf {
 
   std::string label_;
   Mode mode_;
-  Descriptor file_;
+  FileDescriptor file_;
   std::optional<Child> child_;
   int sink_ = 1;
   std::filesystem::path target_;   ///< until a regular file is closed

@@ -14,7 +14,7 @@ namespace doppio::detail {
 
 ScratchFile::ScratchFile(const std::filesystem::path& dir) : dir_(dir) {
   std::string name = dir / "scratch.XXXXXX";
-  file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  file_ = FileDescriptor(mkostemp(name.data(), O_CLOEXEC));
   if (file_.Number() < 0) {
     Fail("cannot make a scratch file in {}: {}", dir.string(), std::strerror(errno));
   }

@@ -32,7 +32,7 @@ class DOPPIO_INTERNAL ScratchFile {
   int64 ReadBytes(int64 offset, std::span<std::byte> bytes) const;
 
   std::filesystem::path dir_;
-  Descriptor file_;
+  FileDescriptor file_;
   int64 size_ = 0;
 };
 

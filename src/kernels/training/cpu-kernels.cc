@@ -1,6 +1,9 @@
 // Compiled once for each instruction set, with DOPPIO_TARGET_ISA naming it.
 
+#include "doppio/kernels/cpu/map.h"
+#include "doppio/kernels/cpu/reduce.h"
 #include "kernels/cpu/blocks.h"
+#include "kernels/cpu/for-each.h"
 #include "kernels/training/kernel-list.h"
 
 namespace doppio::detail::kernels::cpu {

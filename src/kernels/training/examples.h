@@ -17,8 +17,8 @@ struct Example {
   int32 targets;
 };
 
-/// Points at the next minibatch. It lies on the device, and each step moves it on, so one recording
-/// serves for all data.
+/// Points at the next minibatch, which has an example for each output of each chunk. It lies on the
+/// device, and each step moves it on, so one recording serves for all data.
 struct MinibatchCursor {
   const float* features;  ///< rows with no padding
   const Target* targets;

@@ -1,4 +1,7 @@
+#include "doppio/kernels/cuda/map.cuh"
+#include "doppio/kernels/cuda/reduce-cols.cuh"
 #include "kernels/cuda/blocks.cuh"
+#include "kernels/cuda/for-each.cuh"
 #include "kernels/training/kernel-list.h"
 
 namespace doppio::detail::kernels::cuda {

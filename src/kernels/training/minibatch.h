@@ -10,46 +10,51 @@ namespace doppio::detail::kernels {
 /// The least output of a softmax, so that its logarithm and its inverse are finite.
 inline constexpr float kLeastProbability = 1e-20F;
 
-/// Takes the next examples of a cursor. Each gets a row of `out` for each of the times.
+/// Takes the next chunks of a cursor. Each has an example for each of its outputs, and gets a row
+/// of `out` for each of the times.
 struct GatherExamples {
   static constexpr int32 kThreads = 256;
 
   const MinibatchCursor* cursor;
-  const int32* times;
+  int32 outputs;
+  const int32* times;  ///< counted from the first row of a chunk's context
   int32 num_times;
+  int32 width;  ///< of the cursor's features
+  int32 first_col;
   View<float> out;
-  Example* taken;
+  int32 chunk_step;  ///< from one row of `out` to that of the next chunk, or the next time
+  int32 time_step;
+  Example* taken;  ///< chunk by chunk
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 n) const {
-    const Example example = cursor->next[n];
-    const float* features = cursor->features;
+    const Example* examples = cursor->next + int64{n} * outputs;
+    const float* features = cursor->features + int64{examples[0].row} * width + first_col;
     block.Share(num_times, [&](const auto& sub_warp, int32 t) {
-      const float* from = features + (int64{example.row} + times[t]) * out.shape.cols;
-      float* to = out.Row(int64{n} * num_times + t);
+      const float* from = features + int64{times[t]} * width;
+      float* to = out.Row(int64{n} * chunk_step + int64{t} * time_step);
       sub_warp.For(out.shape.cols, [=](int32 c) { to[c] = from[c]; });
     });
-    block.Once([&] { taken[n] = example; });
+    block.For(outputs, [&](int32 i) { taken[int64{n} * outputs + i] = examples[i]; });
   }
 };
 
-/// Puts the first `width` columns of the listed rows side by side, then the rest of the first.
+/// Puts the listed rows side by side.
 struct SpliceRows {
   static constexpr int32 kThreads = 256;
 
   View<float> in;
   const int32* rows;  ///< [output row][offset]
   int32 offsets;
-  int32 width;
   View<float> out;
 
   template <class Block>
   DOPPIO_HD void operator()(const Block& block, int32 n) const {
     const int32* own = rows + int64{n} * offsets;
-    block.Share(offsets + 1, [&](const auto& sub_warp, int32 k) {
-      const float* from = k < offsets ? in.Row(own[k]) : in.Row(own[0]) + width;
-      float* to = out.Row(n) + k * width;
-      sub_warp.For(k < offsets ? width : in.shape.cols - width, [=](int32 c) { to[c] = from[c]; });
+    block.Share(offsets, [&](const auto& sub_warp, int32 k) {
+      const float* from = in.Row(own[k]);
+      float* to = out.Row(n) + k * in.shape.cols;
+      sub_warp.For(in.shape.cols, [=](int32 c) { to[c] = from[c]; });
     });
   }
 };
@@ -120,6 +125,7 @@ struct TakeObjective {
   bool softmax;
   MinibatchCursor* cursor;
   const Example* taken;
+  int32 chunks;  ///< that take turns in the rows of X; 1 if those are in the order of `taken`
   View<float> deriv;
   View<double> totals;
 
@@ -128,8 +134,9 @@ struct TakeObjective {
     const int32 classes = x.shape.cols;
     const float* in = x.Row(n);
     float* d = deriv.Row(n);
-    const Target* targets = cursor->targets + taken[n].first_target;
-    const int32 count = taken[n].targets;
+    const Example example = taken[n % chunks * (x.shape.rows / chunks) + n / chunks];
+    const Target* targets = cursor->targets + example.first_target;
+    const int32 count = example.targets;
     float weight = 0;
     for (int32 i = 0; i < count; ++i) weight += targets[i].weight;
     float peak = 0;

@@ -45,15 +45,17 @@ struct Spectrum {
   }
 };
 
+/// The first calls, all of which refresh the estimate. nnet3 has one more.
+inline constexpr int32 kEagerCalls = 10;
+
 /// How many of the calls before that one, counted from 0, refresh the estimate.
-DOPPIO_HD int64 RefreshesBefore(int64 call, int32 update_period) {
-  constexpr int64 kWithoutPause = 10;
-  return call <= kWithoutPause ? Larger<int64>(call, 0)
-                               : kWithoutPause + (call - kWithoutPause) / update_period;
+DOPPIO_HD int64 RefreshesBefore(int64 call, int32 update_period, int32 eager = kEagerCalls) {
+  return call <= eager ? Larger<int64>(call, 0) : eager + (call - eager) / update_period;
 }
 
-DOPPIO_HD bool Refreshes(int64 call, int32 update_period) {
-  return RefreshesBefore(call + 1, update_period) > RefreshesBefore(call, update_period);
+DOPPIO_HD bool Refreshes(int64 call, int32 update_period, int32 eager = kEagerCalls) {
+  return RefreshesBefore(call + 1, update_period, eager) >
+         RefreshesBefore(call, update_period, eager);
 }
 
 /// Makes the first estimate: all of the spectrum is least, and row i of R has the columns i + k r.

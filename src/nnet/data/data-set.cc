@@ -12,7 +12,7 @@
 #include "doppio/feat/cmvn.h"
 #include "doppio/io/table.h"
 #include "feat/corpus.h"
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 #include "nnet/data/front-end.h"
 #include "nnet/data/target-source.h"
 
@@ -46,7 +46,8 @@ class Collector {
     } else if (!source.targets.empty()) {
       targets_ = TargetSource::FromTable(source.targets, lists.pipes, options.scratch_dir);
     }
-    net_dim_ = model.nnet.InputDim();
+    net_dim_ = model.nnet.InputDim() + model.nnet.IvectorDim();
+    has_ivectors_ = model.nnet.IvectorDim() > 0;
     if (classes_ == 0) classes_ = kMaxDim;
   }
 
@@ -105,8 +106,9 @@ class Collector {
   void CheckWidth(const std::string& key, int32 dim) {
     if (set_.dim == 0) set_.dim = net_dim_ > 0 ? net_dim_ : dim;
     if (dim == set_.dim) return;
-    Fail("{}: the utterance {} has {} features a frame, but {} {}", features_name_, Quote(key), dim,
-         net_dim_ > 0 ? "the net takes" : "those before it have", set_.dim);
+    Fail("{}: the utterance {} has {} features a frame, but {} {}{}", features_name_, Quote(key),
+         dim, net_dim_ > 0 ? "the net takes" : "those before it have", set_.dim,
+         has_ivectors_ ? ", with the i-vector appended to each" : "");
   }
 
   std::string FaultOf(const Matrix<float>& features, const TargetList& list) const {
@@ -160,6 +162,7 @@ class Collector {
   DataSet& set_;
   int64 classes_;
   int32 net_dim_;
+  bool has_ivectors_;
   std::string features_name_;
   std::string targets_name_;
   std::unique_ptr<TargetSource> targets_;

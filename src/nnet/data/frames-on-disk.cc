@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 
 namespace doppio::detail {
 

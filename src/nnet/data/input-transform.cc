@@ -5,7 +5,7 @@
 
 #include "base/check.h"
 #include "doppio/matrix/matrix-lib.h"
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 
 namespace doppio::detail {
 namespace {

@@ -90,6 +90,7 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
   if (classifier.priors.Dim() > 0)
     add(ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));
   if (classifier.transitions) add(ExperimentDir::kAcousticModel, detail::KaldiBytes(classifier));
+  for (const auto& [name, contents] : classifier.decoding_files) add(name.c_str(), contents);
   add(ExperimentDir::kNet, detail::KaldiBytes(classifier.nnet));
   staged.Finish();
   std::optional<fs::path> backup =

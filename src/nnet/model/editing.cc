@@ -3,8 +3,12 @@
 #include <limits>
 
 #include "base/check.h"
-#include "nnet/components/affine-components.h"
-#include "nnet/components/simple-components.h"
+#include "nnet/components/checks.h"
+#include "nnet/components/nnet2/affine-components.h"
+#include "nnet/components/nnet2/simple-components.h"
+#include "nnet/components/nnet3/batch-norm.h"
+#include "nnet/components/nnet3/dropout.h"
+#include "nnet/components/nnet3/simple.h"
 #include "nnet/model/net-parts.h"
 
 namespace doppio::detail {
@@ -40,17 +44,68 @@ CuVector<float> GetParameters(const Nnet& nnet) {
   CuVector<float> all(CheckedInt("the number of parameters", nnet.NumParameters(), 0,
                                  std::numeric_limits<int32>::max()),
                       kUndefined);
-  for (int32 first = 0; const TrainableComponent* layer : NetParts::Trainable(nnet)) {
-    all.Range(first, SizeOf(layer->Params())).CopyRowsFromMat(layer->Params());
-    first += SizeOf(layer->Params());
+  for (int32 first = 0; const Component* layer : NetParts::Learners(nnet)) {
+    all.Range(first, SizeOf(layer->Parameters())).CopyRowsFromMat(layer->Parameters());
+    first += SizeOf(layer->Parameters());
   }
   return all;
 }
 
 void SetParameters(const CuVectorBase<float>& parameters, Nnet* nnet) {
-  for (int32 first = 0; const TrainableComponent* layer : NetParts::Trainable(*nnet)) {
-    layer->Params().CopyRowsFromVec(parameters.Range(first, SizeOf(layer->Params())));
-    first += SizeOf(layer->Params());
+  for (int32 first = 0; const Component* layer : NetParts::Learners(*nnet)) {
+    layer->Parameters().CopyRowsFromVec(parameters.Range(first, SizeOf(layer->Parameters())));
+    first += SizeOf(layer->Parameters());
+  }
+}
+
+std::vector<double> GetStatistics(const Nnet& nnet) {
+  std::vector<double> all;
+  for (const auto& component : NetParts::All(nnet)) {
+    const Matrix<double> own(component->Statistics());
+    for (int32 r = 0; r < own.NumRows(); ++r) {
+      all.insert(all.end(), own.RowData(r), own.RowData(r) + own.NumCols());
+    }
+  }
+  return all;
+}
+
+void SetStatistics(const std::vector<double>& statistics, Nnet* nnet) {
+  const double* next = statistics.data();
+  for (const auto& component : NetParts::All(*nnet)) {
+    CuSubMatrix<double> own = component->Statistics();
+    if (own.NumRows() == 0) continue;
+    const SubMatrix<double> given(next, own.NumRows(), own.NumCols(), own.NumCols());
+    own.CopyFromMat(Matrix<double>(Matrix<float>(given)));
+    next += own.View().shape.Size();
+  }
+}
+
+void ResetForTraining(Nnet* nnet) {
+  CopyStatistics(nullptr, nnet);
+  SetBatchNormTestMode(false, nnet);
+  SetDropoutTestMode(false, nnet);
+  const Flow flow = NetParts::FlowOf(*nnet);
+  for (const Vertex& vertex : flow.Vertices()) {
+    if (vertex.component != nullptr) vertex.component->Statistics().SetZero();
+    if (auto* own = dynamic_cast<nnet3::Nonlinearity*>(vertex.component)) own->ClearDiagnostics();
+  }
+}
+
+void SetLearningRate(float rate, Nnet* nnet) {
+  for (Component* layer : NetParts::Learners(*nnet)) {
+    layer->Update().learning_rate = rate * layer->Update().learning_rate_factor;
+  }
+}
+
+void SetBatchNormTestMode(bool on, Nnet* nnet) {
+  for (const auto& component : NetParts::All(*nnet)) {
+    if (auto* norm = As<nnet3::BatchNorm>(component)) norm->test_mode = on;
+  }
+}
+
+void SetDropoutTestMode(bool on, Nnet* nnet) {
+  for (const auto& component : NetParts::All(*nnet)) {
+    if (auto* dropout = As<nnet3::Masking>(component)) dropout->test_mode = on;
   }
 }
 
@@ -60,6 +115,7 @@ void Truncate(int32 count, Nnet* nnet) {
 }
 
 void RemoveDropout(Nnet* nnet) {
+  if (nnet->Format() == NnetFormat::kNnet3) return;
   NetParts::Edit(nnet, [](ComponentList& list) {
     std::erase_if(list, [](const auto& each) { return each->Type() == DropoutComponent::kType; });
   });
@@ -70,7 +126,7 @@ void RemovePreconditioning(Nnet* nnet) {
     for (auto& component : list) {
       const auto* layer = As<TrainableComponent>(component);
       if (layer == nullptr || layer->Type() == AffineComponent::kType) continue;
-      component = std::make_unique<AffineComponent>(layer->Params(), layer->LearningRate());
+      component = std::make_unique<AffineComponent>(layer->Params(), layer->Update().learning_rate);
     }
   });
 }

@@ -1,95 +1,50 @@
 #include "doppio/nnet/nnet.h"
 
-#include <strings.h>
-
 #include <algorithm>
-#include <array>
 #include <istream>
 #include <ostream>
 
 #include "base/check.h"
 #include "base/text.h"
-#include "io/stream/files.h"
-#include "io/text/text-file.h"
-#include "nnet/components/affine-components.h"
-#include "nnet/components/config-line.h"
-#include "nnet/components/simple-components.h"
-#include "nnet/components/splice-component.h"
+#include "doppio/nnet/acoustic-model.h"
+#include "nnet/components/checks.h"
+#include "nnet/components/nnet2/affine-components.h"
+#include "nnet/model/formats.h"
 #include "nnet/model/net-parts.h"
-#include "nnet/model/sliding-net.h"
+#include "nnet/model/net-runner.h"
 
 namespace doppio {
 namespace detail {
-namespace {
 
-struct Kind {
-  std::string_view type;
-  std::unique_ptr<Component> (*from_config)(ConfigLine*);
-  std::unique_ptr<Component> (*read)(FieldReader*);
-};
-
-template <class C, class... Args>
-std::unique_ptr<Component> Make(Args... args) {
-  return std::make_unique<C>(args...);
-}
-
-template <class... C>
-constexpr std::array<Kind, sizeof...(C)> KindsOf() {
-  return {Kind{C::kType, Make<C, ConfigLine*>, Make<C, FieldReader*>}...};
-}
-
-constexpr auto kKinds =
-    KindsOf<SpliceComponent, AffineComponent, AffineComponentPreconditioned,
-            AffineComponentPreconditionedOnline, FixedAffineComponent, FixedScaleComponent,
-            PnormComponent, MaxoutComponent, NormalizeComponent, SigmoidComponent, TanhComponent,
-            RectifiedLinearComponent, DropoutComponent, SoftmaxComponent, SumGroupComponent>();
-
-Kind FindKind(const std::string& type) {
-  std::string known;
-  for (const Kind& kind : kKinds) {
-    if (strcasecmp(type.c_str(), std::string(kind.type).c_str()) == 0) return kind;
-    known.append(known.empty() ? "" : ", ").append(kind.type);
+ConfigText::ConfigText(std::istream& in, std::filesystem::path from) : path(std::move(from)) {
+  Input input(path, &in);
+  LineReader reader(&input, LineReader::kBytes);
+  while (std::optional<Line> line = reader.NextEntry()) {
+    AtLine(*line,
+           [&] { CheckedInt("the number of lines", std::ssize(lines) + 1, 1, 2 * kMaxNodes); });
+    lines.push_back(std::move(*line));
   }
-  Fail("unknown component type {}{}; the types are {}", Quote(type), LineAdvice(type), known);
+  if (lines.empty()) return;
+  const std::string first = LowerCase(Split(lines[0].text).at(0));
+  if (first != "input" && !first.ends_with("-layer")) return;
+  AtLine(lines[0], [] {
+    Fail(
+        "this is an xconfig; give the final.config that Kaldi's xconfig_to_configs.py makes of it");
+  });
 }
 
-std::unique_ptr<Component> ReadComponent(FieldReader* in) {
-  const std::string token = in->TakeToken();
-  if (!token.starts_with('<') || !token.ends_with('>')) {
-    Fail("expected a component but found {}", Quote(token));
-  }
-  const Kind kind = FindKind(token.substr(1, token.size() - 2));
-  std::unique_ptr<Component> component = kind.read(in);
-  // Older versions of Kaldi left out the slash of this one.
-  if (kind.type != SumGroupComponent::kType || !in->Accept(token)) {
-    in->Expect(fmt::format("</{}>", kind.type));
-  }
-  return component;
+NnetFormat ConfigText::Format() const {
+  const std::string first = lines.empty() ? "" : LowerCase(Split(lines[0].text).at(0));
+  return first == "component" || first.ends_with("-node") ? NnetFormat::kNnet3 : NnetFormat::kNnet2;
 }
 
-int32 ReadHeader(FieldReader* in) {
-  if (in->Accept("<Nnet3>")) Fail("this is a net of Kaldi's nnet3; only nnet2 can be read");
-  if (in->Accept("<TransitionModel>")) {
-    Fail("this is an acoustic model, not a raw net; nnet-to-raw-nnet takes its net out");
+std::vector<Component*> NetParts::Learners(const Nnet& nnet) {
+  std::vector<Component*> learners;
+  for (const auto& component : nnet.components_) {
+    if (component->Learns()) learners.push_back(component.get());
   }
-  in->Expect("<Nnet>");
-  if (!in->Accept("<NumComponents>")) {
-    Fail("there is no <NumComponents>, as in a net of Kaldi's nnet1; only nnet2 can be read");
-  }
-  const int32 count = CheckedInt("<NumComponents>", in->Value<int32>(), 1, kMaxComponents);
-  in->Expect("<Components>");
-  return count;
+  return learners;
 }
-
-/// So that a config that is too large is refused before any of it is allocated.
-int64 WeightsToDraw(std::string_view line) {
-  ConfigLine config(line, {});
-  if (!FindKind(config.Type()).type.starts_with("Affine") || config.Has("matrix")) return 0;
-  const int64 inputs = CheckedInt("input-dim", config.TakeInt("input-dim"));
-  return (inputs + 1) * CheckedInt("output-dim", config.TakeInt("output-dim"));
-}
-
-}  // namespace
 
 std::vector<TrainableComponent*> NetParts::Trainable(const Nnet& nnet) {
   std::vector<TrainableComponent*> trainable;
@@ -99,24 +54,79 @@ std::vector<TrainableComponent*> NetParts::Trainable(const Nnet& nnet) {
   return trainable;
 }
 
+Flow NetParts::FlowOf(const Nnet& nnet) {
+  if (nnet.graph_ == nullptr) return Flow(nnet.components_);
+  std::vector<Component*> components;
+  components.reserve(nnet.components_.size());
+  for (const auto& component : nnet.components_) components.push_back(component.get());
+  return {*nnet.graph_, components};
+}
+
 Nnet NetParts::Read(FieldReader* fields) {
-  const int32 count = ReadHeader(fields);
-  Nnet nnet;
-  for (int32 i = 1; i <= count; ++i) {
-    WithLocation(fmt::format("component {} of {}", i, count),
-                 [&] { nnet.Add(ReadComponent(fields)); });
+  if (fields->Accept("<Nnet3>")) return ReadNnet3(fields);
+  fields->Expect("<Nnet>");
+  return ReadNnet2(fields);
+}
+
+void NetParts::Add(Nnet* nnet, std::unique_ptr<Component> component) {
+  const int64 parameters = nnet->parameters_ + component->Parameters().View().shape.Size();
+  CheckNetSize(nnet->NumComponents() + 1, parameters);
+  if (nnet->NumComponents() > 0 && component->InputDim() != nnet->OutputDim()) {
+    Fail("this {} takes {} inputs, but the component before it gives {}", component->Type(),
+         component->InputDim(), nnet->OutputDim());
   }
-  fields->Expect("</Components>");
-  fields->Expect("</Nnet>");
-  return nnet;
+  const auto [first, last] = std::ranges::minmax(component->Taps(), {}, &Tap::offset);
+  const int32 left = nnet->left_context_ - first.offset;
+  const int32 right = nnet->right_context_ + last.offset;
+  if (std::max(left, right) > kMaxContext) {
+    Fail("the net's context would pass {} frames on one side", kMaxContext);
+  }
+  nnet->left_context_ = left;
+  nnet->right_context_ = right;
+  nnet->parameters_ = parameters;
+  nnet->components_.push_back(std::move(component));
 }
 
 void NetParts::Edit(Nnet* nnet, const std::function<void(ComponentList&)>& change) {
+  if (nnet->graph_ != nullptr) Fail("only a net of nnet2 can be changed so");
   ComponentList list = std::exchange(*nnet, {}).components_;
   change(list);
-  for (auto& component : list) nnet->Add(std::move(component));
+  for (auto& component : list) Add(nnet, std::move(component));
 }
 
+void NetParts::SetGraph(Nnet* nnet, NodeGraph graph, ComponentList components) {
+  std::vector<Component*> all;
+  int64 parameters = 0;
+  for (const auto& component : components) {
+    all.push_back((component != nullptr ? component : nnet->components_.at(all.size())).get());
+    parameters += all.back()->Parameters().View().shape.Size();
+    CheckNetSize(std::ssize(all), parameters, kMaxNodes);
+  }
+  graph.Check(all);
+  Context context;
+  if (graph.Find("input", Node::kInput) != nullptr &&
+      graph.Find("output", Node::kOutput) != nullptr) {
+    context = FindContext(Flow(graph, all), graph.Modulus());
+  }
+  for (Node& node : graph.nodes) node.location.clear();
+  nnet->graph_ = std::make_unique<NodeGraph>(std::move(graph));
+  for (size_t i = 0; i < components.size(); ++i) {
+    if (components[i] == nullptr) components[i] = std::move(nnet->components_[i]);
+  }
+  nnet->components_ = std::move(components);
+  nnet->parameters_ = parameters;
+  nnet->left_context_ = context.left;
+  nnet->right_context_ = context.right;
+}
+
+namespace {
+
+int32 DimOfNode(const NodeGraph& graph, const std::string& name, Node::Kind kind) {
+  const Node* node = graph.Find(name, kind);
+  return node == nullptr ? 0 : node->dim;
+}
+
+}  // namespace
 }  // namespace detail
 
 Nnet::Nnet() = default;
@@ -129,102 +139,77 @@ Nnet Nnet::FromConfig(const std::filesystem::path& path) {
 }
 
 Nnet Nnet::FromConfig(std::istream& in, const std::filesystem::path& path) {
-  std::vector<detail::Line> lines;
-  int64 weights = 0;
-  detail::Input input(path, &in);
-  detail::LineReader reader(&input, detail::LineReader::kBytes);
-  while (const std::optional<detail::Line> line = reader.NextEntry()) {
-    lines.push_back(*line);
-    detail::WithLocation(reader.Location(line->number), [&] {
-      detail::CheckNetSize(std::ssize(lines), weights += detail::WeightsToDraw(line->text));
-    });
-  }
+  const detail::ConfigText config(in, path);
+  if (config.Format() == NnetFormat::kNnet2) return MakeNnet2(config);
   Nnet nnet;
-  for (const detail::Line& line : lines) {
-    detail::WithLocation(detail::LocationOf(path, line.number),
-                         [&] { nnet.Append(line.text, path.parent_path()); });
-  }
-  if (nnet.components_.empty()) detail::Fail("{}: lists no components", path.string());
+  ApplyNnet3Config(config, &nnet);
   return nnet;
 }
 
 void Nnet::Append(std::string_view config_line, const std::filesystem::path& folder) {
-  detail::ConfigLine config(config_line, folder);
-  std::unique_ptr<detail::Component> component =
-      detail::FindKind(config.Type()).from_config(&config);
+  DOPPIO_CHECK(graph_ == nullptr, "this net is of nnet3, which has ApplyConfig");
+  ConfigLine config(config_line, folder, NnetFormat::kNnet2);
+  std::unique_ptr<Component> component =
+      detail::FindKind(config.Type(), NnetFormat::kNnet2).from_config(&config);
   config.CheckAllTaken();
-  Add(std::move(component));
+  detail::NetParts::Add(this, std::move(component));
 }
 
-void Nnet::Add(std::unique_ptr<detail::Component> component) {
-  const auto* trained = detail::As<detail::TrainableComponent>(component);
-  const int64 parameters = trained != nullptr ? trained->Params().View().shape.Size() : 0;
-  detail::CheckNetSize(std::ssize(components_) + 1, parameters_ + parameters);
-  if (!components_.empty() && component->InputDim() != OutputDim()) {
-    detail::Fail("this {} takes {} inputs, but the component before it gives {}", component->Type(),
-                 component->InputDim(), OutputDim());
-  }
-  if (const std::vector<int32> context = component->Context(); !context.empty()) {
-    const int32 left = left_context_ - context.front();
-    const int32 right = right_context_ + context.back();
-    if (std::max(left, right) > detail::kMaxContext) {
-      detail::Fail("the net's context would pass {} frames on one side", detail::kMaxContext);
-    }
-    left_context_ = left;
-    right_context_ = right;
-  }
-  parameters_ += parameters;
-  components_.push_back(std::move(component));
+void Nnet::ApplyConfig(std::istream& in, const std::filesystem::path& path) {
+  DOPPIO_CHECK(graph_ != nullptr || components_.empty(), "this net is of nnet2, which has Append");
+  ApplyNnet3Config(detail::ConfigText(in, path), this);
 }
 
 void Nnet::Read(std::istream& in, bool binary) {
-  detail::FieldReader fields(&in, binary);
-  *this = detail::NetParts::Read(&fields);
+  AcousticModel model;
+  model.Read(in, binary);
+  if (model.transitions && model.nnet.Format() == NnetFormat::kNnet2) {
+    detail::Fail("this is an acoustic model, not a raw net; nnet-to-raw-nnet takes its net out");
+  }
+  *this = std::move(model.nnet);
 }
 
 void Nnet::Write(std::ostream& out, bool binary) const {
-  WriteToken(out, binary, "<Nnet>");
-  detail::WriteField(out, binary, "<NumComponents>", NumComponents());
-  WriteToken(out, binary, "<Components>");
-  for (const auto& component : components_) {
-    WriteToken(out, binary, fmt::format("<{}>", component->Type()));
-    component->WriteFields(out, binary);
-    WriteToken(out, binary, fmt::format("</{}>", component->Type()));
-    if (!binary) out << '\n';
-  }
-  WriteToken(out, binary, "</Components>");
-  WriteToken(out, binary, "</Nnet>");
+  (graph_ != nullptr ? detail::WriteNnet3 : detail::WriteNnet2)(*this, out, binary);
   DOPPIO_CHECK(out.good(), "the stream failed");
 }
 
-int32 Nnet::InputDim() const { return components_.empty() ? 0 : components_.front()->InputDim(); }
+int32 Nnet::InputDim() const {
+  if (graph_ != nullptr) return detail::DimOfNode(*graph_, "input", detail::Node::kInput);
+  return components_.empty() ? 0 : components_.front()->InputDim();
+}
 
-int32 Nnet::OutputDim() const { return components_.empty() ? 0 : components_.back()->OutputDim(); }
+int32 Nnet::OutputDim() const {
+  if (graph_ != nullptr) return detail::DimOfNode(*graph_, "output", detail::Node::kOutput);
+  return components_.empty() ? 0 : components_.back()->OutputDim();
+}
+
+int32 Nnet::IvectorDim() const {
+  return graph_ != nullptr ? detail::DimOfNode(*graph_, "ivector", detail::Node::kInput) : 0;
+}
+
+int32 Nnet::Modulus() const { return graph_ != nullptr ? graph_->Modulus() : 1; }
 
 std::string Nnet::Info() const {
-  std::string info = fmt::format(
-      "num-components {}\nnum-updatable-components {}\nleft-context {}\nright-context {}\n"
-      "input-dim {}\noutput-dim {}\nparameter-dim {}\n",
-      NumComponents(), detail::NetParts::Trainable(*this).size(), left_context_, right_context_,
-      InputDim(), OutputDim(), NumParameters());
-  for (int32 i = 0; i < NumComponents(); ++i) {
-    info +=
-        fmt::format("component {} : {}, {}\n", i, components_[i]->Type(), components_[i]->Info());
-  }
-  return info;
+  return graph_ != nullptr ? detail::Nnet3Info(*this) : detail::Nnet2Info(*this);
 }
 
 CuMatrix<float> Nnet::Compute(const CuMatrixBase<float>& features) const {
   const int32 frames = features.NumRows();
   if (frames == 0) return {};
-  DOPPIO_CHECK(features.NumCols() == InputDim(),
-               "the features have {} columns but the net takes {}", features.NumCols(), InputDim());
-  CuMatrix<float> padded(left_context_ + frames + right_context_, InputDim(), kUndefined);
-  padded.CopyRangeFromMatClamped(features, -left_context_, frames + right_context_, 0, frames - 1);
+  DOPPIO_CHECK(features.NumCols() == InputDim() + IvectorDim(),
+               "the features have {} columns but the net takes {}{}", features.NumCols(),
+               InputDim(),
+               IvectorDim() > 0 ? fmt::format(", and an i-vector of {}", IvectorDim()) : "");
+  detail::NetRunner runner(*this, {});
   CuMatrix<float> outputs(frames, OutputDim(), kUndefined);
-  detail::SlidingNet(*this).Run(padded, [&](int32 first, CuMatrixBase<float>& some) {
-    outputs.RowRange(first, some.NumRows()).CopyFromMat(some);
-  });
+  const detail::Stretch whole{0, {0, frames - 1}, 0, frames};
+  runner.RunAppended(
+      features, {&whole, 1}, [&](CuMatrixBase<float>& rows, std::span<const detail::Outputs> all) {
+        for (const detail::Outputs& some : all) {
+          outputs.RowRange(some.first, some.count).CopyFromMat(rows.RowRange(some.row, some.count));
+        }
+      });
   return outputs;
 }
 

@@ -7,11 +7,12 @@
 #include "base/check.h"
 #include "doppio/feat/kaldi-options.h"
 #include "io/stream/files.h"
-#include "nnet/components/simple-components.h"
+#include "kernels/training/minibatch.h"
+#include "nnet/components/nnet2/simple-components.h"
 #include "nnet/data/front-end.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
-#include "nnet/model/sliding-net.h"
+#include "nnet/model/net-runner.h"
 
 namespace doppio::detail {
 namespace {
@@ -19,7 +20,8 @@ namespace {
 /// A copy of the net without its dropout; nothing if it has none.
 std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
   const auto is_dropout = [](const auto& each) { return each->Type() == DropoutComponent::kType; };
-  if (std::ranges::none_of(NetParts::All(nnet), is_dropout)) return std::nullopt;
+  if (nnet.Format() == NnetFormat::kNnet3 || std::ranges::none_of(NetParts::All(nnet), is_dropout))
+    return std::nullopt;
   std::istringstream in(KaldiBytes(nnet, /*with_marker=*/false));
   Nnet copy;
   copy.Read(in, /*binary=*/true);
@@ -27,10 +29,21 @@ std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
   return copy;
 }
 
+/// If not, the outputs are scores, whose softmax gives them.
+bool GivesProbabilities(const Nnet& nnet) {
+  const Component* last = NetParts::FlowOf(nnet).LastComponent();
+  return nnet.Format() == NnetFormat::kNnet2 ||
+         (last != nullptr && last->Type() == SoftmaxComponent::kType);
+}
+
 class Scorer {
  public:
   Scorer(const Nnet& nnet, const FramesOnDisk& on_disk)
-      : nnet_(nnet), on_disk_(on_disk), sliding_(nnet), utterance_sum_(nnet.OutputDim()) {
+      : nnet_(nnet),
+        on_disk_(on_disk),
+        runner_(nnet, {}),
+        gives_probabilities_(GivesProbabilities(nnet)),
+        utterance_sum_(nnet.OutputDim()) {
     const int32 classes = nnet.OutputDim();
     scores_.output_sum.Resize(classes);
     if (classes <= kMaxConfusedClasses) {
@@ -41,18 +54,24 @@ class Scorer {
   void Add(std::span<const int32> pieces) {
     const Examples read = on_disk_.Read(pieces, nnet_.LeftContext(), nnet_.RightContext());
     const auto count = static_cast<int32>(pieces.size());
-    CuMatrix<float> output_sums(count, nnet_.OutputDim());
-    CuMatrix<float> log_sums(count, nnet_.OutputDim());
-    sliding_.Run(CuMatrix<float>(read.features), [&](int32 first, CuMatrixBase<float>& outputs) {
-      const CuArray<Int32Pair> ranges(RangesOf(pieces, read, first, outputs.NumRows()));
-      output_sums.AddRowRanges(outputs, ranges);
-      outputs.ApplyLog();
-      log_sums.AddRowRanges(outputs, ranges);
-      AddTargets(read, first, outputs);
-    });
+    std::vector<Stretch> stretches;
+    std::vector<const Example*> examples;  // the first of each piece
+    for (const Example* first = read.examples.data(); const int32 piece : pieces) {
+      const int32 frames = on_disk_.Pieces()[piece].frames;
+      const int32 origin = first->row + nnet_.LeftContext();
+      stretches.push_back({static_cast<int32>(stretches.size()),
+                           {first->row, origin + frames - 1 + nnet_.RightContext()},
+                           origin,
+                           frames});
+      examples.push_back(std::exchange(first, first + frames));
+    }
+    Matrix<double> logs(count, nnet_.OutputDim());
+    runner_.RunAppended(CuMatrix<float>(read.features), stretches,
+                        [&](CuMatrixBase<float>& rows, std::span<const Outputs> all) {
+                          AddSums(&rows, all, &logs);
+                          AddTargets(read, examples, rows, all);
+                        });
     scores_.frames += std::ssize(read.examples);
-    scores_.output_sum.AddRowSumMat(1, Matrix<double>(output_sums));
-    const Matrix<double> logs(log_sums);
     if (!std::isfinite(logs.Sum())) Fail<DivergenceError>("the net's outputs are not finite");
     for (int32 i = 0; i < count; ++i) {
       const int32 utterance = on_disk_.Pieces()[pieces[i]].utterance;
@@ -68,28 +87,38 @@ class Scorer {
   Scores Take() { return std::move(scores_); }
 
  private:
-  /// The rows of each piece within a window.
-  std::vector<Int32Pair> RangesOf(std::span<const int32> pieces, const Examples& read, int32 first,
-                                  int32 rows) const {
-    std::vector<Int32Pair> ranges;
-    size_t example = 0;
-    for (const int32 piece : pieces) {
-      const int32 frames = on_disk_.Pieces()[piece].frames;
-      const int32 start = read.examples[std::exchange(example, example + frames)].row - first;
-      ranges.push_back({std::clamp(start, 0, rows), std::clamp(start + frames, 0, rows)});
+  /// Adds up the probabilities, and each piece's logarithms, which it leaves in `rows`.
+  void AddSums(CuMatrixBase<float>* rows, std::span<const Outputs> all, Matrix<double>* logs) {
+    std::vector<Int32Pair> bounds;
+    for (const Outputs& some : all) bounds.push_back({some.row, some.row + some.count});
+    const CuArray<Int32Pair> ranges(bounds);
+    const auto sums = [&] {
+      CuMatrix<float> each(ranges.Dim(), rows->NumCols());
+      each.AddRowRanges(*rows, ranges);
+      return Matrix<double>(each);
+    };
+    if (!gives_probabilities_) {
+      rows->ApplySoftMaxPerRow();
+      rows->ApplyFloor(kernels::kLeastProbability);
     }
-    return ranges;
+    scores_.output_sum.AddRowSumMat(1, sums());
+    rows->ApplyLog();
+    const Matrix<double> each = sums();
+    for (int32 i = 0; i < each.NumRows(); ++i) logs->Row(all[i].owner).AddVec(1, each.Row(i));
   }
 
-  void AddTargets(const Examples& read, int32 first, const CuMatrixBase<float>& logs) {
+  void AddTargets(const Examples& read, const std::vector<const Example*>& examples,
+                  const CuMatrixBase<float>& logs, std::span<const Outputs> all) {
     std::vector<Int32Pair> elements;
     std::vector<float> weights;
-    auto example = std::ranges::lower_bound(read.examples, first, {}, &Example::row);
-    for (; example != read.examples.end() && example->row < first + logs.NumRows(); ++example) {
-      for (const Target& target :
-           std::span(read.targets).subspan(example->first_target, example->targets)) {
-        elements.push_back({example->row - first, target.id});
-        weights.push_back(target.weight);
+    for (const Outputs& some : all) {
+      for (int32 i = 0; i < some.count; ++i) {
+        const Example& example = examples[some.owner][some.first + i];
+        for (const Target& target :
+             std::span(read.targets).subspan(example.first_target, example.targets)) {
+          elements.push_back({some.row + i, target.id});
+          weights.push_back(target.weight);
+        }
       }
     }
     CuArray<int32> on_device;
@@ -111,7 +140,8 @@ class Scorer {
 
   const Nnet& nnet_;
   const FramesOnDisk& on_disk_;
-  SlidingNet sliding_;
+  NetRunner runner_;
+  bool gives_probabilities_;
   Scores scores_;
   int32 utterance_ = -1;
   Vector<double> utterance_sum_;
@@ -150,12 +180,18 @@ void CheckIsClassifier(const Classifier& classifier) {
   CheckCmvnStats(classifier);
   const Nnet& nnet = classifier.nnet;
   const size_t labels = classifier.labels.size();
-  if (const int32 dim = MfccOptions().num_ceps;
-      classifier.sample_rate > 0 && nnet.InputDim() != dim) {
-    Fail("the net takes {} inputs, but the features have {}", nnet.InputDim(), dim);
+  const NodeGraph* graph = NetParts::Graph(nnet);
+  if (graph != nullptr) NetParts::FlowOf(nnet);  // It names what the net lacks.
+  const int32 inputs = nnet.InputDim() + nnet.IvectorDim();
+  if (const int32 dim = MfccOptions().num_ceps; classifier.sample_rate > 0 && inputs != dim) {
+    Fail("the net takes {} inputs, but the features have {}", inputs, dim);
   }
   if (static_cast<size_t>(nnet.OutputDim()) != labels) {
     Fail("the net has {} outputs, but there are {} labels", nnet.OutputDim(), labels);
+  }
+  if (graph != nullptr) {
+    if (!graph->Find("output", Node::kOutput)->is_quadratic) return;
+    Fail("the output's objective is quadratic, but classes need a linear one");
   }
   const auto& components = NetParts::All(nnet);
   const auto last = std::find_if(components.rbegin(), components.rend(), [](const auto& component) {

@@ -3,12 +3,12 @@
 
 #include "doppio/nnet/evaluation.h"
 #include "nnet/data/data-set.h"
-#include "nnet/train/step-runner.h"
+#include "nnet/train/history.h"
 
 namespace doppio::detail {
 
-/// Throws unless the net gives the probabilities of the labels, and takes the features of audio if
-/// there is a sample rate.
+/// Throws unless the net has an output for each label, in nnet2 its probability, and takes the
+/// features of audio if there is a sample rate.
 DOPPIO_INTERNAL void CheckIsClassifier(const Classifier& classifier);
 
 struct Scores {

@@ -6,15 +6,15 @@
 
 #include "base/check.h"
 #include "base/text.h"
-#include "nnet/components/component.h"
+#include "doppio/nnet/field-reader.h"
+#include "nnet/components/checks.h"
 
 namespace doppio {
 
 using detail::CheckedInt;
-using detail::WriteField;
 
 /// Lists grow as their items arrive, so a damaged count allocates nothing.
-class TransitionModel::Reader : public detail::FieldReader {
+class TransitionModel::Reader : public FieldReader {
  public:
   using FieldReader::FieldReader;
 

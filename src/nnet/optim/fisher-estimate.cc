@@ -6,6 +6,7 @@
 #include "base/check.h"
 #include "kernels/blocks.h"
 #include "kernels/gemm.h"
+#include "kernels/training/updates.h"
 
 namespace doppio::detail {
 namespace {
@@ -44,8 +45,10 @@ void CheckOptions(const OnlinePreconditioner::Options& options) {
   }
 }
 
-FisherEstimate::FisherEstimate(const OnlinePreconditioner::Options& options, int32 dim)
+FisherEstimate::FisherEstimate(const OnlinePreconditioner::Options& options, int32 dim,
+                               NnetFormat format)
     : options_(options),
+      eager_calls_(kernels::kEagerCalls + (format == NnetFormat::kNnet3 ? 1 : 0)),
       dim_(dim),
       rank_(std::min(options.rank, dim - 1)),
       spectrum_(Spectrum::kD + rank_),
@@ -77,6 +80,65 @@ void FisherEstimate::Apply(int64 call, CuMatrixBase<float>* x, const CuMatrixBas
     x->AddMatMat(-1, projection, kNoTrans, Basis(), kNoTrans, 1);
   }
   squares.Row(1).AddDiagMat2(1, *x, kNoTrans, 0);
+}
+
+void FisherEstimate::Observe(int64 call, const std::vector<CuSubMatrix<float>>& blocks,
+                             bool has_ones, float* gamma) {
+  if (rank_ == 0) return;
+  const int32 rows = blocks[0].NumRows();
+  CuVector<float> squares(std::ssize(blocks) * rows, kUndefined), projected(rank_, kUndefined);
+  for (int32 first = 0; const CuSubMatrix<float>& block : blocks) {
+    squares.Range(std::exchange(first, first + rows), rows).AddDiagMat2(1, block, kNoTrans, 0);
+  }
+  CuMatrix<float> projection(rows, rank_, kUndefined);
+  for (int32 warm_ups = call > 0 ? 0 : rows <= rank_ ? 1 : kWarmUps;; --warm_ups) {
+    Project(blocks, has_ones, &projection);
+    projected.AddDiagMat2(1, projection, kTrans, 0);
+    kernels::ForEachBlock(
+        Device{},
+        kernels::FindGamma{squares.View(), rows, has_ones, projected.Data(), SpectrumView(), gamma},
+        kOneBlock);
+    if (Refreshes(call)) Correlate(blocks, has_ones, projection);
+    if (warm_ups == 0) return;
+    FinishRefresh();
+  }
+}
+
+void FisherEstimate::Project(const std::vector<CuSubMatrix<float>>& blocks, bool has_ones,
+                             CuMatrix<float>* h) const {
+  if (has_ones) {
+    CuVector<float> last(rank_, kUndefined);
+    last.CopyColFromMat(Basis(), dim_ - 1);
+    h->CopyRowsFromVec(last);
+  }
+  for (int32 col = 0; const CuSubMatrix<float>& block : blocks) {
+    h->AddMatMat(1, block, kNoTrans, Basis().ColRange(col, block.NumCols()), kTrans,
+                 has_ones || col > 0 ? 1 : 0);
+    col += block.NumCols();
+  }
+}
+
+void FisherEstimate::Correlate(const std::vector<CuSubMatrix<float>>& blocks, bool has_ones,
+                               const CuMatrix<float>& h) const {
+  for (int32 col = 0; const CuSubMatrix<float>& block : blocks) {
+    Products().ColRange(col, block.NumCols()).AddMatMat(1, h, kTrans, block, kNoTrans, 0);
+    col += block.NumCols();
+  }
+  if (!has_ones) return;
+  CuVector<float> sums(rank_, kUndefined);
+  sums.AddRowSumMat(1, h, 0);
+  Products().CopyColFromVec(sums, dim_ - 1);
+}
+
+void FisherEstimate::Shrink(CuMatrixBase<float>* a, MatrixTransposeType t) const {
+  if (rank_ == 0) return;
+  // Most of A may cancel here, so TF32 would not do.
+  const bool by_rows = t == kNoTrans;
+  const CuMatrix<float> h =
+      by_rows ? ExactProduct(*a, Basis(), kTrans) : ExactProduct(Basis(), *a, kNoTrans);
+  kernels::Gemm(Device{}, kernels::Product<float>{-1, by_rows ? h.View() : Basis().View(), !by_rows,
+                                                  by_rows ? Basis().View() : h.View(), false, 1,
+                                                  a->View(), /*full_precision=*/true});
 }
 
 void FisherEstimate::ApplyAsDecided(const kernels::PreconditionerCall* call,

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 
 namespace doppio::detail {
 
-Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layers)
+Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layers,
+                   int32 chunk_frames)
     : epochs_(options.epochs + options.extra_epochs),
       minibatch_size_(options.minibatch_size),
       period_(new_layers > 0 ? options.add_layers_period : 0),
@@ -15,7 +16,8 @@ Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layer
       initial_rate_(options.initial_learning_rate),
       rate_ratio_(options.final_learning_rate ? *options.final_learning_rate / initial_rate_
                                               : 0.1) {
-  const int64 each = std::max(options.frames_per_iteration, minibatch_size_);
+  const int64 each =
+      std::max<int64>(options.frames_per_iteration, int64{minibatch_size_} * chunk_frames);
   // A small corpus gets shorter iterations, so that growth ends within the first half of the run.
   const int64 for_growth = new_layers > 0 ? CeilDiv(2 * (last_growth_ + 1), epochs_) : 1;
   const int64 per_epoch = std::max((frames + each / 2) / each, for_growth);
@@ -25,10 +27,10 @@ Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layer
   averaged_ = std::clamp(Iterations() / 4, 1, options.average_last);
 }
 
-std::pair<int64, int64> Schedule::Positions(int32 x, int64 frames) const {
-  const int64 minibatches = CeilDiv(frames, minibatch_size_);
+std::pair<int64, int64> Schedule::Positions(int32 x, int64 chunks) const {
+  const int64 minibatches = CeilDiv(chunks, minibatch_size_);
   const auto start = [&](int32 i) {
-    return std::min(minibatches * i / per_epoch_ * minibatch_size_, frames);
+    return std::min(minibatches * i / per_epoch_ * minibatch_size_, chunks);
   };
   return {start(x % per_epoch_), start(x % per_epoch_ + 1)};
 }

@@ -9,15 +9,15 @@ namespace doppio::detail {
 class Schedule {
  public:
   /// `frames` are those of the largest shard. `new_layers` are still to be added to the first net.
-  Schedule(const TrainingOptions& options, int64 frames, int32 new_layers);
+  Schedule(const TrainingOptions& options, int64 frames, int32 new_layers, int32 chunk_frames = 1);
 
   int32 Epochs() const { return epochs_; }
   int32 Iterations() const { return epochs_ * per_epoch_; }
   int32 EpochOf(int32 x) const { return x / per_epoch_; }
   bool StartsEpoch(int32 x) const { return x % per_epoch_ == 0; }
 
-  /// The first position in its epoch's order, and the end, for a shard of that many frames.
-  std::pair<int64, int64> Positions(int32 x, int64 frames) const;
+  /// The first position in its epoch's order, and the end, for a shard of that many chunks.
+  std::pair<int64, int64> Positions(int32 x, int64 chunks) const;
 
   float LearningRate(int32 x) const;
   bool AddsLayer(int32 x) const;

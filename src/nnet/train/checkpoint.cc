@@ -6,7 +6,7 @@
 #include "base/check.h"
 #include "base/checksum.h"
 #include "base/text.h"
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 #include "nnet/model/json-integer.h"
 
 namespace doppio::detail {

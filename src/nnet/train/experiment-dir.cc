@@ -50,7 +50,7 @@ void ExperimentDir::Claim() {
   constexpr double kPatience = 10;  // A run that was just killed may take seconds to let go.
   // NFS and Lustre lock a folder on one machine only, and a file only if it is open for writing.
   const fs::path lock = path_ / ".lock";
-  lock_ = Descriptor(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  lock_ = FileDescriptor(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (lock_.Number() < 0) Fail("cannot write {}: {}", lock.string(), std::strerror(errno));
   for (const Timer timer; flock(lock_.Number(), LOCK_EX | LOCK_NB) != 0;) {
     if (errno != EWOULDBLOCK) {

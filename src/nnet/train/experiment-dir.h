@@ -23,9 +23,14 @@ class ExperimentDir {
   static constexpr const char* kPreviousCheckpoint = "checkpoint.previous";
   static constexpr const char* kMetrics = "metrics.jsonl";
   static constexpr const char* kReport = "report.html";
+  static constexpr const char* kTree = "tree";
+  static constexpr const char* kCmvnOptions = "cmvn_opts";
+  static constexpr const char* kSubsampling = "frame_subsampling_factor";
+  /// Users may have put the last kDecodingFiles of these there before a run.
   static constexpr std::array kFiles = {
-      kNet,      kAcousticModel, kPriors, kCmvnStats,          kLabels,
-      kSettings, kMetrics,       kReport, kPreviousCheckpoint, kCheckpoint};
+      kNet,    kAcousticModel,      kPriors,     kCmvnStats, kLabels,      kSettings,   kMetrics,
+      kReport, kPreviousCheckpoint, kCheckpoint, kTree,      kCmvnOptions, kSubsampling};
+  static constexpr size_t kDecodingFiles = 3;
 
   /// Makes the folder if it does not exist.
   explicit ExperimentDir(std::filesystem::path path);
@@ -46,7 +51,7 @@ class ExperimentDir {
 
  private:
   std::filesystem::path path_;
-  Descriptor lock_;
+  FileDescriptor lock_;
 };
 
 }  // namespace doppio::detail

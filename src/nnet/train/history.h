@@ -6,9 +6,22 @@
 #include <utility>
 #include <vector>
 
-#include "nnet/train/step-runner.h"
+#include "doppio/base/types.h"
 
 namespace doppio::detail {
+
+/// Sums over frames and their targets.
+struct Objective {
+  double sum = 0;  ///< of weight times log probability
+  double weight = 0;
+
+  double Mean() const { return weight == 0 ? 0 : sum / weight; }
+  Objective& operator+=(const Objective& more) {
+    sum += more.sum;
+    weight += more.weight;
+    return *this;
+  }
+};
 
 /// One iteration, over all ranks.
 struct Iteration {

@@ -5,7 +5,7 @@
 
 #include "base/check.h"
 #include "base/text.h"
-#include "nnet/components/component.h"
+#include "nnet/components/checks.h"
 
 namespace doppio::detail {
 namespace {
@@ -14,6 +14,7 @@ using Limits = TrainingOption::Limits;
 constexpr Limits kFromZero{0, kMaxDim};
 constexpr Limits kFromOne{1, kMaxDim};
 constexpr Limits kFrameCount{1, 1 << 30};
+constexpr Limits kAmount{0, FLT_MAX, "finite and not negative"};
 constexpr Limits kRate{FLT_TRUE_MIN, FLT_MAX, "finite and positive"};
 
 #define DOPPIO_OPTION(group, role, name, help, ...)                                   \
@@ -32,7 +33,7 @@ constexpr std::array kOptions = {
                   "Only warn of wrong lengths, classes and numbers"),
     DOPPIO_OPTION("Data", kFree, scratch_dir, "For a copy of the frames [EXP_DIR]"),
 
-    DOPPIO_OPTION("Net", kFixed, nnet_config, "The net, in the format of Kaldi's nnet-init"),
+    DOPPIO_OPTION("Net", kFixed, nnet_config, "The net, as for Kaldi's nnet-init or nnet3-init"),
     DOPPIO_OPTION("Net", kFixed, init_model, "A raw net or an acoustic model to start from"),
     DOPPIO_OPTION("Net", kShape, splice_width, "Frames on each side", 0, kMaxContext),
     DOPPIO_OPTION("Net", kShape, hidden_layers, "Layers of p-norms", 1, kMaxComponents / 4.0),
@@ -46,7 +47,15 @@ constexpr std::array kOptions = {
 
     DOPPIO_OPTION("Schedule", kFixed, epochs, "Passes over the data while the rate falls", kFromOne),
     DOPPIO_OPTION("Schedule", kFixed, extra_epochs, "Passes at the final rate", kFromZero),
-    DOPPIO_OPTION("Schedule", kFixed, minibatch_size, "Frames in each step", kFrameCount),
+    DOPPIO_OPTION("Schedule", kFixed, minibatch_size, "Chunks in each step", kFrameCount),
+    DOPPIO_OPTION("Schedule", kFixed, frames_per_chunk,
+                  "[1 for nnet2; for nnet3 up to 150, by the data]", 1, 512),
+    DOPPIO_OPTION("Schedule", kFixed, frame_subsampling_factor,
+                  "Train the outputs of only every so many frames [1]", 1, 100),
+    DOPPIO_OPTION("Schedule", kFixed, optimizer, "[natural-gradient]"),
+    DOPPIO_OPTION("Schedule", kFixed, max_param_change,
+                  "The largest step of nnet3's natural gradient; 0 is no limit [2]", kAmount),
+    DOPPIO_OPTION("Schedule", kFixed, weight_decay, "Of AdamW [0.01]", kAmount),
     DOPPIO_OPTION("Schedule", kFixed, initial_learning_rate,
                   "For each frame, with any number of ranks", kRate),
     DOPPIO_OPTION("Schedule", kFixed, final_learning_rate, "[a tenth of the initial rate]", kRate),
@@ -70,7 +79,8 @@ constexpr std::array kOptions = {
 
 template <class T>
 void CheckLimits(const TrainingOption& option, const T& value) {
-  if constexpr (std::is_same_v<T, std::optional<float>>) {
+  if constexpr (std::is_same_v<T, std::optional<float>> ||
+                std::is_same_v<T, std::optional<int32>>) {
     if (value) CheckLimits(option, *value);
   } else if constexpr (std::is_arithmetic_v<T>) {
     const auto [least, most, words] = option.limits;
@@ -81,12 +91,6 @@ void CheckLimits(const TrainingOption& option, const T& value) {
 }
 
 }  // namespace
-
-std::optional<Cmvn> ParseCmvn(std::string_view word) {
-  const auto found = std::find(kCmvnNames.begin(), kCmvnNames.end(), LowerCase(word));
-  if (found == kCmvnNames.end()) return std::nullopt;
-  return static_cast<Cmvn>(found - kCmvnNames.begin());
-}
 
 std::string TrainingOption::Flag() const { return "--" + OptionName(name); }
 
@@ -108,6 +112,9 @@ void CheckOptions(const TrainingOptions& options) {
   if (options.cmvn && !options.train.feats.empty()) {
     Fail("--cmvn is for audio; a table of features is used as it is, so normalise it first");
   }
+  const bool is_adam = options.optimizer == OptimizerKind::kAdamW;
+  if (options.weight_decay && !is_adam) Fail("--weight-decay is for --optimizer=adamw");
+  if (options.max_param_change && is_adam) Fail("--max-param-change is for natural gradient");
   if (!options.nnet_config.empty() && !options.init_model.empty()) {
     Fail("the net can come from a config or from a model, but not from both");
   }

@@ -2,28 +2,44 @@
 /// checks of ranges and a checkpoint's settings are all made from it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
 #include <string>
 #include <variant>
 
+#include "base/text.h"
 #include "doppio/nnet/training-options.h"
 
 namespace doppio::detail {
 
-/// The words for Cmvn's values, in their order.
-inline constexpr std::array kCmvnNames = {"global", "speaker"};
+/// The words for the values of an option that is an enum, in their order.
+inline auto WordsFor(std::optional<Cmvn> /*value*/) { return std::array{"global", "speaker"}; }
+inline auto WordsFor(std::optional<OptimizerKind> /*value*/) {
+  return std::array{"natural-gradient", "adamw"};
+}
 
-/// The Cmvn that a word names, in any letter case.
-DOPPIO_INTERNAL std::optional<Cmvn> ParseCmvn(std::string_view word);
+template <class T>
+concept Choice = std::is_enum_v<typename T::value_type> && requires(T value) {
+  WordsFor(value);
+};
+
+/// Sets the value that a word names, in any letter case; or none.
+template <class Enum>
+void Choose(std::string_view word, std::optional<Enum>* value) {
+  const auto words = WordsFor(*value);
+  const size_t found = std::find(words.begin(), words.end(), LowerCase(word)) - words.begin();
+  *value = found < words.size() ? std::optional(static_cast<Enum>(found)) : std::nullopt;
+}
 
 /// Describes one member of TrainingOptions.
 struct DOPPIO_INTERNAL TrainingOption {
   template <class... T>
   using MemberOfType = std::variant<T TrainingOptions::*...>;
-  using Member = MemberOfType<bool, int32, uint64, float, double, std::optional<float>,
-                              std::optional<Cmvn>, std::filesystem::path>;
+  using Member =
+      MemberOfType<bool, int32, uint64, float, double, std::optional<float>, std::optional<int32>,
+                   std::optional<Cmvn>, std::optional<OptimizerKind>, std::filesystem::path>;
 
   enum Role {
     kFixed,  ///< a resumed run must have the same value; for a file, the same contents

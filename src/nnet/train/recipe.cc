@@ -6,8 +6,8 @@
 #include "base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/random.h"
-#include "nnet/components/affine-components.h"
-#include "nnet/components/simple-components.h"
+#include "nnet/components/nnet2/affine-components.h"
+#include "nnet/components/nnet2/simple-components.h"
 #include "nnet/data/input-transform.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
@@ -130,6 +130,20 @@ void RescaleLayers(Nnet* nnet) {
     const float norm = params.FrobeniusNorm();
     if (norm > 0) params.Scale(std::sqrt(static_cast<float>(params.View().shape.Size())) / norm);
   }
+}
+
+ChunkShape ChooseChunks(const TrainingOptions& options, NnetFormat format, const DataSet& data) {
+  // Long chunks spend less on context. But a small corpus needs enough steps in an epoch, a chunk
+  // should fit in an utterance, and a minibatch in memory.
+  constexpr int64 kLongest = 150, kLeastSteps = 100, kMostFramesInStep = 128 * kLongest;
+  const int64 size = options.minibatch_size;
+  const int64 suited =
+      std::min({kLongest, std::ranges::max(data.shard_frames) / (kLeastSteps * size),
+                data.frames / std::ssize(data.utterances) / 2, kMostFramesInStep / size});
+  const int32 stride = options.frame_subsampling_factor.value_or(1);
+  const int32 frames = options.frames_per_chunk.value_or(
+      format == NnetFormat::kNnet2 ? 1 : std::max<int64>(suited, 1));
+  return {static_cast<int32>(RoundUp(frames, stride)), stride};
 }
 
 std::vector<int32> SamplePieces(const FramesOnDisk& on_disk, int64 frames, uint64 seed) {

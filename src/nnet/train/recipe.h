@@ -1,8 +1,9 @@
-/// The net of Kaldi's p-norm recipe: its start, its growth and its end.
+/// What a run chooses for itself: the net of Kaldi's p-norm recipe, its chunks and its samples.
 #pragma once
 
 #include "doppio/nnet/cluster.h"
 #include "doppio/nnet/training-options.h"
+#include "nnet/data/chunk-shape.h"
 #include "nnet/data/data-set.h"
 
 namespace doppio::detail {
@@ -17,6 +18,9 @@ void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet);
 
 /// Gives each layer that feeds a p-norm and a normalisation parameters of standard deviation 1.
 void RescaleLayers(Nnet* nnet);
+
+/// The chunks that the options ask for, or those that suit the data.
+ChunkShape ChooseChunks(const TrainingOptions& options, NnetFormat format, const DataSet& data);
 
 /// Picks pieces from all over the corpus, with about that many frames in all, and sorts them.
 std::vector<int32> SamplePieces(const FramesOnDisk& on_disk, int64 frames, uint64 seed);

@@ -9,6 +9,7 @@
 #include "io/stream/files.h"
 #include "io/text/text-file.h"
 #include "nnet/data/data-set.h"
+#include "nnet/model/formats.h"
 #include "nnet/train/option-table.h"
 
 namespace doppio::detail {
@@ -26,17 +27,21 @@ uint32 ChecksumOfConfig(const fs::path& path) {
   // These bytes are never shown. They are in the checksums that checkpoints have stored.
   constexpr std::string_view kFileMark = "a file with the checksum {:08x}";
   Checksum checksum;
-  for (const Line& line : ReadEntries(path)) {
+  const auto add_file = [&](const fs::path& file) {
+    checksum.Add(fmt::format(kFileMark, ChecksumOfFile(file)));
+  };
+  const ConfigText config(Input(path).Stream(), path);
+  const bool is_nnet3 = config.Format() == NnetFormat::kNnet3;
+  for (const Line& line : config.lines) {
     for (const std::string_view word :
          Split(std::string_view(line.text).substr(0, line.text.find('#')))) {
       const size_t equals = word.find('=');
       const std::string name = LowerCase(word.substr(0, equals));
-      if (name != "matrix" && name != "scales") {
-        checksum.Add(LowerCase(word));
-        continue;
+      if (name == "matrix" || name == "scales") {
+        add_file(ConfigLine(line.text, path.parent_path(), config.Format()).TakeFile(name));
+      } else {
+        checksum.Add(is_nnet3 ? std::string(word) + " " : LowerCase(word));
       }
-      const fs::path file = FindFile(word.substr(equals + 1), path.parent_path());
-      checksum.Add(fmt::format(kFileMark, ChecksumOfFile(file)));
     }
   }
   return checksum.value;
@@ -49,8 +54,10 @@ Settings SettingOf(const TrainingOptions& options, T TrainingOptions::*member) {
     if (value.empty()) return nullptr;
     return member == &TrainingOptions::nnet_config ? ChecksumOfConfig(value)
                                                    : ChecksumOfFile(value);
-  } else if constexpr (std::is_same_v<T, std::optional<Cmvn>>) {
-    return value ? Settings(kCmvnNames.at(static_cast<size_t>(*value))) : Settings();
+  } else if constexpr (Choice<T>) {
+    return value ? Settings(WordsFor(value).at(static_cast<size_t>(*value))) : Settings();
+  } else if constexpr (std::is_same_v<T, std::optional<int32>>) {
+    return value ? Settings(*value) : Settings();
   } else if constexpr (std::is_same_v<T, std::optional<float>>) {
     return value ? Settings(WithDigitsOfFloat(*value)) : Settings();
   } else if constexpr (std::is_same_v<T, float>) {

@@ -1,66 +1,55 @@
-/// Single training steps: a minibatch's forward pass, its backward pass and the update.
+/// Runs of training steps on frames with targets: it chooses the parts of a TrainingStep.
 #pragma once
 
 #include <iosfwd>
 #include <memory>
-#include <vector>
 
 #include "doppio/nnet/nnet.h"
+#include "doppio/nnet/training-options.h"
 #include "kernels/training/examples.h"
-#include "nnet/components/affine-components.h"
+#include "nnet/data/chunk-shape.h"
+#include "nnet/train/training-step.h"
 
 namespace doppio::detail {
 
-/// Sums over frames and their targets.
-struct Objective {
-  double sum = 0;  ///< of weight times log probability
-  double weight = 0;
-
-  double Mean() const { return weight == 0 ? 0 : sum / weight; }
-  Objective& operator+=(const Objective& more) {
-    sum += more.sum;
-    weight += more.weight;
-    return *this;
-  }
-};
-
-/// Takes training steps. Each is the replay of a CuGraph, so the host neither waits nor copies. The
-/// net must give probabilities, and keep its components while this lives; their weights and
-/// learning rates may change.
+/// Each step is the replay of a CuGraph, so the host neither waits nor copies. The net must keep
+/// its components while this lives; their weights and learning rates may change.
 class StepRunner {
  public:
-  explicit StepRunner(const Nnet& nnet);
+  /// Of the options it uses those of the optimiser.
+  explicit StepRunner(const Nnet& nnet, ChunkShape shape = {}, const TrainingOptions& options = {});
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
   ~StepRunner();
 
   void RestartPreconditioners() { steps_ = 0; }
 
-  /// Trains on the cursor's next examples, with a short last minibatch if need be, and waits. Each
+  /// Trains on the cursor's next chunks, with a short last minibatch if need be, and waits. Each
   /// frame counts as it was before its own update. Throws DivergenceError if that is not finite.
-  Objective Train(const MinibatchCursor& cursor, int32 frames, int32 minibatch_size);
+  Objective Train(const MinibatchCursor& cursor, int32 chunks, int32 minibatch_size);
 
-  /// The preconditioners' state, in binary.
+  /// Replaces the net's statistics by those of the whole minibatches among such chunks.
+  void Measure(const MinibatchCursor& cursor, int32 chunks, int32 minibatch_size);
+
+  /// The optimiser's state, in binary.
   void Write(std::ostream& out) const;
   void Read(std::istream& in);
 
  private:
-  struct Layer {
-    size_t index;  ///< among the components
-    TrainableComponent* component;
-    UpdateRule rule;
-  };
-  class Step;
+  struct Sized;
 
-  Objective Repeat(int32 count, int32 size, bool record, std::unique_ptr<Step>* step);
-  std::vector<Preconditioner*> Preconditioners() const;
+  Objective Repeat(int32 count, int32 size, bool record, std::unique_ptr<Sized>* sized);
 
-  const Nnet& nnet_;
-  std::vector<Layer> layers_;
+  ChunkShape shape_;
+  int32 left_context_;
+  Flow flow_;
+  bool takes_scores_;
+  Plan plan_;
+  std::unique_ptr<Optimizer> optimizer_;
   CuArray<MinibatchCursor> cursor_ = CuArray<MinibatchCursor>(1);
   int64 steps_ = 0;  ///< since the preconditioners started
-  std::unique_ptr<Step> full_step_;
-  std::unique_ptr<Step> short_step_;
+  std::unique_ptr<Sized> full_step_;
+  std::unique_ptr<Sized> short_step_;
 };
 
 }  // namespace doppio::detail

@@ -11,6 +11,7 @@
 #include "io/stream/input.h"
 #include "kernels/gemm.h"
 #include "nnet/model/scores.h"
+#include "nnet/train/decoding-files.h"
 #include "nnet/train/experiment-dir.h"
 #include "nnet/train/option-table.h"
 #include "nnet/train/rank-trainer.h"
@@ -55,10 +56,11 @@ class Trainer::State {
         cluster_(cluster),
         dir_(exp_dir),
         inputs_(ReadInputs()),
-        schedule_(options_, std::ranges::max(inputs_.train.shard_frames),
-                  options_.GivesNet() || options_.add_layers_period == 0
-                      ? 0
-                      : options_.hidden_layers - 1) {
+        shape_(detail::ChooseChunks(options_, inputs_.model.nnet.Format(), inputs_.train)),
+        schedule_(
+            options_, std::ranges::max(inputs_.train.shard_frames),
+            options_.GivesNet() || options_.add_layers_period == 0 ? 0 : options_.hidden_layers - 1,
+            shape_.frames) {
     Classifier& model = inputs_.model;
     const detail::Settings data = detail::DataSettings(
         inputs_.train, inputs_.valid ? &*inputs_.valid : nullptr, model.labels);
@@ -73,9 +75,10 @@ class Trainer::State {
       model.nnet.Read(net, /*binary=*/true);
       detail::CheckIsClassifier(model);
       rank_trainer_ = std::make_unique<detail::RankTrainer>(
-          options_, schedule_, inputs_.train.on_disk, cluster_, &model.nnet,
+          options_, schedule_, shape_, inputs_.train.on_disk, cluster_, &model.nnet,
           resumed ? &checkpoint_ : nullptr);
     });
+    detail::AddDecodingFiles(options_, IsLeader(), &model);
     if (!IsLeader()) return;
     if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
       detail::Warn(fmt::format("moved the earlier run to {}", backup->string()));
@@ -195,7 +198,9 @@ class Trainer::State {
 
   /// A run writes its checkpoint before any other file, so with none these are not a run's.
   void RefuseOthersFiles() const {
-    for (const char* file : ExperimentDir::kFiles) {
+    for (const char* file :
+         std::span(ExperimentDir::kFiles)
+             .first(ExperimentDir::kFiles.size() - ExperimentDir::kDecodingFiles)) {
       if (!dir_.Has(file)) continue;
       Fail("{}: is not from this run, and would be lost; {}", (dir_.Path() / file).string(),
            kWayOut);
@@ -303,7 +308,7 @@ class Trainer::State {
   }
 
   Classifier Finish() {
-    rank_trainer_->Average();
+    rank_trainer_->Finish();
     rank_trainer_.reset();
     if (options_.rescale_layers) detail::RescaleLayers(&inputs_.model.nnet);
     SetPriors();
@@ -327,6 +332,7 @@ class Trainer::State {
   Checkpoint checkpoint_;
   bool is_from_previous_ = false;
   detail::TrainingInputs inputs_;
+  detail::ChunkShape shape_;
   detail::Schedule schedule_;
   std::unique_ptr<detail::RankTrainer> rank_trainer_;
   std::optional<Accuracy> accuracy_;  ///< the latest, for the report

@@ -29,7 +29,6 @@ void ReadNet(const TrainingOptions& options, Classifier* model) {
     auto read = ReadKaldiObject<AcousticModel>(options.init_model);
     model->nnet = std::move(read.nnet);
     model->transitions = std::move(read.transitions);
-    CopyStatistics(nullptr, &model->nnet);
   }
   if (!options.transition_model.empty()) {
     model->transitions = ReadKaldiObject<TransitionModel>(options.transition_model);
@@ -51,11 +50,15 @@ Classifier GivenModel(const TrainingOptions& options, const DataLists& train) {
   if (model.transitions && pdfs != classes) {
     Fail("the transition model has {} pdfs, but there are {} classes", pdfs, classes);
   }
-  if (model.nnet.NumComponents() == 0) return model;
+  if (options.max_param_change && model.nnet.Format() == NnetFormat::kNnet2) {
+    Fail("--max-param-change is for nnet3; each component of nnet2 has its own limit");
+  }
+  if (!options.GivesNet()) return model;
   WithLocation((options.init_model.empty() ? options.nnet_config : options.init_model).string(),
                [&] {
                  CheckIsClassifier(model);
-                 if (NetParts::Trainable(model.nnet).empty())
+                 ResetForTraining(&model.nnet);
+                 if (NetParts::Learners(model.nnet).empty())
                    Fail("the net has no component that can be trained");
                });
   return model;

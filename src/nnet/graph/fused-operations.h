@@ -1,0 +1,73 @@
+/// The operations that the fusions put in the place of several.
+#pragma once
+
+#include "nnet/components/affine-map.h"
+#include "nnet/components/nnet3/batch-norm.h"
+#include "nnet/components/nnet3/dropout.h"
+#include "nnet/graph/operations.h"
+
+namespace doppio::detail {
+
+/// An affine component whose input is views that lie side by side, with a product for each.
+class BlockProduct : public Operation {
+ public:
+  enum Bias {
+    kAdded,
+    kLeftOut,      ///< there is none, or the next operation adds it
+    kThroughOnes,  ///< the input is a single value, and extended
+  };
+
+  BlockProduct(Values* values, std::vector<Operand> blocks, int32 out, const AffineMap& map)
+      : Operation(values, std::move(blocks), out),
+        map_(map),
+        bias_(map.HasBias() ? kAdded : kLeftOut) {}
+
+  void Forward() override;
+  void Backward() override;
+  void Gradient(CuMatrixBase<float>* gradient) const override;
+
+  const AffineMap& Map() const { return map_; }
+  bool AddsBias() const { return bias_ == kAdded; }
+  void SetBias(Bias bias) { bias_ = bias; }
+
+ private:
+  const AffineMap& map_;
+  Bias bias_;
+};
+
+/// It reads x, and perhaps a bypass.
+class FusedActivation : public Operation {
+ public:
+  /// `mask` is a Mask, or null.
+  FusedActivation(Values* values, std::vector<Operand> reads, int32 out,
+                  const nnet3::Activation::Parts& parts, NnetMode mode,
+                  std::unique_ptr<NodeMemo> mask)
+      : Operation(values, std::move(reads), out),
+        activation_((*values)[out].cols, parts, mode),
+        mask_(static_cast<nnet3::Mask*>(mask.release())) {}
+
+  void Forward() override;
+  void Backward() override;
+
+ private:
+  SharedRows<float> Changes() const { return mask_ ? mask_->Changes() : SharedRows<float>{}; }
+
+  nnet3::Activation activation_;
+  std::unique_ptr<nnet3::Mask> mask_;
+};
+
+/// nnet2's 2-norm of groups, and the normalisation after it.
+class FusedPnorm : public Operation {
+ public:
+  using Operation::Operation;
+
+  void Prepare() override;
+  void Forward() override;
+  void Backward() override;
+
+ private:
+  CuMatrix<float> norms_;
+  CuMatrix<float> norms_deriv_;
+};
+
+}  // namespace doppio::detail
