@@ -32,6 +32,12 @@ add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
 add_test(NAME fused-speed-test COMMAND fused-speed-test --use-gpu=no --sizes=24x40)
 add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
 add_test(NAME nnet-speed-test COMMAND nnet-speed-test --shrink=20 --frames=4096 --use-gpu=no)
+add_test(NAME tdnnf-speed-test COMMAND sh -ec [[
+  "$1/examples/tdnnf/make-config" 8 12 16 8 1 0 3 > small.config
+  printf 'input-node name=input dim=8\noutput-node name=output input=Offset(input, 1)\n' |
+    "$2/doppio" nnet3-init - small.raw
+  "$2/tdnnf-speed-test" --use-gpu=no --nnet-config=small.config --model=small.raw --chunks=4 \
+    --frames-per-chunk=12 --steps=4 --frames=3000]] sh ${PROJECT_SOURCE_DIR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME similarity-speed-test COMMAND similarity-speed-test --use-gpu=no --runs=1
   --sequences=2000 --sentences=200 --words=300 --bit-rows=50)
 set_tests_properties(speed-tests PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)

@@ -67,5 +67,6 @@ NB_MODULE(_core, module) {
   python::BindSequences(module);
   python::BindTables(module);
   python::BindTraining(module);
+  python::BindInference(module);
   python::BindVisqol(module);
 }

@@ -28,6 +28,7 @@ void BindSentences(nb::module_& module);
 void BindSequences(nb::module_& module);
 void BindTables(nb::module_& module);
 void BindTraining(nb::module_& module);
+void BindInference(nb::module_& module);
 void BindVisqol(nb::module_& module);
 
 }  // namespace doppio::python

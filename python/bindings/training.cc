@@ -122,16 +122,6 @@ void Normalize(const Classifier& model, const Array& features, Stream stream) {
                     : apply(MatrixOf<float, false>(features));
 }
 
-void ComputeOutputs(const Classifier& model, const Array& features, const Array& out,
-                    uintptr_t stream) {
-  const Call call(stream);
-  const CuMatrix<float> outputs =
-      IsOnDevice(features) ? model.nnet.Compute(MatrixOf<float, true>(features))
-                           : model.nnet.Compute(CuMatrix<float>(MatrixOf<float, false>(features)));
-  IsOnGpu(out) ? MatrixOf<float, true>(out).CopyFromMat(outputs)
-               : MatrixOf<float, false>(out).CopyFromMat(outputs);
-}
-
 }  // namespace
 
 void BindTraining(nb::module_& module) {
@@ -146,7 +136,6 @@ void BindTraining(nb::module_& module) {
       .def_static("load", LoadModel)
       .def_ro("normalized_globally", &Classifier::normalized_globally)
       .def("normalize", Normalize)
-      .def("compute", ComputeOutputs)
       .def("evaluate",
            [](const Classifier& self, const DataSource& source, bool allow_pipes) {
              detail::CheckIsClassifier(self);
@@ -161,6 +150,7 @@ void BindTraining(nb::module_& module) {
         fields["priors"] = ToNumpy(self.priors);
         fields["sample_rate"] = self.sample_rate;
         fields["input_dim"] = self.nnet.InputDim();
+        fields["ivector_dim"] = self.nnet.IvectorDim();
         fields["left_context"] = self.nnet.LeftContext();
         fields["right_context"] = self.nnet.RightContext();
         fields["num_parameters"] = self.nnet.NumParameters();

@@ -1,4 +1,4 @@
-"""Training p-norm networks, and running them."""
+"""Training nets, and running them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Path, backend_of, take
+from ._arrays import NUMPY, Array, Backend, Path, backend_of, take, to_host
 from ._audio import take_samples
 from ._device import use_gpu
 from ._features import mfcc
@@ -80,6 +80,7 @@ class Model:
         labels: One for each output.
         priors: Of those classes; empty if the model has none.
         sample_rate: Of its audio; 0 if it was trained on a table of features.
+        ivector_dim: 0 if the net takes no i-vectors.
         left_context: The frames before its own that an output depends on.
     """
 
@@ -87,13 +88,33 @@ class Model:
     priors: NDArray[np.float32]
     sample_rate: int
     input_dim: int
+    ivector_dim: int
     left_context: int
     right_context: int
     num_parameters: int
 
     def __init__(self, net: _core.Model) -> None:
         self._net = net
+        self._lock = threading.Lock()
+        self._planned: tuple[object, _core.Inference] | None = None
         vars(self).update(net.fields())
+
+    @contextlib.contextmanager
+    def _inference(self, use_priors: bool, options: dict[str, Any]) -> Iterator[_core.Inference]:
+        """Keeps the plans and the memory of the last options, for one thread at a time."""
+        with self._lock:
+            if self._planned is None or self._planned[0] != (use_priors, options):
+                self._planned = (use_priors, options), _core.Inference(self._net, use_priors, {**options})
+            yield self._planned[1]
+
+    def _take_features(self, backend: Backend, features: Array) -> Array:
+        features = take(backend, features, "features", "float32", ndim=2)
+        if features.shape[1] != self.input_dim:
+            raise ValueError(f"there are {features.shape[1]} features, not {self.input_dim}")
+        # Normalised features have a mean square near 1, and raw MFCCs near 200.
+        if self.sample_rate > 0 and len(features) > 0 and float((features**2).mean()) > 25:
+            raise ValueError("the features are not normalised; model.features(samples) makes them")
+        return features
 
     def features(self, samples: Array) -> Array:
         """What `compute` takes for one recording: its MFCCs, normalised as in the training.
@@ -109,22 +130,73 @@ class Model:
         self._net.normalize(backend.lend(frames), backend.stream())
         return frames
 
-    def compute(self, features: Array) -> Array:
-        """The classes' probabilities for an utterance of (frames, input_dim), a row for each frame.
+    def compute(
+        self,
+        features: Array,
+        ivectors: Array | None = None,
+        *,
+        online_ivector_period: int = 0,
+        frame_subsampling_factor: int = 1,
+        use_priors: bool = False,
+        acoustic_scale: float = 1.0,
+        apply_exp: bool = False,
+        frames_per_chunk: int = 50,
+        extra_left_context: int = 0,
+        extra_right_context: int = 0,
+    ) -> Array:
+        """The net's outputs for an utterance of (frames, input_dim), a row for each frame.
 
-        The first and last frames stand in for the context beyond the ends. A model of audio takes
-        normalised MFCCs, such as those of `features`.
+        nnet2's nets give probabilities, and most of nnet3's give their logarithms. The first and
+        last frames stand in for the context beyond the ends. A model of audio takes normalised
+        MFCCs, such as those of `features`. The keywords are the flags of Kaldi's nnet3-compute.
+
+        Args:
+            ivectors: The utterance's i-vector; or with `online_ivector_period`, a row for each so
+                many frames.
+            frame_subsampling_factor: Only every so many frames have a row; chain models need 3.
         """
         backend = backend_of(features)
-        features = take(backend, features, "features", "float32", ndim=2)
-        if features.shape[1] != self.input_dim:
-            raise ValueError(f"there are {features.shape[1]} features, not {self.input_dim}")
-        # Normalised features have a mean square near 1, and raw MFCCs near 200.
-        if self.sample_rate > 0 and len(features) > 0 and float((features**2).mean()) > 25:
-            raise ValueError("the features are not normalised; model.features(samples) makes them")
-        out = backend.empty(features, len(features), len(self.labels))
-        self._net.compute(backend.lend(features), backend.lend(out), backend.device_stream())
+        features = self._take_features(backend, features)
+        rows = np.empty((0, 0)) if ivectors is None else np.atleast_2d(to_host(ivectors))
+        rows = take(NUMPY, rows, "ivectors", "float32", ndim=2)
+        options = {
+            "online_ivector_period": online_ivector_period,
+            "frame_subsampling_factor": frame_subsampling_factor,
+            "acoustic_scale": acoustic_scale,
+            "apply_exp": apply_exp,
+            "frames_per_chunk": frames_per_chunk,
+            "extra_left_context": extra_left_context,
+            "extra_right_context": extra_right_context,
+        }
+        stream = backend.device_stream()
+        with self._inference(use_priors, options) as inference:
+            frames = -(-len(features) // frame_subsampling_factor)
+            out = backend.empty(features, frames, len(self.labels))
+            inference.compute(backend.lend(features), rows, backend.lend(out), stream)
         return out
+
+    def xvector(
+        self,
+        features: Array,
+        *,
+        chunk_size: int = -1,
+        min_chunk_size: int = 100,
+        pad_input: bool = True,
+    ) -> Array:
+        """The x-vector of an utterance, as from Kaldi's nnet3-xvector-compute.
+
+        Args:
+            chunk_size: The result is the mean over chunks of so many frames; -1 is a single one.
+            min_chunk_size: A shorter chunk is padded to this, or without `pad_input` dropped.
+        """
+        backend = backend_of(features)
+        lent = backend.lend(self._take_features(backend, features))
+        stream = backend.device_stream()
+        with self._inference(False, {}) as inference:
+            vector = inference.xvector(lent, chunk_size, min_chunk_size, pad_input, stream)
+        if len(vector) == 0:
+            raise ValueError(f"{len(features)} frames are too few for an x-vector")
+        return backend.from_numpy(vector)
 
     def evaluate(
         self,
@@ -141,7 +213,7 @@ class Model:
 
 
 def load_model(path: Path) -> Model:
-    """Loads the folder that `train` or `doppio train` wrote, or a raw net or final.mdl of nnet2."""
+    """Loads the folder that `train` or `doppio train` wrote, or a raw net or final.mdl of Kaldi's."""
     use_gpu()
     return Model(_core.Model.load(path))
 
@@ -163,7 +235,7 @@ def train(
     allow_pipes: bool = False,
     **options: Unpack[TrainingOptions],
 ) -> Model:
-    """Trains a p-norm network with online natural gradient, as `doppio train` does.
+    """Trains a p-norm network, or the net of `nnet_config`, as `doppio train` does.
 
     A run that was broken off, by Ctrl-C or an exception from `on_epoch`, resumes when the call is
     repeated.

@@ -157,16 +157,27 @@ void AudioFile(std::string_view bytes) {
 /// Sizes within the limits can take gigabytes, which is no fault.
 void RunIfSmall(const Nnet& nnet) {
   const std::string info = nnet.Info();
-  for (const std::string_view word : detail::Split(info, " =,\n")) {
-    if (detail::ParseNumber<int64>(word).value_or(0) > 500) return;
+  for (const std::string_view word : detail::Split(info, " =,()\n")) {
+    if (const int64 size = detail::ParseNumber<int64>(word).value_or(0); size > 500 || size < -500)
+      return;
   }
-  nnet.Compute(CuMatrix<float>(2, nnet.InputDim()));
+  if (nnet.InputDim() > 0) nnet.Compute(CuMatrix<float>(2, nnet.InputDim() + nnet.IvectorDim()));
 }
 
 void Net(std::string_view bytes) {
   const auto model = ReadAndRewrite<AcousticModel>(bytes);
   model.Info();
   RunIfSmall(model.nnet);
+}
+
+Nnet SmallNet(std::string_view config) {
+  if (config.find('/') != std::string_view::npos) Fail("it could name any file");
+  for (const std::string_view word : detail::Split(config, " \t\r\n\f\v=:,;()'\"#")) {
+    const int64 size = detail::ParseNumber<int64>(word).value_or(0);
+    if (size > 300 && size <= detail::kMaxDim) Fail("it is allowed, but slow");
+  }
+  std::istringstream in{std::string(config)};
+  return Nnet::FromConfig(in, "config");
 }
 
 void Config(std::string_view bytes) {
@@ -176,13 +187,27 @@ void Config(std::string_view bytes) {
     mfcc.Register(&options);
     return options.ReadConfigFile(MemoryFile(bytes).Path());
   }
-  if (bytes.find('/') != std::string_view::npos) Fail("it could name any file");
-  for (const std::string_view word : detail::Split(bytes, " \t\r\n\f\v=:")) {
-    const int64 size = detail::ParseNumber<int64>(word).value_or(0);
-    if (size > 300 && size <= detail::kMaxDim) Fail("it is allowed, but slow");
+  RunIfSmall(ReadAndRewrite<Nnet>(detail::KaldiBytes(SmallNet(bytes))));
+}
+
+/// What is written must be read back as the same, and the passes of training must run.
+void Nnet3Config(std::string_view bytes) {
+  const Nnet nnet = SmallNet(bytes);
+  const std::string written = detail::KaldiBytes(nnet);
+  Nnet copy;
+  try {
+    copy = FromBytes<Nnet>(written);
+  } catch (const Error& error) {
+    Insist(false, error.what());
   }
-  std::istringstream in{std::string(bytes)};
-  RunIfSmall(ReadAndRewrite<Nnet>(detail::KaldiBytes(Nnet::FromConfig(in, "config"))));
+  Insist(detail::KaldiBytes(copy) == written, "a net changes when it is written again");
+  if (nnet.NumParameters() > 5000 || nnet.LeftContext() + nnet.RightContext() > 50) return;
+  const CuMatrix<float> features(60, std::max(nnet.InputDim() + nnet.IvectorDim(), 1), kSetZero,
+                                 kStrideEqualNumCols);
+  const CuArray<detail::Target> targets(std::vector<detail::Target>{{0, 1}});
+  const CuArray<detail::Example> examples(std::vector<detail::Example>(8, {0, 0, 1}));
+  detail::StepRunner(nnet, {4, 2}).Train({features.Data(), targets.Data(), examples.Data()}, 4, 2);
+  RunIfSmall(nnet);
 }
 
 /// The checksum is made right, or the fuzzer would get no further.
@@ -289,6 +314,8 @@ constexpr FuzzTarget kTargets[] = {{"archive", Archive},
                                    {"wav", Wav},
                                    {"net", Net},
                                    {"config", Config},
+                                   {"nnet3", Net},
+                                   {"graph", Nnet3Config},
                                    {"checkpoint", Checkpoint},
                                    {"npy", Npy},
                                    {"svr", Svr},

@@ -99,6 +99,47 @@ def test_kaldis_models_give_kaldis_outputs(name, kind, data):
         model.compute(kind(features[:, :2]))
 
 
+def test_nnet3_models_give_kaldis_outputs(kind, data):
+    def table(name):
+        return dict(doppio.read_table(data / "nnet3" / name))
+
+    model = doppio.load_model(data / "nnet3/final.mdl")
+    assert (model.input_dim, model.ivector_dim) == (8, 4)
+    online = {"online_ivector_period": 10, "frame_subsampling_factor": 3}
+    for ivectors, outputs, options in [
+        (table("ivectors.ark"), table("final-full.ark"), {}),
+        (table("online-ivectors.ark"), table("final-online.ark"), online),
+    ]:
+        for key, features in table("feats.ark").items():
+            found = model.compute(kind(features), kind(ivectors[key]), **options)
+            assert_allclose(kind.back(found), outputs[key], atol=1e-4)
+    with pytest.raises(doppio.Error, match="i-vectors have the dimension 0"):
+        model.compute(kind(features))
+
+    model = doppio.load_model(data / "nnet3/tdnn.mdl")
+    options = {"acoustic_scale": 0.5, "frame_subsampling_factor": 2}
+    found = model.compute(kind(features), use_priors=True, apply_exp=True, **options)
+    assert_allclose(kind.back(found), table("tdnn-exp.ark")[key], atol=1e-4)
+
+    model = doppio.load_model(data / "nnet3/extractor.raw")
+    for key, features in table("xfeats.ark").items():
+        found = model.xvector(kind(features), chunk_size=50, min_chunk_size=24)
+        assert_allclose(kind.back(found), table("xvector-chunks.ark")[key], atol=1e-4)
+    with pytest.raises(ValueError, match="too few"):
+        model.xvector(kind(features[:5]), pad_input=False)
+
+
+def test_trains_a_tdnnf(corpus, tmp_path):
+    script = Path(__file__).parents[2] / "examples/tdnnf/make-config"
+    config = tmp_path / "net.config"
+    sizes = ["4", "3", "16", "8", "1", "3"]
+    config.write_bytes(subprocess.check_output([script, *sizes]))
+    options = {"optimizer": "AdamW", "frames_per_chunk": 4, "minibatch_size": 8, "epochs": 3}
+    model = doppio.train(exp_dir=tmp_path / "exp", nnet_config=config, **corpus, **options)
+    assert model.evaluate(**corpus).frame_accuracy > 0.95
+    assert_allclose(model.compute(corpus["feats"]["u01"], apply_exp=True).sum(axis=1), 1, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [

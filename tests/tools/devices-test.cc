@@ -17,6 +17,7 @@ class Devices : public WithSamples {
         {"eval", "--feats=ark:feats.ark model"},
         {"compute-mfcc-feats", "scp:wav.scp ark:x"},
         {"nnet-compute", "model/final.raw ark:feats.ark ark:x"},
+        {"nnet3-compute", "graph.raw ark:feats.ark ark:x"},
         {"whisper-mel", "scp:wav.scp ark:x"},
         {kScore, "--batch_input_csv=pairs.csv"},
         {"seqdist", "sequences.tsv x.npz"},
@@ -29,7 +30,7 @@ class Devices : public WithSamples {
       const Outcome optional =
           Run(fmt::format("{} --use-gpu=optional {}", name, rest), environment);
       EXPECT_EQ(optional.status, 0) << optional.err;
-      const bool repays_a_start = i++ < 5;  // The others do not try, for so little work.
+      const bool repays_a_start = i++ < 6;  // The others do not try, for so little work.
       if (repays_a_start) EXPECT_THAT(optional.err, ContainsRegex("using the CPU: .*" + reason));
     }
   }

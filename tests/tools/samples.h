@@ -26,6 +26,10 @@ class WithSamples : public CommandTest {
     WriteFile("posteriors.ark", "a [ 0 1 ] [ 1 0.5 0 0.5 ]\n");
     WriteFile("stats.mat", "[\n 10 12 5\n 30 38 0 ]\n");
     WriteFile("net.config", "AffineComponent input-dim=2 output-dim=2\nSoftmaxComponent dim=2\n");
+    WriteFile("graph.config", "input-node name=input dim=2\noutput-node name=output input=input\n");
+    WriteFile("graph.raw", "<Nnet3> \n" + Text("graph.config") + "\n<NumComponents> 0 \n</Nnet3> ");
+    WriteFile("graph.mdl", ReadFile(Fixture("stored/1/hmm.txt")) + Text("graph.raw") +
+                               "<LeftContext> 0 <RightContext> 0 <Priors> [ ]\n");
     WriteFile("sequences.tsv", "id\tjunction_aa\n1\tCASSL\n2\tCASSF\n3\tCATS\n");
     WriteFile("sentences.txt", "the cat\na dog\nthe dog\n");
     WriteFile("words.vec", "the 1 0\ncat 0.5 1\ndog 1 1\n");

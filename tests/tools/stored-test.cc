@@ -50,6 +50,16 @@ TEST_P(Stored, ACheckpointOfEachVersionKnowsItsConfigAndValidationData) {
   EXPECT_NEAR(Scores("config-unfinished")["objective"], Scores("second")["objective"], 1e-4);
 }
 
+TEST_P(Stored, ACheckpointOfAnNnet3NetResumesWithEachOptimizer) {
+  fs::copy(Fixture("stored/2/graph"), Dir(), fs::copy_options::recursive);
+  for (const std::string optimizer : {"natural-gradient", "adamw"}) {
+    Expect(fmt::format("train $(cat graph-flags.txt) {0} --optimizer={1} {1}", Where(), optimizer),
+           0, "resuming after iteration 2 of 3");
+    EXPECT_NEAR(Scores(optimizer)["objective"],
+                nlohmann::json::parse(Text(optimizer + ".json"))["objective"], 1e-3);
+  }
+}
+
 DOPPIO_RUN_ON_BOTH(Stored);
 
 class StoredForAudio : public CommandTestOnBoth<> {

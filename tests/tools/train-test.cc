@@ -163,6 +163,23 @@ TEST_P(Ranks, AKilledOneStopsTheJobWhichThenResumes) {
   }
 }
 
+TEST_P(Ranks, ShareTheStatisticsOfATdnnfAndResume) {
+  WriteFile("net.config", Tdnnf(6, 4, 16, 8, {1, 3}, 0.1F));
+  for (const std::string optimizer : {"natural-gradient", "adamw"}) {
+    const std::string train = fmt::format(
+        "{}--nnet-config=net.config --minibatch-size=8 --frames-per-chunk=4 --epochs=4 "
+        "--initial-learning-rate=0.01 --optimizer={} {}",
+        Train(), optimizer, optimizer);
+    ASSERT_EQ(RunOn(2, train).status, 0) << Text("err");
+    EXPECT_GT(FrameAccuracy(optimizer), 0.95);
+    const std::string whole = Text(optimizer + "/final.raw");
+    fs::remove(Dir() / optimizer / "final.raw");
+    fs::rename(Dir() / optimizer / "checkpoint.previous", Dir() / optimizer / "checkpoint");
+    EXPECT_THAT(RunOn(2, train).err, HasSubstr("resuming after iteration 3 of 4"));
+    EXPECT_TRUE(Text(optimizer + "/final.raw") == whole);
+  }
+}
+
 TEST_P(Ranks, AnErrorOnOneStopsTheJob) {
   const Outcome outcome =
       RunOn(2, Train() + "--valid-feats=ark:absent --valid-targets=ark:classes.ark exp");

@@ -29,6 +29,15 @@ double MedianDeviation(const Matrix<double>& stats) {
   return std::sqrt(std::max(variances[dim / 2], 0.0));
 }
 
+/// Whether each column's mean is small beside its root mean square.
+bool IsCentred(const Matrix<double>& stats) {
+  const int32 dim = stats.NumCols() - 1;
+  for (int32 c = 0; c < dim; ++c) {
+    if (std::pow(stats(0, c), 2) > 0.01 * stats(1, c) * stats(0, dim)) return false;
+  }
+  return true;
+}
+
 /// Checks utterances, and adds them to a data set.
 class Collector {
  public:
@@ -88,6 +97,7 @@ class Collector {
                        advice));
     }
     if (!lists_.audio) set_.feature_deviation = MedianDeviation(stats_);
+    set_.is_centred = !lists_.audio && IsCentred(stats_);
     set_.features_checksum = features_sum_.value;
     set_.targets_checksum = targets_sum_.value;
   }

@@ -49,6 +49,7 @@ struct DataSet {
   int32 sample_rate = 0;         ///< 0 for ready features
   Matrix<double> cmvn_stats;     ///< if audio is normalised globally
   double feature_deviation = 0;  ///< of ready features, as in Classifier
+  bool is_centred = false;       ///< whether ready features have the mean 0
   int64 frames = 0;
   std::vector<std::string> utterances;
   std::vector<int32> utterance_classes;  ///< if the targets are those of utt2label

@@ -6,53 +6,68 @@
 #include "base/text.h"
 #include "doppio/base/log.h"
 #include "io/stream/input.h"
-#include "nnet/train/experiment-dir.h"
 
 namespace doppio::detail {
 namespace {
 
-/// decode.sh always runs apply-cmvn with each speaker's statistics. It is to do what the training's
-/// features had, and so nothing unless they came through that program or were normalised by
-/// speaker.
-std::string CmvnOptions(const TrainingOptions& options, const Classifier& model) {
-  if (options.train.feats.empty() && !model.normalized_globally) {
-    return "--norm-means=true --norm-vars=true";
-  }
-  for (const std::string_view command : Split(options.train.feats, "|")) {
+constexpr size_t kMaxDecodingFileBytes = size_t{1} << 30;
+constexpr const char* kNoCmvn = "--norm-means=false --norm-vars=false\n";
+
+/// The options for decode.sh, if the table's commands include apply-cmvn.
+std::optional<std::string> CmvnOptionsIn(const std::string& rspecifier) {
+  for (const std::string_view command : Split(rspecifier, "|")) {
     const std::vector<std::string_view> words = Split(command);
-    const auto program = std::ranges::find_if(words, [](std::string_view word) {
-      return word.substr(word.find_last_of(":/") + 1) == "apply-cmvn";
+    auto word = std::ranges::find_if(words, [](std::string_view each) {
+      return each.substr(each.find_last_of(":/") + 1) == "apply-cmvn";
     });
-    if (program == words.end()) continue;
+    if (word == words.end()) continue;
     std::string flags;
-    auto word = program + 1;
-    for (; word != words.end() && word->starts_with("--"); ++word) {
+    while (++word != words.end() && word->starts_with("--")) {
       if (!word->starts_with("--utt2spk")) flags.append(flags.empty() ? "" : " ").append(*word);
     }
     // Statistics in a plain file, and not in a table, are global ones.
-    if (word != words.end() && word->find(':') != std::string_view::npos) return flags;
+    const bool has_table = word != words.end() && word->find(':') != std::string_view::npos;
+    return has_table ? flags + "\n" : kNoCmvn;
   }
-  return "--norm-means=false --norm-vars=false";
+  return std::nullopt;
+}
+
+/// decode.sh always runs apply-cmvn with each speaker's statistics, which is to do what the
+/// training's features had done to them. `theirs` is the file of the HMMs' own system.
+std::string CmvnOptions(const TrainingOptions& options, const DataSet& data,
+                        const Classifier& model, const std::filesystem::path& theirs) {
+  if (options.train.feats.empty()) {
+    return model.normalized_globally ? kNoCmvn : "--norm-means=true --norm-vars=true\n";
+  }
+  if (const std::optional<std::string> flags = CmvnOptionsIn(options.train.feats)) return *flags;
+  return data.is_centred && exists(theirs) ? ReadWholeFile(theirs, kMaxDecodingFileBytes) : kNoCmvn;
 }
 
 }  // namespace
 
-void AddDecodingFiles(const TrainingOptions& options, bool speaks, Classifier* model) {
+void AddDecodingFiles(const TrainingOptions& options, const DataSet& data, const ExperimentDir& dir,
+                      Classifier* model) {
   if (!model->transitions) return;
-  const std::filesystem::path tree =
+  const std::filesystem::path from =
       (options.transition_model.empty() ? options.init_model : options.transition_model)
-          .parent_path() /
-      ExperimentDir::kTree;
-  if (exists(tree)) {
-    model->decoding_files[ExperimentDir::kTree] = ReadWholeFile(tree, size_t{1} << 30);
-  } else if (speaks) {
-    Warn(
-        fmt::format("there is no {}; copy the HMMs' tree beside final.mdl to make a decoding graph",
-                    tree.string()));
+          .parent_path();
+  const auto add = [&](const char* name, const std::string& contents) {
+    if (dir.Has(name) && !dir.Holds(name, contents)) {
+      return Warn(fmt::format("keeping {}, though this run would have written another",
+                              (dir.Path() / name).string()));
+    }
+    model->decoding_files[name] = contents;
+  };
+  if (const std::filesystem::path tree = from / ExperimentDir::kTree; exists(tree)) {
+    add(ExperimentDir::kTree, ReadWholeFile(tree, kMaxDecodingFileBytes));
+  } else if (!dir.Has(ExperimentDir::kTree)) {
+    Warn(fmt::format("there is no {}; for decoding, copy the HMMs' tree to {}", tree.string(),
+                     dir.Path().string()));
   }
-  model->decoding_files[ExperimentDir::kCmvnOptions] = CmvnOptions(options, *model) + "\n";
+  add(ExperimentDir::kCmvnOptions,
+      CmvnOptions(options, data, *model, from / ExperimentDir::kCmvnOptions));
   if (const int32 factor = options.frame_subsampling_factor.value_or(1); factor > 1) {
-    model->decoding_files[ExperimentDir::kSubsampling] = fmt::format("{}\n", factor);
+    add(ExperimentDir::kSubsampling, fmt::format("{}\n", factor));
   }
 }
 

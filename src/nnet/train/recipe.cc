@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/check.h"
 #include "doppio/base/log.h"
 #include "doppio/base/random.h"
+#include "doppio/nnet/inference.h"
 #include "nnet/components/nnet2/affine-components.h"
 #include "nnet/components/nnet2/simple-components.h"
 #include "nnet/data/input-transform.h"
@@ -132,18 +134,23 @@ void RescaleLayers(Nnet* nnet) {
   }
 }
 
-ChunkShape ChooseChunks(const TrainingOptions& options, NnetFormat format, const DataSet& data) {
+ChunkShape ChooseChunks(const TrainingOptions& options, const Nnet& nnet, const DataSet& data) {
+  const int32 stride = options.frame_subsampling_factor.value_or(1);
+  const auto shape = [&](int64 frames) {
+    return ChunkShape{static_cast<int32>(RoundUp(std::max<int64>(frames, 1), stride)), stride};
+  };
+  if (options.frames_per_chunk) return shape(*options.frames_per_chunk);
+  if (nnet.Format() == NnetFormat::kNnet2) return shape(1);
+  // A net that sees where its input ends must learn on the chunks that it will score.
+  if (!NetParts::FlowOf(nnet).IsTimeInvariant()) {
+    return shape(RoundUp(InferenceOptions().frames_per_chunk, std::lcm(stride, nnet.Modulus())));
+  }
   // Long chunks spend less on context. But a small corpus needs enough steps in an epoch, a chunk
   // should fit in an utterance, and a minibatch in memory.
   constexpr int64 kLongest = 150, kLeastSteps = 100, kMostFramesInStep = 128 * kLongest;
   const int64 size = options.minibatch_size;
-  const int64 suited =
-      std::min({kLongest, std::ranges::max(data.shard_frames) / (kLeastSteps * size),
-                data.frames / std::ssize(data.utterances) / 2, kMostFramesInStep / size});
-  const int32 stride = options.frame_subsampling_factor.value_or(1);
-  const int32 frames = options.frames_per_chunk.value_or(
-      format == NnetFormat::kNnet2 ? 1 : std::max<int64>(suited, 1));
-  return {static_cast<int32>(RoundUp(frames, stride)), stride};
+  return shape(std::min({kLongest, std::ranges::max(data.shard_frames) / (kLeastSteps * size),
+                         data.frames / std::ssize(data.utterances) / 2, kMostFramesInStep / size}));
 }
 
 std::vector<int32> SamplePieces(const FramesOnDisk& on_disk, int64 frames, uint64 seed) {

@@ -56,7 +56,7 @@ class Trainer::State {
         cluster_(cluster),
         dir_(exp_dir),
         inputs_(ReadInputs()),
-        shape_(detail::ChooseChunks(options_, inputs_.model.nnet.Format(), inputs_.train)),
+        shape_(detail::ChooseChunks(options_, inputs_.model.nnet, inputs_.train)),
         schedule_(
             options_, std::ranges::max(inputs_.train.shard_frames),
             options_.GivesNet() || options_.add_layers_period == 0 ? 0 : options_.hidden_layers - 1,
@@ -78,12 +78,12 @@ class Trainer::State {
           options_, schedule_, shape_, inputs_.train.on_disk, cluster_, &model.nnet,
           resumed ? &checkpoint_ : nullptr);
     });
-    detail::AddDecodingFiles(options_, IsLeader(), &model);
     if (!IsLeader()) return;
     if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
       detail::Warn(fmt::format("moved the earlier run to {}", backup->string()));
     }
     if (IsFinished() && Done() < schedule_.Iterations() && !is_from_previous_) RefuseToReplace();
+    if (!IsFinished()) detail::AddDecodingFiles(options_, inputs_.train, dir_, &model);
   }
 
   TrainingPlan Plan() const {
