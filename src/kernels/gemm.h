@@ -24,6 +24,18 @@ struct Product {
   int32 Inner() const { return transpose_a ? a.shape.rows : a.shape.cols; }
 };
 
+/// What a layer does with each sum x of its product before that is stored:
+///     factors(c) * max(x + bias(c), floor) + terms(c) + scale * bypass(r, c)
+/// The three vectors are read in whole packs of 16 bytes.
+struct LayerEnd {
+  const float* bias;
+  const float* factors;
+  const float* terms;
+  float floor;
+  View<float> bypass;  ///< it may have no data, and must not overlap the result
+  float scale;
+};
+
 /// Whether the GPU may round the factors of a float product to a shorter format.
 DOPPIO_INTERNAL inline bool allow_tf32 = false;
 DOPPIO_INTERNAL inline bool allow_fp16 = false;
@@ -51,6 +63,8 @@ void GemmEach(std::span<const Product<T>> products);
 template <class T>
 void Syrk(const Product<T>& product);
 
+bool TryLayerGemm(const Product<float>& product, const LayerEnd& end);
+
 /// Our own kernel, for the products of a small minibatch. cuBLAS computes those quickly, but its
 /// call costs the host three times a plain launch. `part` is as from ProductPart.
 template <class T>
@@ -61,6 +75,18 @@ void SmallGemm(const Product<T>& product, int32 part);
 template <class Space, class T>
 void Gemm(Space space, const Product<T>& product) {
   DOPPIO_HAND_OVER(space, Gemm(product));
+}
+
+/// A product with alpha 1 and beta 0, and a layer's end, in one pass. Only the split product can do
+/// that; where that would not be used, it queues nothing and returns false.
+inline bool TryLayerGemm([[maybe_unused]] const Product<float>& product,
+                         [[maybe_unused]] const LayerEnd& end) {
+  bool is_queued = false;
+#if DOPPIO_HAVE_CUDA
+  HandOver(
+      Device{}, [&] { is_queued = cuda::TryLayerGemm(product, end); }, [] {});
+#endif
+  return is_queued;
 }
 
 /// Products whose results do not overlap, with the same alpha, beta and flags.

@@ -138,6 +138,34 @@ TEST_F(SplitGemmOnGpu, EveryPlanIsExactOnIntegers) {
   }
 }
 
+TEST_F(SplitGemmOnGpu, EveryPlanEndsALayer) {
+  for (size_t i = 0; i < 8 * split::kWidths.size(); ++i) {
+    const split::Plan plan{i % 2 == 1, split::kWidths[i / 8], i / 2 % 2 == 1 ? 3 : 1,
+                           i / 4 % 2 == 1};
+    const int32 m = 1 + Below(400), n = 1 + Below(400), k = 129 + Below(200);
+    const bool has_bypass = Below(3) > 0;
+    const Matrix<float> a = Filled(m, k, Integers(9)), b = Filled(k, n, Integers(9));
+    const Matrix<float> columns = Filled(3, n, Integers(50)), bypass = Filled(m, n, Integers(50));
+    const Matrix<double> sums = Times(ToHost(a), ToHost(b));
+    const Matrix<float> expected = Filled(m, n, [&](int32 r, int32 c) {
+      return columns(1, c) * std::max(sums(r, c) + columns(0, c), 0.0) + columns(2, c) +
+             (has_bypass ? 0.5 * bypass(r, c) : 0);
+    });
+    const CuSubMatrix<float> own = Place(columns, false, 0), c = Place(bypass, false, Below(2));
+    const detail::kernels::LayerEnd end{
+        own.RowData(0),
+        own.RowData(1),
+        own.RowData(2),
+        0,
+        has_bypass ? Place(bypass, false, 0).View() : detail::View<float>(),
+        0.5};
+    const detail::kernels::Product<float> product{
+        1, Place(a, false, 0).View(), false, Place(b, false, 0).View(), false, 0, c.View()};
+    ASSERT_TRUE(split::Multiply({&product, 1}, /*lower=*/false, plan, &end));
+    EXPECT_TRUE(Elements(c) == Elements(expected)) << i << ": " << m << "x" << n << "x" << k;
+  }
+}
+
 TEST_F(SplitGemmOnGpu, BlocksGoFromTileToTile) {
   for (const int32 width : split::kWidths) {
     for (const bool left_in_slabs : {false, true}) {

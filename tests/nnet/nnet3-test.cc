@@ -192,5 +192,33 @@ TEST_P(KaldiNnet3, DamageIsLocated) {
 
 DOPPIO_RUN_ON_BOTH(KaldiNnet3);
 
+using Fusions = OnBoth;
+
+/// On the GPU the sizes are those at which the split product ends a layer itself.
+TEST_P(Fusions, ChangeOnlyTheRoundingOfScores) {
+  const int32 outputs = GetParam() == kGpu ? 3001 : 60;
+  for (const auto& [width, classes] : {std::pair(768, 1000), {514, 333}}) {
+    const Nnet nnet = NetOf(Tdnnf(40, classes, width, 64, {1, 0, 3}, 0.1F));
+    for (const auto& component : detail::NetParts::All(nnet))
+      component->Statistics().SetRandUniform();
+    const detail::Flow flow = detail::NetParts::FlowOf(nnet);
+    for (const int32 stride : {1, 3}) {
+      const detail::Plan plan(flow, {detail::Span::All(), {}, outputs, stride});
+      const auto scores = [&](size_t sequences, bool fuses) {
+        detail::Computation computation(flow, std::vector(sequences, &plan), {.fuses = fuses});
+        SeedRandom(1);
+        computation.Value(detail::Flow::kInput).SetRandn();
+        computation.Forward();
+        return ToHost(computation.Output());
+      };
+      for (const size_t sequences : {1, 3}) {
+        EXPECT_LE(AbsoluteErrors(scores(sequences, true), scores(sequences, false)).Max(), 1e-4);
+      }
+    }
+  }
+}
+
+DOPPIO_RUN_ON_BOTH(Fusions);
+
 }  // namespace
 }  // namespace doppio::test

@@ -398,7 +398,7 @@ TEST_P(SpokenDigitsTdnnf, GetsNinetyFivePercentOfFrames) {
   TrainingOptions options;
   options.train.dir = Reference("fsdd/train");
   options.nnet_config =
-      WriteFile("net.config", Tdnnf(13, 10, 128, 32, {1, 1, 3, 3, 3, 3, 3}, 0.1F));
+      WriteFile("net.config", Tdnnf(13, 10, 128, 32, {1, 1, 1, 3, 3, 3, 3, 3, 3, 3, 3}, 0.1F));
   const Classifier model = Trainer(options, Dir() / "exp").Run();
   EXPECT_GE(Evaluate(model, {Reference("fsdd/test")}).accuracy.value().frame_accuracy, 0.95);
 }

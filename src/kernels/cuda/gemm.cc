@@ -106,6 +106,12 @@ void Gemm(const Product<T>& product) {
                CUBLAS_GEMM_DEFAULT));
 }
 
+bool TryLayerGemm(const Product<float>& product, const LayerEnd& end) {
+  return MaySplit<float>() && FloatComputeType(product.full_precision) == CUBLAS_COMPUTE_32F &&
+         !IsSmallProduct(product.c.shape, product.Inner(), sizeof(float)) &&
+         split::TryToMultiplyLayer(product, end);
+}
+
 template <class T>
 void GemmEach(std::span<const Product<T>> products) {
   constexpr size_t kMaxBatch = 65535;  // The most that a grid has along y or z.

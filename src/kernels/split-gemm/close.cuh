@@ -1,6 +1,7 @@
-/// The end of a split product: each sum passes through a closing functor, and is stored.
+/// The end of a split product: each sum is closed, by a Blend or a LayerEnd, and stored.
 #pragma once
 
+#include "kernels/gemm.h"
 #include "kernels/split-gemm/hopper.cuh"
 #include "kernels/split-gemm/job.h"
 
@@ -17,6 +18,72 @@ inline constexpr int kGroupSums = 8;
 DOPPIO_DEVICE float4* PartialSums(const Job& job, uint32 part_index, uint32 thread) {
   return reinterpret_cast<float4*>(job.partial_sums) +
          (part_index * (job.right.width / 8) * kMultipliers + thread);
+}
+
+// Sums are closed in two stages: Begin, which goes by their columns, and Finish, which may need an
+// older value. That lies at OldAt, and is 0 unless NeedsOld.
+
+DOPPIO_DEVICE bool NeedsOld(const Blend& blend) { return blend.beta != 0; }
+DOPPIO_DEVICE bool NeedsOld(const LayerEnd& end) { return end.bypass.data != nullptr; }
+
+DOPPIO_DEVICE const float* OldAt(const Blend& /*blend*/, const float* result, Position /*at*/) {
+  return result;
+}
+DOPPIO_DEVICE const float* OldAt(const LayerEnd& end, const float* /*result*/, Position at) {
+  const float* old = end.bypass.Row(at.row) + at.col;
+  __builtin_assume(__isGlobal(old));
+  return old;
+}
+
+DOPPIO_DEVICE float Finish(const Blend& blend, float sum, float old) {
+  return fmaf(blend.alpha, sum, blend.beta * old);
+}
+DOPPIO_DEVICE float Finish(const LayerEnd& end, float sum, float old) {
+  return fmaf(end.scale, old, sum);
+}
+
+/// A layer's numbers for N adjacent columns.
+template <int N>
+struct ColumnEnds {
+  using Pack = cuda::Pack<float, N>;
+
+  /// Columns beyond the result get those of its last pack.
+  DOPPIO_DEVICE ColumnEnds(const LayerEnd& end, int32 col, int32 cols) : floor(end.floor) {
+    col = Smaller(col, (cols - 1) & -N);
+    bias = *reinterpret_cast<const Pack*>(end.bias + col);
+    factors = *reinterpret_cast<const Pack*>(end.factors + col);
+    terms = *reinterpret_cast<const Pack*>(end.terms + col);
+  }
+
+  DOPPIO_DEVICE float Apply(int i, float sum) const {
+    const float x = sum + bias.at[i];
+    return fmaf(factors.at[i], x < floor ? floor : x, terms.at[i]);
+  }
+
+  float floor;
+  Pack bias;
+  Pack factors;
+  Pack terms;
+};
+
+DOPPIO_DEVICE void PrefetchOld(const Blend& /*blend*/, const Job& /*job*/, Tile /*tile*/,
+                               uint32 /*thread*/) {}
+
+/// A layer's inner side is short, so L2 fetches the tile's bypass while that is multiplied.
+DOPPIO_DEVICE void PrefetchOld(const LayerEnd& end, const Job& job, Tile tile, uint32 thread) {
+  constexpr int32 kLineFloats = 32;
+  if (!NeedsOld(end)) return;
+  const Shape size = Sides({kHeight, job.right.width}, job.swapped);
+  const Shape first = Sides({tile.row * kHeight, tile.col * job.right.width}, job.swapped);
+  const Shape whole = end.bypass.shape;
+  for (int32 r = thread / 2; r < Smaller(size.rows, whole.rows - first.rows);
+       r += kMultipliers / 2) {
+    for (int32 c = thread % 2 * kLineFloats; c < Smaller(size.cols, whole.cols - first.cols);
+         c += 2 * kLineFloats) {
+      asm volatile(
+          "prefetch.global.L2 [%0];" ::"l"(end.bypass.Row(first.rows + r) + first.cols + c));
+    }
+  }
 }
 
 /// One thread's elements of a tile of the result, from a given group on.
@@ -44,12 +111,36 @@ class Share {
   }
 
   template <int N, class Close>
-  DOPPIO_DEVICE void Store(const Array<float, N>& sums, const Close& close) const {
+  DOPPIO_DEVICE void Store(Array<float, N>& sums, const Close& close) const {
     if (IsEmpty()) return;
+    Begin(close, sums);
     job_.swapped ? StoreAs<true>(sums, close) : StoreAs<false>(sums, close);
   }
 
  private:
+  template <int N>
+  DOPPIO_DEVICE void Begin(const Blend& /*blend*/, Array<float, N>& /*sums*/) const {}
+
+  template <int N>
+  DOPPIO_DEVICE void Begin(const LayerEnd& end, Array<float, N>& sums) const {
+    const int32 cols = job_.result.view.shape.cols;
+    if (job_.swapped) {
+      const ColumnEnds<2> ends(end, left_, cols);
+#pragma unroll
+      for (int i = 0; i < N; ++i) sums.at[i] = ends.Apply(i / 2 % 2, sums.at[i]);
+    } else {
+#pragma unroll
+      for (int first = 0; first < N; first += kGroupSums) {
+        const ColumnEnds<4> ends(end, right_ + first / kGroupSums * kGroupRows, cols);
+#pragma unroll
+        for (int i = first; i < first + kGroupSums; ++i) {
+          sums.at[i] = ends.Apply(i / 4 % 2 * 2 + i % 2, sums.at[i]);
+        }
+      }
+    }
+    Pin(sums);  // Or the arithmetic sinks to the stores, and its operands fill the registers.
+  }
+
   /// Elements that are adjacent in memory go in packs, where those are aligned and whole.
   template <bool kSwapped, int N, class Close>
   DOPPIO_DEVICE void StoreAs(const Array<float, N>& sums, const Close& close) const {
@@ -100,12 +191,12 @@ class Share {
       }
     };
     Pack old[N / kSize] = {};
-    if (close.ReadsResult()) {
-      for_each_pack([&](int i, const Pack* pack, Position /*at*/, bool is_wanted) {
-        if (is_wanted) old[i / kSize] = *pack;
+    if (NeedsOld(close)) {
+      for_each_pack([&](int i, const Pack* pack, Position at, bool is_wanted) {
+        if (is_wanted) old[i / kSize] = *reinterpret_cast<const Pack*>(OldAt(close, pack->at, at));
       });
     }
-    for_each_pack([&](int i, Pack* pack, Position at, bool is_wanted) {
+    for_each_pack([&](int i, Pack* pack, Position /*at*/, bool is_wanted) {
       if (!is_wanted) return;
       Pack closed;
 #pragma unroll
@@ -113,7 +204,7 @@ class Share {
         const int r = r_of(i + j) % 4;
         const float sum =
             sums.at[i / kGroupSums * kGroupSums + r / 2 * 4 + l_of(i + j) * 2 + r % 2];
-        closed.at[j] = close(sum, old[i / kSize].at[j], {at.row, at.col + j});
+        closed.at[j] = Finish(close, sum, old[i / kSize].at[j]);
       }
       *pack = closed;
     });

@@ -19,6 +19,7 @@ DOPPIO_DEVICE void MultiplyPieces(const Job& job, Ring<kWidth> ring, int warpgro
   Accumulator<kWidth, kLeftInSlabs> tile(warpgroup, job.inner_is_col);
   for (uint32 index = blockIdx.x; index < job.Pieces(); index += gridDim.x) {
     const Piece piece = job.PieceAt(index);
+    if (index < job.whole_tiles) PrefetchOld(close, job, piece.tile, threadIdx.x - kWarpgroup);
     tile.sums = {};
     for (int32 step = piece.first_step; step < piece.end_step; ++step) {
       ring.AwaitFull();
@@ -106,5 +107,7 @@ void SumParts(const Job& job, const Close& close) {
 
 template void MultiplyTiles(const CUtensorMap&, const Job&, int32, const Blend&);
 template void SumParts(const Job&, const Blend&);
+template void MultiplyTiles(const CUtensorMap&, const Job&, int32, const LayerEnd&);
+template void SumParts(const Job&, const LayerEnd&);
 
 }  // namespace doppio::detail::kernels::split

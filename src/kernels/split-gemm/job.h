@@ -1,8 +1,6 @@
 /// What the kernels of a split product are told, and which block does which piece of it.
 #pragma once
 
-#include <cmath>
-
 #include "doppio/kernels/operands.h"
 #include "kernels/split-gemm/plan.h"
 
@@ -45,18 +43,10 @@ struct Slabs {
   }
 };
 
-/// The closing functor of a plain product. Another, which might add a bias, apply an activation or
-/// note each element for a sum, needs these two methods, and is called once for each element. If
-/// the inner side has several panels, it goes with the last, and the others get a Blend.
+/// How a plain product closes its sums. A layer's has a LayerEnd instead.
 struct Blend {
   float alpha;
   float beta;
-
-  DOPPIO_HD bool ReadsResult() const { return beta != 0; }
-  /// `old` is 0 unless the result is read.
-  DOPPIO_HD float operator()(float sum, float old, Position /*where*/) const {
-    return std::fma(alpha, sum, beta * old);
-  }
 };
 
 /// A tile of one product, counted in tiles.

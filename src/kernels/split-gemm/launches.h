@@ -1,4 +1,4 @@
-/// The three kernels of a split product. gpu-kernels.cu instantiates them for each closing functor.
+/// The three kernels of a split product. gpu-kernels.cu instantiates them for each way of closing.
 #pragma once
 
 #include <cuda.h>

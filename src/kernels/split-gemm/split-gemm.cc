@@ -96,7 +96,21 @@ bool TryToMultiply(std::span<const Product<float>> products, bool lower) {
   return Multiply(products, lower, *plan);
 }
 
-bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan) {
+bool TryToMultiplyLayer(const Product<float>& product, const LayerEnd& end) {
+  const Problem problem = ProblemOf({&product, 1}, /*lower=*/false);
+  const std::optional<Plan> plan = KeptPlan(problem);
+  const auto is_aligned = [](const float* data) { return Matrices{}.IsAligned(data); };
+  if (!plan || PanelSteps(problem, *plan, Multiprocessors()) < CeilDiv(problem.inner, kStep) ||
+      !is_aligned(end.bias) || !is_aligned(end.factors) || !is_aligned(end.terms) ||
+      !Matrices{end.bypass}.IsAligned(end.bypass.data)) {
+    return false;
+  }
+  if (Recording::Current() == nullptr) gpu::CublasHandle();
+  return Multiply({&product, 1}, /*lower=*/false, *plan, &end);
+}
+
+bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan,
+              const LayerEnd* end) {
   const Product<float>& first = products[0];
   const auto count = static_cast<int32>(products.size());
   const Shape shape = first.c.shape;
@@ -146,8 +160,10 @@ bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& 
       job.left = {job.right.At(count, 0, 0), kHeight,
                   static_cast<int32>(CeilDiv(sides.rows, kHeight)), job.right.steps};
     }
-    QueuePanel(Panel(left, done, job.inner), Panel(right, done, job.inner), job, count,
-               Blend{first.alpha, done == 0 ? first.beta : 1});
+    const auto queue = [&](const auto& close) {
+      QueuePanel(Panel(left, done, job.inner), Panel(right, done, job.inner), job, count, close);
+    };
+    end != nullptr ? queue(*end) : queue(Blend{first.alpha, done == 0 ? first.beta : 1});
   }
   return true;
 }

@@ -16,7 +16,12 @@ int32 Multiprocessors();
 /// if cuBLAS would be as quick, or if there is no scratch memory.
 bool TryToMultiply(std::span<const Product<float>> products, bool lower);
 
-/// The same with a given plan.
-bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan);
+/// The same for one product, whose sums pass through a layer's end. It also returns false if the
+/// end's operands are not aligned, or if the inner side needs several panels.
+bool TryToMultiplyLayer(const Product<float>& product, const LayerEnd& end);
+
+/// The same with a given plan. With an `end`, the inner side must fit one panel.
+bool Multiply(std::span<const Product<float>> products, bool lower, const Plan& plan,
+              const LayerEnd* end = nullptr);
 
 }  // namespace doppio::detail::kernels::split

@@ -78,12 +78,12 @@ struct SumMoments : SumBoth {
   }
 };
 
-/// Of g = m dy, and g (u - mean).
+/// Of g = m dy, and g u.
 struct SumDerivatives : SumBoth {
   float floor;
-  DOPPIO_HD State operator()(float x, float bias, float mean, float dy, float change) const {
+  DOPPIO_HD State operator()(float x, float bias, float dy, float change) const {
     const float g = (1 + change) * dy;
-    return {g, g * (Floored(x + bias, floor) - mean)};
+    return {g, g * Floored(x + bias, floor)};
   }
 };
 
@@ -168,8 +168,9 @@ struct TakeDerivatives {
   NormColumns columns;
 
   DOPPIO_HD void operator()(int32 /*r*/, int32 c) const {
-    double mean = 0, covariance = 0;
-    columns.Average(sums, rows, c, rule.block_dim, &mean, &covariance);
+    double mean = 0, product = 0;
+    columns.Average(sums, rows, c, rule.block_dim, &mean, &product);
+    const double covariance = product - mean * columns.At(NormColumns::kMean, c);
     const double factor = columns.At(NormColumns::kFactor, c);
     const double slope = -factor * covariance * (factor / rule.rms) * (factor / rule.rms);
     const double intercept = -factor * mean - slope * columns.At(NormColumns::kMean, c);

@@ -39,5 +39,5 @@
   X(MapEngine, ScaleGradient, View<float>, View<float>, View<float>, OrZeros<float>) \
   X(MapEngine, AddChange, View<float>, View<float>, View<float>) \
   X(ReduceColsEngine, SumMoments, ops::Assign, TwoSums*, Shape, View<float>, View<float>) \
-  X(ReduceColsEngine, SumDerivatives, ops::Assign, TwoSums*, Shape, View<float>, View<float>, View<float>, View<float>, SharedRows<float>)
+  X(ReduceColsEngine, SumDerivatives, ops::Assign, TwoSums*, Shape, View<float>, View<float>, View<float>, SharedRows<float>)
 // clang-format on

@@ -1,6 +1,7 @@
 #include "nnet/graph/fused-operations.h"
 
 #include "kernels/blocks.h"
+#include "kernels/ops/elementwise.h"
 #include "kernels/training/minibatch.h"
 
 namespace doppio::detail {
@@ -53,6 +54,39 @@ void FusedActivation::Backward() {
                          deriv->View());
   });
   if (Reads().size() > 1 && WantsDeriv(Reads()[1])) AddToDeriv(Reads()[1], OutDeriv());
+}
+
+void WholeLayer::Forward() {
+  const View<float> x = values_.Get(Reads()[0]).View(), y = values_.Get(Out()).View();
+  const View<float> bypass = Reads().size() > 1 ? values_.Get(Reads()[1]).View() : View<float>{};
+  const float scale = Reads().back().scale;
+  const kernels::Product<float> product{1, x, false, map_.Weights().View(), false, 0, y};
+  if (kernels::TryLayerGemm(product, activation_.AsLayerEnd(bypass, scale))) return;
+  kernels::Gemm(Device{}, product);
+  activation_.Forward(y, {}, bypass, scale, y);
+}
+
+ShiftedSum::ShiftedSum(Values* values, Operand all, std::vector<int32> shifts, int32 out,
+                       const AffineMap& map)
+    : Operation(values, {std::move(all)}, out), shifts_(std::move(shifts)) {
+  const int32 inputs = Reads()[0].cols, outputs = map.OutputDim();
+  weights_.Resize(inputs, std::ssize(shifts_) * outputs, kUndefined);
+  for (int32 k = 0; k < std::ssize(shifts_); ++k) {
+    weights_.ColRange(k * outputs, outputs).CopyFromMat(map.Weights().RowRange(k * inputs, inputs));
+  }
+}
+
+void ShiftedSum::Forward() {
+  CuMatrix<float> products(Reads()[0].rows.count, weights_.NumCols(), kUndefined);
+  products.AddMatMat(1, values_.Get(Reads()[0]), kNoTrans, weights_, kNoTrans, 0);
+  const View<float> out = values_.Get(Out()).View();
+  const auto term = [&](int32 k) {
+    return products.Range(shifts_[k], out.shape.rows, k * out.shape.cols, out.shape.cols).View();
+  };
+  for (int32 k = 1; k < std::ssize(shifts_); ++k) {
+    kernels::Map(Device{}, ops::AddScaled<float>{1, 1}, out, OrZeros<float>{k == 1 ? term(0) : out},
+                 term(k));
+  }
 }
 
 void FusedPnorm::Prepare() {

@@ -43,17 +43,53 @@ class FusedActivation : public Operation {
                   const nnet3::Activation::Parts& parts, NnetMode mode,
                   std::unique_ptr<NodeMemo> mask)
       : Operation(values, std::move(reads), out),
+        parts_(parts),
         activation_((*values)[out].cols, parts, mode),
         mask_(static_cast<nnet3::Mask*>(mask.release())) {}
 
   void Forward() override;
   void Backward() override;
 
+  const nnet3::Activation::Parts& Joined() const { return parts_; }
+
  private:
   SharedRows<float> Changes() const { return mask_ ? mask_->Changes() : SharedRows<float>{}; }
 
+  nnet3::Activation::Parts parts_;
   nnet3::Activation activation_;
   std::unique_ptr<nnet3::Mask> mask_;
+};
+
+/// For scoring: a product and all of the activation after it. It reads x, and perhaps a bypass.
+class WholeLayer : public Operation {
+ public:
+  WholeLayer(Values* values, std::vector<Operand> reads, int32 out, const AffineMap& map,
+             const nnet3::Activation::Parts& parts)
+      : Operation(values, std::move(reads), out),
+        map_(map),
+        activation_(map.OutputDim(), parts, NnetMode::kScoring) {}
+
+  void Forward() override;
+
+ private:
+  const AffineMap& map_;
+  nnet3::Activation activation_;
+};
+
+/// For scoring: a map with no bias from shifted views of a wide matrix to a narrow one. All blocks
+/// of the weights multiply the rows that any view has, so those are read once. The shifted results
+/// are then added.
+class ShiftedSum : public Operation {
+ public:
+  /// Block k starts at the row shifts[k] of `all`.
+  ShiftedSum(Values* values, Operand all, std::vector<int32> shifts, int32 out,
+             const AffineMap& map);
+
+  void Forward() override;
+
+ private:
+  std::vector<int32> shifts_;
+  CuMatrix<float> weights_;  ///< the blocks side by side
 };
 
 /// nnet2's 2-norm of groups, and the normalisation after it.

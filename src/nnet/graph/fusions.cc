@@ -88,6 +88,47 @@ class Rewriter {
     place.reset();
   }
 
+  /// In scoring, an activation or a lone bias joins the product before it.
+  void JoinLayer(Place& place) {
+    const auto* product = As<BlockProduct>(&place);
+    if (mode_ != NnetMode::kScoring || product == nullptr || place->Reads().size() > 1) return;
+    const AffineMap& map = product->Map();
+    std::vector<Operand> reads = place->Reads();
+    Place* next = NextAfter(place);
+    if (const auto* activation = As<FusedActivation>(next);
+        activation != nullptr && activation->Reads()[0].value == place->Out()) {
+      if (activation->Reads().size() > 1) reads.push_back(activation->Reads()[1]);
+      *next = std::make_unique<WholeLayer>(&values_, reads, activation->Out(), map,
+                                           activation->Joined());
+      place.reset();
+    } else if (product->AddsBias() && dynamic_cast<const FixedAffineComponent*>(&map) == nullptr) {
+      place = std::make_unique<WholeLayer>(&values_, reads, place->Out(), map,
+                                           nnet3::Activation::Parts{map.Bias().Data()});
+    }
+  }
+
+  /// In scoring, a bottleneck reads its wide input once, and not once for each offset.
+  void ShareRows(Place& place) {
+    const auto* product = As<BlockProduct>(&place);
+    if (mode_ != NnetMode::kScoring || product == nullptr || product->AddsBias()) return;
+    const std::vector<Operand>& blocks = place->Reads();
+    Operand all = std::ranges::min(blocks, {}, [](const Operand& each) { return each.rows.first; });
+    if (blocks.size() == 1 || 4 * std::ssize(blocks) * product->Map().OutputDim() > all.cols)
+      return;
+    std::vector<int32> shifts;
+    for (const Operand& block : blocks) {
+      const int32 gap = block.rows.first - all.rows.first;
+      if (block.value != all.value || block.first_col != all.first_col || block.cols != all.cols ||
+          block.rows.step != all.rows.step || gap % all.rows.step != 0) {
+        return;
+      }
+      shifts.push_back(gap / all.rows.step);
+    }
+    if (8 * std::ranges::max(shifts) > all.rows.count) return;  // Too much would be done in vain.
+    all.rows.count += std::ranges::max(shifts);
+    place = std::make_unique<ShiftedSum>(&values_, all, shifts, place->Out(), product->Map());
+  }
+
   /// A bias that is left joins the product, through a column of ones after the input.
   void MultiplyBias(Place& place) {
     auto* product = As<BlockProduct>(&place);
@@ -161,8 +202,9 @@ class Rewriter {
 
 void Fuse(NnetMode mode, int32 output, Values* values, Operations* operations) {
   Rewriter rewriter(mode, output, values, operations);
-  for (const auto rewrite : {&Rewriter::MultiplyViews, &Rewriter::JoinActivation,
-                             &Rewriter::JoinPnorm, &Rewriter::MultiplyBias}) {
+  for (const auto rewrite :
+       {&Rewriter::MultiplyViews, &Rewriter::JoinActivation, &Rewriter::JoinPnorm,
+        &Rewriter::JoinLayer, &Rewriter::ShareRows, &Rewriter::MultiplyBias}) {
     rewriter.ApplyToEach(rewrite);
   }
 }

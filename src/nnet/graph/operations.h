@@ -27,7 +27,7 @@ class Operation {
   virtual void Prepare() {}
   virtual void Forward() = 0;
   /// Adds to the derivatives of what it reads, where those are wanted.
-  virtual void Backward() = 0;
+  virtual void Backward() {}
 
   /// The vertex whose parameters it uses, if training changes those.
   std::optional<int32> Learner() const { return learner_; }
@@ -75,7 +75,6 @@ class FillWithOnes : public Operation {
  public:
   FillWithOnes(Values* values, int32 out) : Operation(values, {}, out) {}
   void Forward() override { values_.Get(Out()).Set(1); }
-  void Backward() override {}
 };
 
 /// Carries out a descriptor that is no view. Each operand goes to some columns of the result, and

@@ -136,8 +136,6 @@ int32 NetRunner::LastIvector(int32 outputs, int32 period) const {
 
 void NetRunner::Run(const CuMatrixBase<float>& features, const CuMatrixBase<float>& ivectors,
                     std::span<const Stretch> stretches, const Take& take) {
-  // Fewer of one shape do not repay a computation of their own.
-  constexpr size_t kLeastAlike = 8;
   const Job job{features, ivectors, take};
   std::vector<Stretch> for_tape, mixed;
   std::map<Shape, std::vector<Stretch>> by_shape;
@@ -147,9 +145,7 @@ void NetRunner::Run(const CuMatrixBase<float>& features, const CuMatrixBase<floa
         .push_back(stretch);
   }
   for (const auto& [shape, alike] : by_shape) {
-    const size_t rest = alike.size() % kLeastAlike;
-    RunAlike(job, shape, std::span(alike).first(alike.size() - rest));
-    for (const Stretch& stretch : std::span(alike).last(rest)) {
+    for (const Stretch& stretch : RunAlike(job, shape, alike)) {
       // A tape cannot tell that a stretch has too little input.
       const bool has_all =
           stretch.supplied.Has(-context_.left) &&
@@ -242,14 +238,18 @@ void NetRunner::RunSequences(const Job& job, Computation* computation,
       outputs);
 }
 
-void NetRunner::RunAlike(const Job& job, const Shape& shape, std::span<const Stretch> stretches) {
-  if (stretches.empty()) return;
+std::span<const Stretch> NetRunner::RunAlike(const Job& job, const Shape& shape,
+                                             std::span<const Stretch> stretches) {
+  constexpr size_t kFewest = 8;
+  if (stretches.size() < kFewest) return stretches;
   const std::shared_ptr<const Plan> plan = PlanOf(shape);
   const size_t frames = static_cast<size_t>(batch_outputs_) * options_.frame_subsampling_factor;
   const size_t most = std::max<size_t>(
       std::min<size_t>(frames / (1 + plan->times[Flow::kInput].size()), batch_outputs_ / shape[0]),
       1);
-  while (!stretches.empty()) {
+  // Fewer do not repay a computation of their own, and least of all if a tape can take them.
+  const size_t least = std::max(tape_flow_ ? most / 16 : 0, std::min(kFewest, most));
+  while (stretches.size() >= least) {
     const size_t count = std::bit_floor(std::min(most, stretches.size()));
     if (batches_.size() == kMostKept) batches_.clear();
     Computation& computation =
@@ -258,6 +258,7 @@ void NetRunner::RunAlike(const Job& job, const Shape& shape, std::span<const Str
     RunSequences(job, &computation, stretches.first(count));
     stretches = stretches.subspan(count);
   }
+  return stretches;
 }
 
 void NetRunner::RunMixed(const Job& job, std::span<const Stretch> stretches) {

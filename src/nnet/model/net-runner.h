@@ -62,7 +62,9 @@ class NetRunner {
   void RunTape(const Job& job, std::span<const Stretch> stretches);
   void RunWindow(const Job& job, std::span<const Stretch> stretches,
                  std::span<const Outputs> outputs);
-  void RunAlike(const Job& job, const Shape& shape, std::span<const Stretch> stretches);
+  /// Returns those that are too few for a batch.
+  std::span<const Stretch> RunAlike(const Job& job, const Shape& shape,
+                                    std::span<const Stretch> stretches);
   void RunMixed(const Job& job, std::span<const Stretch> stretches);
   static void RunSequences(const Job& job, Computation* computation,
                            std::span<const Stretch> stretches);

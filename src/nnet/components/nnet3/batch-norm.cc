@@ -105,13 +105,22 @@ void Activation::Forward(View<float> x, SharedRows<float> mask, View<float> bypa
                OrZeros<float>{bypass});
 }
 
+kernels::LayerEnd Activation::AsLayerEnd(View<float> bypass, float scale) const {
+  return {Bias(1).data,
+          columns_.RowData(Columns::kFactor),
+          columns_.RowData(Columns::kTerm),
+          floor_,
+          bypass,
+          scale};
+}
+
 void Activation::Backward(View<float> x, SharedRows<float> mask, View<float> y_deriv,
                           View<float> x_deriv) {
   const int32 rows = x.shape.rows;
   if (UsesMinibatch()) {
     const kernels::NormRule rule = parts_.norm->Rule();
     kernels::ReduceCols(Device{}, kernels::SumDerivatives{{}, floor_}, ops::Assign{}, sums_.Data(),
-                        x.shape, x, Bias(rows), Repeated(Columns::kMean, rows), y_deriv, mask);
+                        x.shape, x, Bias(rows), y_deriv, mask);
     kernels::ForEach(Device{},
                      kernels::TakeDerivatives{rule, sums_.Data(), rows, {columns_.View()}},
                      {1, rule.block_dim});

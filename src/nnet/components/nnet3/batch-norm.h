@@ -1,6 +1,7 @@
 /// Batch normalisation, and the passes in which a bias, a ReLU, a mask and a bypass can join it.
 #pragma once
 
+#include "kernels/gemm.h"
 #include "kernels/training/activation.h"
 #include "nnet/components/nnet3/fields.h"
 
@@ -47,6 +48,9 @@ class Activation : public NodeMemo {
   void Forward(View<float> x, SharedRows<float> mask, View<float> bypass, float scale,
                View<float> y);
   void Backward(View<float> x, SharedRows<float> mask, View<float> y_deriv, View<float> x_deriv);
+
+  /// What Forward does in scoring, for a product to do as it ends.
+  kernels::LayerEnd AsLayerEnd(View<float> bypass, float scale) const;
 
  private:
   using Columns = kernels::NormColumns;
