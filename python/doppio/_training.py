@@ -104,7 +104,10 @@ class Model:
         """Keeps the plans and the memory of the last options, for one thread at a time."""
         with self._lock:
             if self._planned is None or self._planned[0] != (use_priors, options):
-                self._planned = (use_priors, options), _core.Inference(self._net, use_priors, {**options})
+                self._planned = (
+                    (use_priors, options),
+                    _core.Inference(self._net, use_priors, {**options}),
+                )
             yield self._planned[1]
 
     def _take_features(self, backend: Backend, features: Array) -> Array:

@@ -45,6 +45,18 @@ def check_training(folder, run, request):
     assert (folder / "test.txt").read_text() == (folder / "data/test/utt2label").read_text()
 
 
+def check_nnet3(folder, run, request):
+    fixtures = request.getfixturevalue("data") / "nnet3"
+    for name in ("final.mdl", "ivectors.ark"):
+        (folder / name).symlink_to(fixtures / name)
+    features = dict(doppio.read_table(fixtures / "feats.ark"))
+    doppio.write_table(f"ark,scp:{folder}/feats.ark,{folder}/feats.scp", features)
+    run()
+    outputs = dict(doppio.read_table(folder / "out.ark"))
+    for key, expected in doppio.read_table(fixtures / "final-sub.ark"):
+        np.testing.assert_allclose(outputs[key], expected, atol=1e-4)
+
+
 def check_visqol(folder, run, request):
     request.getfixturevalue("data")  # It has the models, so nothing is downloaded.
     clean, noise = request.getfixturevalue("rng").normal(size=(2, 96000))
@@ -75,6 +87,7 @@ def check_similarity(folder, run, request):
 
 CHECKS = {
     "train": check_training,
+    "nnet3-compute": check_nnet3,
     "fetch-models": check_visqol,
     "compute-fbank-feats": check_features,
     "seqdist": check_similarity,

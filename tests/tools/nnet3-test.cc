@@ -130,7 +130,9 @@ class Nnet3Training : public Nnet3Programs {
 
 TEST_P(Nnet3Training, GoesOnFromAModel) {
   WriteTables(0);
-  Expect(Train() + "--init-model=tdnn.mdl --optimizer=adamw --initial-learning-rate=0.05 --epochs=60 exp", 0, "there is no tree");
+  Expect(Train() +
+             "--init-model=tdnn.mdl --optimizer=adamw --initial-learning-rate=0.05 --epochs=60 exp",
+         0, "there is no tree");
   const auto scores = nlohmann::json::parse(
       Run("eval --json --feats=ark:train.ark --targets=ark:pdfs.ark exp").out);
   EXPECT_GT(scores["frame_accuracy"], 0.9);

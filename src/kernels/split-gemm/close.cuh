@@ -1,6 +1,8 @@
 /// The end of a split product: each sum is closed, by a Blend or a LayerEnd, and stored.
 #pragma once
 
+#include <cmath>
+
 #include "kernels/gemm.h"
 #include "kernels/split-gemm/hopper.cuh"
 #include "kernels/split-gemm/job.h"

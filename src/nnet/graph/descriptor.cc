@@ -20,7 +20,8 @@ void AddStep(TimeStep step, Descriptor* descriptor) {
       if (!is_offset || leaf.steps.empty() || leaf.steps.back().kind != TimeStep::kOffset) {
         return leaf.steps.push_back(step);
       }
-      if ((leaf.steps.back().number += step.number) == 0) leaf.steps.pop_back();
+      leaf.steps.back().number += step.number;
+      if (leaf.steps.back().number == 0) leaf.steps.pop_back();
     });
   }
 }
@@ -30,7 +31,8 @@ void AddScale(float scale, Term* term) {
   if (term->kind != Term::kRead && term->kind != Term::kSum) {
     Fail("a Scale may not stand around a Const, an IfDefined or a Failover");
   }
-  if (term->kind == Term::kRead && !std::isfinite(term->scale *= scale)) Fail("a Scale overflows");
+  if (term->kind == Term::kRead) term->scale *= scale;
+  if (!std::isfinite(term->scale)) Fail("a Scale overflows");
   for (Term& arg : term->args) AddScale(scale, &arg);
 }
 

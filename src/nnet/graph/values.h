@@ -60,15 +60,15 @@ class Values {
 
   /// Gives a value memory, and its derivative too if it has one. After Release, a later value may
   /// get the same.
-  void Place(int32 value);
+  void Place(int32 number);
   void Release(int32 value) { free_slots_.push_back(values_[value].slot); }
 
   /// Its rows must be a view.
   CuSubMatrix<float> Get(const Operand& operand) const;
   CuSubMatrix<float> Get(int32 value) const { return Get(Whole(value)); }
-  CuSubMatrix<float> Extended(int32 value) const;
+  CuSubMatrix<float> Extended(int32 number) const;
   /// Writes the columns that extend a value, if it has any.
-  void Extend(int32 value) const;
+  void Extend(int32 number) const;
 
   CuSubMatrix<float> Deriv(const Operand& operand) const;
   CuSubMatrix<float> Deriv(int32 value) const { return Deriv(Whole(value)); }

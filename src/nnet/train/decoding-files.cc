@@ -22,7 +22,7 @@ std::optional<std::string> CmvnOptionsIn(const std::string& rspecifier) {
     });
     if (word == words.end()) continue;
     std::string flags;
-    while (++word != words.end() && word->starts_with("--")) {
+    for (++word; word != words.end() && word->starts_with("--"); ++word) {
       if (!word->starts_with("--utt2spk")) flags.append(flags.empty() ? "" : " ").append(*word);
     }
     // Statistics in a plain file, and not in a table, are global ones.

@@ -19,7 +19,8 @@ void AddHiddenLayer(const TrainingOptions& options, Nnet* nnet);
 /// Gives each layer that feeds a p-norm and a normalisation parameters of standard deviation 1.
 void RescaleLayers(Nnet* nnet);
 
-/// The chunks that the options ask for, or those that suit the data and the net, which may be yet to be made.
+/// The chunks that the options ask for, or those that suit the data and the net, which may be yet
+/// to be made.
 ChunkShape ChooseChunks(const TrainingOptions& options, const Nnet& nnet, const DataSet& data);
 
 /// Picks pieces from all over the corpus, with about that many frames in all, and sorts them.

@@ -139,8 +139,8 @@ void Execute(ReduceColsEngine /*engine*/, const Op& op, const Finish& finish, T*
   using State = typename Op::State;
   constexpr int32 kTileRows = 256;
   constexpr int32 kTileCols = 4 * kPieceCols;
-  // Where a column's sum is cut decides its rounding, but where the rows are cut does not. So if
-  // there are too few bands for the threads, they get narrower tiles: whole steps of MergePiece.
+  // A tile's height decides the rounding of a column's sum, so it is fixed. Its width does not, so
+  // a matrix of few rows gets tiles narrow enough to give each thread one, in steps of MergePiece.
   const int64 across = CeilDiv(NumThreads(), CeilDiv(shape.rows, kTileRows));
   const int64 share =
       Larger<int64>(CeilDiv(shape.cols, across), kTaskSize / Smaller(shape.rows, kTileRows));

@@ -1,5 +1,5 @@
-/// How the CPU engines cut their work into tasks. The cuts follow from the shape alone, which is
-/// why no result depends on the number of threads.
+/// How the CPU engines cut their work into tasks. Each cut that affects a rounding follows from the
+/// shape alone, which is why no result depends on the number of threads.
 #pragma once
 
 #include "doppio/kernels/view.h"

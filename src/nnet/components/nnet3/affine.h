@@ -31,7 +31,7 @@ struct NaturalGradientOptions {
 class FixedAffine : public AffineMap {
  public:
   static constexpr std::string_view kType = "FixedAffineComponent";
-  void Visit(Fields& fields);
+  virtual void Visit(Fields& fields);
 
  protected:
   /// <LinearParams> and <BiasParams> of a file.
@@ -42,7 +42,7 @@ class FixedAffine : public AffineMap {
 class Affine : public FixedAffine {
  public:
   static constexpr std::string_view kType = "AffineComponent";
-  void Visit(Fields& fields);
+  void Visit(Fields& fields) override;
 
   CuSubMatrix<float> Parameters() const override { return Params(); }
   std::string Info() const override;
@@ -67,21 +67,21 @@ class Affine : public FixedAffine {
 class NaturalGradientAffine : public Affine {
  public:
   static constexpr std::string_view kType = "NaturalGradientAffineComponent";
-  void Visit(Fields& fields);
+  void Visit(Fields& fields) override;
 };
 
 /// It has no bias.
 class Linear : public Affine {
  public:
   static constexpr std::string_view kType = "LinearComponent";
-  void Visit(Fields& fields);
+  void Visit(Fields& fields) override;
 };
 
 /// Its x is several frames side by side.
 class Tdnn : public Affine {
  public:
   static constexpr std::string_view kType = "TdnnComponent";
-  void Visit(Fields& fields);
+  void Visit(Fields& fields) override;
 
   int32 InputDim() const override {
     return Weights().NumRows() / static_cast<int32>(offsets_.size());
