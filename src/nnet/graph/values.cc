@@ -11,7 +11,7 @@ namespace {
 CuSubMatrix<float> PartOf(const CuMatrixBase<float>& whole, const Operand& operand) {
   const RowMap& rows = operand.rows;
   return {whole.RowData(rows.first) + operand.first_col, rows.count, operand.cols,
-          whole.Stride() * rows.step};
+          CheckedInt("a view's stride", int64{whole.Stride()} * rows.step, 1, INT32_MAX)};
 }
 
 }  // namespace
@@ -47,11 +47,13 @@ int32 Values::StrideOf(const Value& value) {
 
 void Values::Place(int32 number) {
   Value& value = values_[number];
-  const int32 size = CheckedInt("the number of elements in a layer's matrix",
-                                int64{value.rows} * StrideOf(value), 1, INT32_MAX);
+  const int64 size = int64{value.rows} * StrideOf(value);
+  const auto spare_in = [&](int32 slot) {
+    return int64{(*workspace_)[slot].NumRows()} * (*workspace_)[slot].NumCols() - size;
+  };
   // The least slot that is large enough, or else the largest.
   const auto waste = [&](int32 slot) {
-    const int32 spare = (*workspace_)[slot].Dim() - size;
+    const int64 spare = spare_in(slot);
     return std::pair(spare < 0, std::abs(spare));
   };
   if (const auto best = std::ranges::min_element(free_slots_, {}, waste);
@@ -62,8 +64,9 @@ void Values::Place(int32 number) {
     value.slot = slots_++;
     if (slots_ > std::ssize(*workspace_)) workspace_->emplace_back();
   }
-  CuVector<float>& slot = (*workspace_)[value.slot];
-  if (slot.Dim() < size) slot.Resize(size, kUndefined);
+  if (spare_in(value.slot) < 0) {
+    (*workspace_)[value.slot].Resize(value.rows, StrideOf(value), kUndefined, kStrideEqualNumCols);
+  }
   if (value.has_deriv) value.deriv.Resize(value.rows, value.cols, kUndefined);
   if (value.is_extended && extension_.Dim() == 0) {
     extension_.Resize(4);

@@ -31,8 +31,9 @@ struct Operand {
   float scale = 1;
 };
 
-/// Memory that computations share, if they only score and take turns.
-using Slots = std::vector<CuVector<float>>;
+/// Memory that computations share, if they only score and take turns. A slot's shape means
+/// nothing: it is a matrix because a vector ends at 2^31 elements.
+using Slots = std::vector<CuMatrix<float>>;
 
 class Values {
  public:
