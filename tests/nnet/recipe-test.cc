@@ -3,6 +3,7 @@
 #include "nnet/train/recipe.h"
 
 #include "io/stream/files.h"
+#include "nnet/components/nnet2/affine-components.h"
 #include "nnet/components/nnet2/simple-components.h"
 #include "nnet/data/input-transform.h"
 #include "nnet/frames.h"

@@ -1,6 +1,7 @@
 #include "nnet/optim/natural-gradient.h"
 
 #include "base/check.h"
+#include "doppio/kernels/ops/reductions.h"
 #include "kernels/blocks.h"
 #include "kernels/training/updates.h"
 #include "nnet/components/nnet3/affine.h"

@@ -8,6 +8,7 @@
 #include "doppio/base/random.h"
 #include "doppio/base/timer.h"
 #include "io/stream/files.h"
+#include "nnet/components/checks.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
 #include "nnet/train/recipe.h"

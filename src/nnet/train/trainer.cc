@@ -10,6 +10,7 @@
 #include "io/stream/files.h"
 #include "io/stream/input.h"
 #include "kernels/gemm.h"
+#include "nnet/components/checks.h"
 #include "nnet/model/scores.h"
 #include "nnet/train/decoding-files.h"
 #include "nnet/train/experiment-dir.h"
