@@ -97,16 +97,21 @@ std::vector<int32> Deal(detail::Shuffler* shuffler, int32 epoch, int32 from,
   return frames;
 }
 
-TEST_F(Data, EachEpochDealsEveryFrameOnceWithItsContext) {
-  const std::vector<int32> starts = {0, 1, 3, 1028, 1541, 1600, 2112};
-  detail::FramesOnDisk on_disk(Dir());
+/// Utterances that begin at those frames. A frame's number is its feature, and its class.
+void AddNumberedFrames(const std::vector<int32>& starts, detail::FramesOnDisk* on_disk) {
   for (size_t u = 0; u + 1 < starts.size(); ++u) {
     std::vector<int32> numbers(starts[u + 1] - starts[u]);
     std::iota(numbers.begin(), numbers.end(), starts[u]);
     Matrix<float> features(std::ssize(numbers), 1);
     for (int32 t = 0; t < features.NumRows(); ++t) features(t, 0) = numbers[t];
-    on_disk.Add(0, features, Aligned(numbers));
+    on_disk->Add(0, features, Aligned(numbers));
   }
+}
+
+TEST_F(Data, EachEpochDealsEveryFrameOnceWithItsContext) {
+  const std::vector<int32> starts = {0, 1, 3, 1028, 1541, 1600, 2112};
+  detail::FramesOnDisk on_disk(Dir());
+  AddNumberedFrames(starts, &on_disk);
   const Nnet nnet = NetOf("SpliceComponent input-dim=1 left-context=2 right-context=3");
   for (const int32 buffer : {64, 512, 700, 5000}) {
     detail::Shuffler shuffler(on_disk, nnet, buffer, 2, 7);
@@ -123,13 +128,7 @@ TEST_F(Data, EachEpochDealsEveryFrameOnceWithItsContext) {
 TEST_F(Data, ChunksGiveEachFrameOneTargetInAsManyEpochsAsTheStride) {
   const std::vector<int32> starts = {0, 1, 8, 1033, 1100};
   detail::FramesOnDisk on_disk(Dir());
-  for (size_t u = 0; u + 1 < starts.size(); ++u) {
-    std::vector<int32> numbers(starts[u + 1] - starts[u]);
-    std::iota(numbers.begin(), numbers.end(), starts[u]);
-    Matrix<float> features(std::ssize(numbers), 1);
-    for (int32 t = 0; t < features.NumRows(); ++t) features(t, 0) = numbers[t];
-    on_disk.Add(0, features, Aligned(numbers));
-  }
+  AddNumberedFrames(starts, &on_disk);
   const Nnet nnet = NetOf("SpliceComponent input-dim=1 left-context=2 right-context=3");
   detail::Shuffler shuffler(on_disk, nnet, /*buffer_chunks=*/16, 3, 7, {.frames = 12, .stride = 3});
   std::vector<int32> frames;

@@ -58,7 +58,7 @@ void ScaleRatesByType(const std::string& text, const Nnet& nnet) {
     bool found = false;
     for (detail::TrainableComponent* layer : NetParts::Trainable(nnet)) {
       if (layer->Type() != word.substr(0, equals)) continue;
-      layer->Update().learning_rate = *scale * layer->Update().learning_rate;
+      layer->Update().learning_rate *= *scale;
       found = true;
     }
     if (!found) detail::Warn(fmt::format("the net trains no {}", word.substr(0, equals)));

@@ -11,10 +11,10 @@
 
 namespace doppio {
 
-/// A field of a model is a token, then a number, a list, a vector or a matrix.
+namespace detail {
+
 template <class T>
-void WriteField(std::ostream& out, bool binary, std::string_view token, const T& value) {
-  WriteToken(out, binary, token);
+void WriteValue(std::ostream& out, bool binary, const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
     WriteBasicType(out, binary, value);
   } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
@@ -22,6 +22,15 @@ void WriteField(std::ostream& out, bool binary, std::string_view token, const T&
   } else {
     value.Write(out, binary);
   }
+}
+
+}  // namespace detail
+
+/// A field of a model is a token, then a number, a list, a vector or a matrix.
+template <class T>
+void WriteField(std::ostream& out, bool binary, std::string_view token, const T& value) {
+  WriteToken(out, binary, token);
+  detail::WriteValue(out, binary, value);
 }
 
 /// Reads tokens and fields. It can look one token ahead, for the fields that older models lack.

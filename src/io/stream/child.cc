@@ -49,7 +49,7 @@ class OpenPipes {
                    [] { Get().LetGoAfterFork(); });
   }
 
-  /// The numbers stay taken, since the copies of their Descriptors will close them.
+  /// The numbers stay taken, since the copies of their FileDescriptors will close them.
   void LetGoAfterFork() {
     const FileDescriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
     for (const int number : numbers_) dup3(nothing.Number(), number, O_CLOEXEC);

@@ -31,7 +31,7 @@ size_t Optimizer::LearnerOf(const Operation& operation) const {
 }
 
 void Optimizer::AwaitBranches() const {
-  for (size_t c = 0; c == 0 || (c < components_.size() && OutputBranch(c) > OutputBranch(0)); ++c) {
+  for (size_t c = 0; c < std::min(components_.size(), kBranchPairs); ++c) {
     Recording::AwaitBranch(OutputBranch(c));
   }
 }

@@ -61,7 +61,10 @@ class Optimizer {
   const float* Rate(size_t component) const { return rates_.Data() + component; }
 
   /// Deeper nets share branches, since each has a workspace for its products.
-  static int32 InputBranch(size_t component) { return 1 + 2 * static_cast<int32>(component % 8); }
+  static constexpr size_t kBranchPairs = 8;
+  static int32 InputBranch(size_t component) {
+    return 1 + 2 * static_cast<int32>(component % kBranchPairs);
+  }
   static int32 OutputBranch(size_t component) { return InputBranch(component) + 1; }
   /// What the present branch gets from now on follows all the components' work so far.
   void AwaitBranches() const;

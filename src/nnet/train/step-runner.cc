@@ -70,7 +70,11 @@ Objective StepRunner::Repeat(int32 count, int32 size, bool record, std::unique_p
   record = record && !optimizer_->Waits();
   for (int32 i = 0; i < count; ++i, ++steps_) {
     // The first step is unlike all others, and would not repay a recording.
-    record&& steps_ > 0 ? step.Replay(steps_) : step.Queue(steps_);
+    if (record && steps_ > 0) {
+      step.Replay(steps_);
+    } else {
+      step.Queue(steps_);
+    }
   }
   return (*sized)->loss.TakeTotals();
 }

@@ -65,13 +65,7 @@ class Fields {
     } else if (in_ != nullptr) {
       *value = in_->Value<T>();
     } else if (IsWriting()) {
-      if constexpr (std::is_arithmetic_v<T>) {
-        WriteBasicType(*out_, binary_, *value);
-      } else if constexpr (std::is_same_v<T, std::vector<int32>>) {
-        WriteIntegerVector(*out_, binary_, *value);
-      } else {
-        value->Write(*out_, binary_);
-      }
+      WriteValue(*out_, binary_, *value);
     }
   }
 
