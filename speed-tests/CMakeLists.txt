@@ -14,7 +14,8 @@ endforeach()
 doppio_add_speed_test(feat-speed-test doppio)
 doppio_add_speed_test(python-baseline doppio)
 doppio_add_speed_test(visqol-speed-test doppio)
-# These three time parts that the library does not export.
+# These four time parts that the library does not export.
+doppio_add_speed_test(ctc-speed-test doppio-static)
 doppio_add_speed_test(nnet-speed-test doppio-static)
 doppio_add_speed_test(similarity-speed-test doppio-static)
 doppio_add_speed_test(tdnnf-speed-test doppio-static)
@@ -31,6 +32,8 @@ add_test(NAME speed-tests COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_all.py results
   --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --use-gpu=no --parts compared others cpu --sizes 24x40 9+1)
 add_test(NAME fused-speed-test COMMAND fused-speed-test --use-gpu=no --sizes=24x40)
 add_test(NAME feat-speed-test COMMAND feat-speed-test --batch=1)
+add_test(NAME ctc-speed-test COMMAND ctc-speed-test --use-gpu=no --utterances=2 --frames=12
+  --labels=3 --tokens=8 --layers=1 --width=16 --bottleneck=8 --steps=4)
 add_test(NAME nnet-speed-test COMMAND nnet-speed-test --shrink=20 --frames=4096 --use-gpu=no)
 add_test(NAME tdnnf-speed-test COMMAND sh -ec [[
   "$1/examples/tdnnf/make-config" 8 12 16 8 1 0 3 > small.config

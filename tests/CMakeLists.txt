@@ -52,8 +52,8 @@ doppio_add_tests(kernels GPU blas overlap plan product split-plan)
 if(DOPPIO_HAVE_CUDA)
   target_sources(kernels-test PRIVATE kernels/split-gemm-test.cc)
 endif()
-doppio_add_tests(matrix GPU SHARED aliasing calls cholesky derivative exp extremes host long-rows
-  owners serialize table training)
+doppio_add_tests(matrix GPU SHARED aliasing calls cholesky ctc derivative exp extremes host
+  long-rows owners serialize table training)
 target_link_libraries(matrix-test PRIVATE doppio-table)
 doppio_add_tests(cudamatrix GPU SHARED compat containers cu-array cu-device cu-graph cu-scalar
   cu-stream promises)
@@ -92,8 +92,8 @@ doppio_add_tests(metrics GPU operations pair-lists visqol)
 target_link_libraries(metrics-test PRIVATE nlohmann_json::nlohmann_json)
 doppio_add_tests(similarity GPU files sentences sequences)
 target_link_libraries(similarity-test PRIVATE PkgConfig::minizip)
-doppio_add_tests(nnet GPU data gradient nnet nnet3 nnet3-training online-preconditioner recipe step-runner
-  trainer)
+doppio_add_tests(nnet GPU ctc-training data decode gradient nnet nnet3 nnet3-training
+  online-preconditioner recipe step-runner trainer)
 target_link_libraries(nnet-test PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_library(doppio-fuzz-targets STATIC fuzz/targets.cc)
 target_include_directories(doppio-fuzz-targets PUBLIC .)
@@ -106,8 +106,8 @@ if(DOPPIO_SANITIZE STREQUAL address)
   target_link_libraries(fuzzer PRIVATE doppio-fuzz-targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
-doppio_add_tests(tools GPU devices doppio kaldi kept-files limits nnet nnet3 ordinary-files saved-text similarity stored
-  train visqol writing)
+doppio_add_tests(tools GPU devices doppio kaldi kept-files limits nnet nnet3 ordinary-files recognition
+  saved-text similarity stored train visqol writing)
 target_link_libraries(tools-test PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip)
 if(MPI_CXX_FOUND)
   target_compile_definitions(tools-test PRIVATE DOPPIO_HAVE_MPI=1)

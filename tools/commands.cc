@@ -9,6 +9,8 @@
 #include "cudamatrix/fall-back.h"
 #include "doppio/runtime/isa.h"
 #include "doppio/runtime/threads.h"
+#include "io/stream/output-guard.h"
+#include "nnet/train/experiment-dir.h"
 #include "runtime/gpu.h"
 
 namespace doppio::tools {
@@ -54,6 +56,37 @@ void PipeFlag::AddTo(CLI::App* command) {
                     "Run the commands that an scp file lists; it then needs a script's trust");
 }
 
+void SearchFlags::AddTo(CLI::App* command) {
+  command->add_option("--lm", arpa_, "An ARPA file, gzipped or not [the model's own]")
+      ->type_name("FILE");
+  command
+      ->add_option("--beam", options_.beam,
+                   "Hypotheses to keep; 1 is the best path, with no language model")
+      ->capture_default_str();
+  command
+      ->add_option("--lm-weight", options_.lm_weight,
+                   "Times the language model's natural logarithms")
+      ->capture_default_str();
+  command->add_option("--word-bonus", options_.word_bonus, "Added for each word")
+      ->capture_default_str();
+}
+
+RecognizerOptions SearchFlags::Options() const {
+  RecognizerOptions options = options_;
+  if (!arpa_.empty()) options.language_model = LanguageModel::ReadArpa(arpa_);
+  return options;
+}
+
+void GuardModelAndLists(const std::filesystem::path& exp_dir,
+                        const std::filesystem::path& data_dir) {
+  for (const char* name : detail::ExperimentDir::kFiles) {
+    if (!exp_dir.empty()) detail::OutputGuard::CheckInput(exp_dir / name);
+  }
+  for (const char* name : {"wav.scp", "segments", "utt2spk", "utt2label", "text"}) {
+    if (!data_dir.empty()) detail::OutputGuard::CheckInput(data_dir / name);
+  }
+}
+
 Shard::Shard(std::string_view text) {
   if (text.empty()) return;
   const size_t slash = text.find('/');
@@ -76,6 +109,10 @@ void AddTableFlags(CLI::App* command, DataSource* source, const std::string& pre
 }
 
 std::string DescribeAccuracy(const Evaluation& evaluation) {
+  if (const std::optional<ErrorRates>& errors = evaluation.errors) {
+    return fmt::format("WER {:.2f}%, CER {:.2f}%", 100 * errors->words.Rate(),
+                       100 * errors->characters.Rate());
+  }
   const Accuracy& accuracy = evaluation.accuracy.value();
   std::string text = fmt::format("objective {:.4f}, frames {:.2f}%", accuracy.objective,
                                  100 * accuracy.frame_accuracy);

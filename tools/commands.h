@@ -4,13 +4,15 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-#include "doppio/nnet/evaluation.h"
+#include "doppio/nnet/recognizer.h"
 #include "doppio/runtime/threads.h"
 
 namespace doppio::tools {
 
 void AddTrain(CLI::App* app);
 void AddEval(CLI::App* app);
+void AddTranscribe(CLI::App* app);
+void AddAlign(CLI::App* app);
 void AddVisqol(CLI::App* app);
 void AddFetchModels(CLI::App* app);
 void AddWhisperMel(CLI::App* app);
@@ -54,6 +56,23 @@ class PipeFlag {
   bool allowed_ = false;
 };
 
+/// --lm, --beam, --lm-weight and --word-bonus.
+class SearchFlags {
+ public:
+  void AddTo(CLI::App* command);
+  /// Reads the language model, if there is one.
+  RecognizerOptions Options() const;
+
+ private:
+  RecognizerOptions options_;
+  std::string arpa_;
+};
+
+/// Throws if the command's outputs are among the files of a model's folder or of a data directory,
+/// even those that it need not read. Either may be empty.
+void GuardModelAndLists(const std::filesystem::path& exp_dir,
+                        const std::filesystem::path& data_dir);
+
 /// What --shard says.
 struct Shard {
   /// "i/n", or nothing for the whole.
@@ -66,7 +85,8 @@ struct Shard {
 /// --feats and --targets, with a prefix.
 void AddTableFlags(CLI::App* command, DataSource* source, const std::string& prefix = "");
 
-/// Such as "objective -0.3201, frames 92.18%, utterances 300/300". It needs targets.
+/// Such as "objective -0.3201, frames 92.18%, utterances 300/300", or for a recogniser
+/// "WER 5.95%, CER 3.10%". It needs targets.
 std::string DescribeAccuracy(const Evaluation& evaluation);
 
 }  // namespace doppio::tools

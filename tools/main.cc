@@ -30,12 +30,14 @@ int Run(int argc, char** argv) {
   app.set_version_flag("--version", doppio::Version());
   app.footer(
       "Example:\n"
-      "  doppio train --valid=data/test data/train exp/digits\n"
-      "  doppio eval exp/digits data/test\n"
+      "  doppio train data/train exp/asr\n"
+      "  doppio transcribe exp/asr talk.m4a\n"
       "  doppio visqol --reference_file=clean.wav --degraded_file=coded.wav\n\n"
       "Each subcommand has its own --help.");
   app.require_subcommand(0, 1);
   doppio::tools::AddTrain(&app);
+  doppio::tools::AddTranscribe(&app);
+  doppio::tools::AddAlign(&app);
   doppio::tools::AddEval(&app);
   doppio::tools::AddVisqol(&app);
   doppio::tools::AddFetchModels(&app);

@@ -26,6 +26,8 @@ class RecipeFlags {
     }
   }
 
+  std::optional<ObjectiveKind> Objective() const { return given_.objective; }
+
   TrainingOptions Over(TrainingOptions recipe) const {
     for (const auto& [option, flag] : flags_) {
       if (flag->count() == 0) continue;
@@ -44,8 +46,12 @@ class RecipeFlags {
     if constexpr (std::is_arithmetic_v<T>) {
       const T usual = TrainingOptions().*member;
       const T kaldi = TrainingOptions::KaldiRecipe().*member;
-      help += usual == kaldi ? fmt::format(" [{}]", usual)
-                             : fmt::format(" [{}; kaldi: {}]", usual, kaldi);
+      const T ctc = TrainingOptions::CtcRecipe().*member;
+      help +=
+          fmt::format(" [{}{}{}]", usual, usual == kaldi ? "" : fmt::format("; kaldi: {}", kaldi),
+                      usual == ctc                                ? ""
+                      : option.use == TrainingOption::kCtcChooses ? "; ctc: by the data"
+                                                                  : fmt::format("; ctc: {}", ctc));
     }
     T& value = given_.*member;
     if constexpr (std::is_same_v<T, bool>) {
@@ -82,10 +88,11 @@ struct TrainFlags {
 };
 
 TrainingOptions OptionsOf(const TrainFlags& flags) {
+  DataSource train = flags.train;
+  if (flags.exp_dir.empty()) train.dir.clear();  // A lone directory is EXP_DIR.
   TrainingOptions options = flags.options.Over(
-      flags.recipe == "kaldi" ? TrainingOptions::KaldiRecipe() : TrainingOptions());
-  options.train = flags.train;
-  if (flags.exp_dir.empty()) options.train.dir.clear();  // A lone directory is EXP_DIR.
+      detail::RecipeFor(train, flags.options.Objective(), flags.recipe == "kaldi"));
+  options.train = train;
   const bool has_dirs = !flags.exp_dir.empty() || !flags.train.dir.empty();
   if (!has_dirs || (options.train.dir.empty() && options.train.feats.empty())) {
     throw Error("expected DATA_DIR and EXP_DIR, or --feats and EXP_DIR");
@@ -151,11 +158,10 @@ void AddDataFlags(CLI::App* command, TrainFlags* flags) {
 void AddTrain(CLI::App* app) {
   const auto flags = std::make_shared<TrainFlags>();
   CLI::App* command = app->add_subcommand(
-      "train",
-      "Train a p-norm net or one from a config, or resume that; under mpirun, on many GPUs");
+      "train", "Train a recogniser or a classifier, or resume that; under mpirun, on many GPUs");
   command
       ->add_option("DATA_DIR", flags->train.dir,
-                   "Has wav.scp and utt2label; leave it out if --feats and --targets replace them")
+                   "Has wav.scp, and text or utt2label; --feats and --targets may replace it")
       ->type_name("");
   command->add_option("EXP_DIR", flags->exp_dir, "Gets the model, a checkpoint and a report")
       ->type_name("");
@@ -166,7 +172,8 @@ void AddTrain(CLI::App* app) {
   AddDataFlags(command, flags.get());
   flags->options.AddTo(command);
   command->footer(
-      "Example:\n  doppio train --valid=data/test --epochs=5 data/train exp/digits\n"
+      "Example:\n  doppio train data/train exp/asr\n"
+      "  doppio train --valid=data/test --epochs=5 data/train exp/digits\n"
       "  mpirun -n 4 doppio train --recipe=kaldi --feats=scp:feats.scp --targets=ark:pdfs.ark "
       "exp/am");
   command->callback([flags] { Train(*flags); });

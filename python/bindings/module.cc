@@ -68,5 +68,6 @@ NB_MODULE(_core, module) {
   python::BindTables(module);
   python::BindTraining(module);
   python::BindInference(module);
+  python::BindRecognition(module);
   python::BindVisqol(module);
 }

@@ -10,6 +10,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "doppio/io/pipes.h"
+#include "doppio/nnet/evaluation.h"
 
 namespace doppio::python {
 
@@ -22,6 +23,9 @@ inline nb::str ToText(const std::string& bytes) {
 
 inline Pipes PipesFor(bool allow_pipes) { return allow_pipes ? Pipes::kAll : Pipes::kNone; }
 
+/// The fields of Python's Evaluation.
+nb::dict FieldsOf(const Evaluation& evaluation);
+
 void BindFeatures(nb::module_& module);
 void BindOperations(nb::module_& module);
 void BindSentences(nb::module_& module);
@@ -29,6 +33,7 @@ void BindSequences(nb::module_& module);
 void BindTables(nb::module_& module);
 void BindTraining(nb::module_& module);
 void BindInference(nb::module_& module);
+void BindRecognition(nb::module_& module);
 void BindVisqol(nb::module_& module);
 
 }  // namespace doppio::python

@@ -2,6 +2,7 @@
 
 #include "arrays.h"
 #include "call.h"
+#include "doppio/matrix/ctc.h"
 #include "doppio/nnet/online-preconditioner.h"
 #include "keywords.h"
 
@@ -22,6 +23,18 @@ void PnormDeriv(const Array& x, const Array& y, const std::optional<Array>& grad
     const auto view = MatrixOf<Real, kOnDevice>;
     grad ? view(out).DiffGroupPnorm(view(x), view(y), view(*grad), p)
          : view(out).GroupPnormDeriv(view(x), view(y), p);
+  });
+}
+
+void Ctc(const Array& scores, const std::vector<int32>& frames,
+         const std::vector<std::vector<int32>>& labels, int32 blank, bool batch_first,
+         const Array& losses, const std::optional<Array>& gradient, Stream stream) {
+  const Call call(stream);
+  ByKindOf(scores, [&]<class Real, bool kOnDevice>() {
+    VectorView<Real, kOnDevice> each(DataOf<Real>(losses), static_cast<int32>(losses.size()));
+    auto out = MatrixOf<Real, kOnDevice>(gradient.value_or(scores));
+    CtcLoss(MatrixOf<Real, kOnDevice>(scores), frames, labels, &each, gradient ? &out : nullptr,
+            {batch_first ? CtcOptions::kPaddedBySequence : CtcOptions::kPaddedByTime, blank});
   });
 }
 
@@ -66,6 +79,7 @@ OnlinePreconditioner LoadPreconditioner(const nb::bytes& saved) {
 }  // namespace
 
 void BindOperations(nb::module_& module) {
+  module.def("ctc", Ctc);
   module.def("group_pnorm", Pnorm);
   module.def("group_pnorm_deriv", PnormDeriv);
   nb::class_<OnlinePreconditioner>(module, "OnlinePreconditioner")

@@ -12,21 +12,34 @@
 #include "nnet/train/training-inputs.h"
 
 namespace doppio::python {
-namespace {
 
-namespace fs = std::filesystem;
-
-/// The fields of Python's Evaluation, in their order.
-nb::tuple FieldsOf(const Evaluation& evaluation) {
-  nb::dict predictions;
+nb::dict FieldsOf(const Evaluation& evaluation) {
+  nb::dict fields, predictions;
   for (const auto& [utterance, label] : evaluation.predictions) {
     predictions[ToText(utterance)] = ToText(label);
   }
-  const std::optional<Accuracy>& accuracy = evaluation.accuracy;
-  if (!accuracy) return nb::make_tuple(evaluation.frames, predictions);
-  return nb::make_tuple(evaluation.frames, predictions, accuracy->objective,
-                        accuracy->frame_accuracy, accuracy->utterances_correct);
+  fields["frames"] = evaluation.frames;
+  fields["predictions"] = predictions;
+  if (const std::optional<Accuracy>& accuracy = evaluation.accuracy) {
+    fields["objective"] = accuracy->objective;
+    fields["frame_accuracy"] = accuracy->frame_accuracy;
+    fields["utterances_correct"] = accuracy->utterances_correct;
+  }
+  if (const std::optional<ErrorRates>& errors = evaluation.errors) {
+    const auto counts = [](const Edits& edits) {
+      return nb::make_tuple(edits.length, edits.insertions, edits.deletions, edits.substitutions);
+    };
+    fields["wer"] = errors->words.Rate();
+    fields["cer"] = errors->characters.Rate();
+    fields["word_edits"] = counts(errors->words);
+    fields["character_edits"] = counts(errors->characters);
+  }
+  return fields;
 }
+
+namespace {
+
+namespace fs = std::filesystem;
 
 template <class T>
 void TakeOption(Keywords* keywords, const char* name, T* value) {
@@ -90,8 +103,11 @@ Classifier ForScoring(Classifier model) {
 Classifier TrainModel(const DataSource& train, const DataSource& valid, const fs::path& exp_dir,
                       bool kaldi_recipe, bool allow_pipes, nb::dict given,
                       const nb::callable& on_epoch) {
-  TrainingOptions options = TrainingOptionsFrom(
-      kaldi_recipe ? TrainingOptions::KaldiRecipe() : TrainingOptions(), std::move(given));
+  std::optional<ObjectiveKind> objective;
+  Keywords first(nb::cast<nb::dict>(given.attr("copy")()));
+  TakeOption(&first, "objective", &objective);
+  TrainingOptions options =
+      TrainingOptionsFrom(detail::RecipeFor(train, objective, kaldi_recipe), std::move(given));
   options.train = train;
   options.valid = valid;
   options.pipes = PipesFor(allow_pipes);
@@ -149,6 +165,8 @@ void BindTraining(nb::module_& module) {
         fields["labels"] = labels;
         fields["priors"] = ToNumpy(self.priors);
         fields["sample_rate"] = self.sample_rate;
+        fields["is_recognizer"] = self.IsRecognizer();
+        fields["frame_subsampling_factor"] = self.frame_subsampling_factor;
         fields["input_dim"] = self.nnet.InputDim();
         fields["ivector_dim"] = self.nnet.IvectorDim();
         fields["left_context"] = self.nnet.LeftContext();

@@ -5,10 +5,12 @@ Functions take NumPy, PyTorch and CuPy arrays, and give back the same kind.
 
 from . import _core
 from ._audio import read_audio
+from ._ctc import ctc_loss, ctc_loss_and_gradient
 from ._device import num_threads, set_num_threads, use_gpu
 from ._errors import DivergenceError, Error, OutOfMemoryError
 from ._features import fbank, mfcc, whisper_mel
 from ._operations import OnlinePreconditioner, group_pnorm, group_pnorm_deriv
+from ._recognition import Edits, Transcript, Word
 from ._sentences import (
     Sentences,
     nearest_sentences,
@@ -25,6 +27,7 @@ __version__: str = _core.version()
 
 __all__ = [
     "DivergenceError",
+    "Edits",
     "EpochReport",
     "Error",
     "Evaluation",
@@ -34,8 +37,12 @@ __all__ = [
     "RandomAccessTableReader",
     "Sentences",
     "TableWriter",
+    "Transcript",
     "VisqolPatch",
     "VisqolResult",
+    "Word",
+    "ctc_loss",
+    "ctc_loss_and_gradient",
     "fbank",
     "group_pnorm",
     "group_pnorm_deriv",

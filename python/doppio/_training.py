@@ -7,7 +7,7 @@ import dataclasses
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ from ._audio import take_samples
 from ._device import use_gpu
 from ._features import mfcc
 from ._options import choose
+from ._recognition import Edits, Recognizers, Search, Transcript, take_recording, to_transcript
 from ._tables import specifier, write_table
 
 if TYPE_CHECKING:
@@ -34,10 +35,11 @@ class Evaluation:
     """How a model did on some data. The scores are None if those have no targets.
 
     Attributes:
-        predictions: Each utterance's most probable label.
+        predictions: Each utterance's most probable label, or its words.
         objective: The mean log probability of a frame's class.
         frame_accuracy: From 0 to 1.
         utterances_correct: If the classes are those of utt2label.
+        wer: A recogniser's word error rate, where 1 is 100%; `cer` is that of characters.
     """
 
     frames: int
@@ -45,6 +47,15 @@ class Evaluation:
     objective: float | None = None
     frame_accuracy: float | None = None
     utterances_correct: int | None = None
+    wer: float | None = None
+    cer: float | None = None
+    word_edits: Edits | None = None
+    character_edits: Edits | None = None
+
+
+def _evaluation(fields: dict[str, Any]) -> Evaluation:
+    edits = {name: Edits(*value) for name, value in fields.items() if name.endswith("_edits")}
+    return Evaluation(**(fields | edits))
 
 
 @dataclasses.dataclass
@@ -80,6 +91,8 @@ class Model:
         labels: One for each output.
         priors: Of those classes; empty if the model has none.
         sample_rate: Of its audio; 0 if it was trained on a table of features.
+        is_recognizer: Whether it was trained with CTC, and so gives words.
+        frame_subsampling_factor: A recogniser has an output for every so many frames.
         ivector_dim: 0 if the net takes no i-vectors.
         left_context: The frames before its own that an output depends on.
     """
@@ -87,6 +100,8 @@ class Model:
     labels: list[str]
     priors: NDArray[np.float32]
     sample_rate: int
+    is_recognizer: bool
+    frame_subsampling_factor: int
     input_dim: int
     ivector_dim: int
     left_context: int
@@ -97,6 +112,7 @@ class Model:
         self._net = net
         self._lock = threading.Lock()
         self._planned: tuple[object, _core.Inference] | None = None
+        self._recognizers = Recognizers(net)
         vars(self).update(net.fields())
 
     @contextlib.contextmanager
@@ -120,7 +136,7 @@ class Model:
         return features
 
     def features(self, samples: Array) -> Array:
-        """What `compute` takes for one recording: its MFCCs, normalised as in the training.
+        """What `compute` takes for one recording: its features, normalised as in the training.
 
         Args:
             samples: Mono audio at `sample_rate`: int16, or floats with a full scale of 1.
@@ -128,6 +144,10 @@ class Model:
         if not self._net.normalized_globally:
             raise ValueError("only a model that was trained on audio with cmvn='global' has this")
         backend = backend_of(samples)
+        if self.is_recognizer:
+            with self._recognizers.last() as recognizer:
+                rows = recognizer.features(*take_recording(samples, self.sample_rate))
+            return backend.from_numpy(rows)
         samples = take_samples(backend, samples, "samples", "float32", True, True)
         frames = mfcc(samples, scale="unit", sample_frequency=self.sample_rate)
         self._net.normalize(backend.lend(frames), backend.stream())
@@ -151,7 +171,7 @@ class Model:
 
         nnet2's nets give probabilities, and most of nnet3's give their logarithms. The first and
         last frames stand in for the context beyond the ends. A model of audio takes normalised
-        MFCCs, such as those of `features`. The keywords are the flags of Kaldi's nnet3-compute.
+        features, which `features` makes. The keywords are the flags of Kaldi's nnet3-compute.
 
         Args:
             ivectors: The utterance's i-vector; or with `online_ivector_period`, a row for each so
@@ -208,11 +228,55 @@ class Model:
         feats: _Table = None,
         targets: _Table = None,
         allow_pipes: bool = False,
+        **search: Unpack[Search],
     ) -> Evaluation:
-        """Labels each utterance, and scores that if there are targets; the data are as for `train`."""
+        """Labels or transcribes each utterance, and scores that if there are targets or a text.
+
+        The data are as for `train`, and `search` is as for `transcribe`.
+        """
+        if search:
+            if data_dir is None or feats is not None or targets is not None:
+                raise TypeError("a search takes a data directory, and no feats or targets")
+            with self._recognizers.with_options(search, allow_pipes) as recognizer:
+                return _evaluation(recognizer.evaluate(data_dir))
         use_gpu()
         with _source(data_dir, feats, targets) as source:
-            return Evaluation(*self._net.evaluate(source, allow_pipes))
+            return _evaluation(self._net.evaluate(source, allow_pipes))
+
+    def transcribe(
+        self, audio: Path | Array, sample_rate: int | None = None, **search: Unpack[Search]
+    ) -> Transcript:
+        """The words of one recording, with their times; or from a model of labels, its label.
+
+        Args:
+            audio: A file; or mono samples, as int16 or as floats with a full scale of 1.
+            sample_rate: Of those samples, which need it. It may be any.
+            search: `beam`, `lm`, `lm_weight` and `word_bonus`, as for `doppio transcribe`.
+        """
+        if isinstance(audio, (str, os.PathLike)):
+            if os.path.isdir(audio):
+                raise ValueError(f"{audio} is a folder, which transcribe_all takes")
+            return self.transcribe_all([audio], **search)[0]
+        with self._recognizers.with_options(search) as recognizer:
+            return to_transcript(recognizer.transcribe(*take_recording(audio, sample_rate)))
+
+    def transcribe_all(
+        self, inputs: Path | Sequence[Path], *, allow_pipes: bool = False, **search: Unpack[Search]
+    ) -> list[Transcript]:
+        """As `transcribe`, for audio files, folders of them and data directories."""
+        paths = [inputs] if isinstance(inputs, (str, os.PathLike)) else list(inputs)
+        with self._recognizers.with_options(search, allow_pipes) as recognizer:
+            return [to_transcript(each) for each in recognizer.transcribe_all(paths)]
+
+    def align(self, audio: Path | Array, text: str, sample_rate: int | None = None) -> Transcript:
+        """The times of the words of `text` in one recording, which is as for `transcribe`."""
+        with self._recognizers.last() as recognizer:
+            return to_transcript(recognizer.align(*take_recording(audio, sample_rate), text))
+
+    def align_all(self, data_dir: Path, *, allow_pipes: bool = False) -> list[Transcript]:
+        """As `align`, for each utterance of a data directory with wav.scp and text."""
+        with self._recognizers.with_options({}, allow_pipes) as recognizer:
+            return [to_transcript(each) for each in recognizer.align_all(data_dir)]
 
 
 def load_model(path: Path) -> Model:
@@ -238,13 +302,13 @@ def train(
     allow_pipes: bool = False,
     **options: Unpack[TrainingOptions],
 ) -> Model:
-    """Trains a p-norm network, or the net of `nnet_config`, as `doppio train` does.
+    """Trains a recogniser on transcripts, or a classifier on labels, as `doppio train` does.
 
     A run that was broken off, by Ctrl-C or an exception from `on_epoch`, resumes when the call is
     repeated.
 
     Args:
-        data_dir: A Kaldi data directory, with wav.scp and utt2label.
+        data_dir: A Kaldi data directory, with wav.scp, and text or utt2label.
         exp_dir: Gets the model, a checkpoint and a report.
         feats: Features in place of the audio: a table, or a dict of (frames, dim) arrays.
         targets: In place of utt2label: a table, or a dict with each frame's class, from 0.
@@ -260,7 +324,7 @@ def train(
 
     def report(epoch: int, rate: float, objective: float, speed: float, scores: Any) -> None:
         if on_epoch is not None:
-            on_epoch(EpochReport(epoch, rate, objective, speed, scores and Evaluation(*scores)))
+            on_epoch(EpochReport(epoch, rate, objective, speed, scores and _evaluation(scores)))
 
     use_gpu()
     with (

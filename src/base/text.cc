@@ -66,6 +66,30 @@ std::string NormalizedLowerCase(std::string_view text) {
   return Composed(text, [](int32 letter, void*) { return utf8proc_tolower(letter); });
 }
 
+std::string NormalizedWords(std::string_view text) {
+  std::string joined;
+  for (const std::string_view word : Split(text))
+    joined.append(joined.empty() ? "" : " ").append(word);
+  return Normalized(joined);
+}
+
+std::string WithPlainSpaces(std::string_view text) {
+  if (IsAscii(text)) return std::string(text);
+  return Composed(text, [](int32 letter, void*) {
+    const bool is_space = utf8proc_category(letter) == UTF8PROC_CATEGORY_ZS || letter == 0xFEFF;
+    return is_space ? int32{' '} : letter;
+  });
+}
+
+std::vector<std::string_view> Characters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  for (int32 ignored = 0; !text.empty(); text.remove_prefix(characters.back().size())) {
+    const int64 size = utf8proc_iterate(BytesOf(text), std::ssize(text), &ignored);
+    characters.push_back(text.substr(0, std::max<int64>(size, 1)));
+  }
+  return characters;
+}
+
 std::string OptionName(std::string_view text) {
   std::string name = LowerCase(text);
   std::ranges::replace(name, '_', '-');

@@ -28,6 +28,16 @@ bool IsUtf8(std::string_view text);
 DOPPIO_INTERNAL std::string Normalized(std::string_view text);
 std::string NormalizedLowerCase(std::string_view text);
 
+/// In NFC, with one space between its words.
+std::string NormalizedWords(std::string_view text);
+
+/// With a space in place of each of Unicode's others, such as the no-break space, and of a
+/// byte-order mark.
+std::string WithPlainSpaces(std::string_view text);
+
+/// The code points of UTF-8. A byte that is not UTF-8 stands alone.
+std::vector<std::string_view> Characters(std::string_view text);
+
 /// How Kaldi compares the names of options: in lower case, with _ taken as -.
 std::string OptionName(std::string_view text);
 

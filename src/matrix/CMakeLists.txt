@@ -1,6 +1,7 @@
 doppio_add_layer(matrix
   matrix-common.cc
-  dense/copy.cc dense/cu-math.cc dense/elementwise.cc dense/fill.cc dense/gather.cc dense/groups.cc
+  dense/copy.cc dense/ctc.cc dense/cu-math.cc dense/elementwise.cc dense/fill.cc dense/gather.cc
+  dense/groups.cc
   dense/listed-elements.cc dense/lstm.cc dense/matrix.cc dense/normalize.cc dense/products.cc
   dense/scalar-reductions.cc dense/softmax.cc dense/vector-elementwise.cc dense/vector-reductions.cc
   dense/vector.cc dense/views.cc

@@ -1,6 +1,7 @@
 #include "runtime/recording.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/check.h"
@@ -23,7 +24,9 @@ std::shared_ptr<const Buffer> NewBlock(size_t bytes) {
 
 }  // namespace
 
-Recording::Recording(const std::function<void()>& calls) {
+Recording::Recording(const std::function<void()>& calls, std::shared_ptr<Scratch> shared)
+    : shares_scratch_(shared != nullptr),
+      scratch_(shares_scratch_ ? std::move(shared) : std::make_shared<Scratch>()) {
   const auto record = [&] {
     const CountedAsInProgress counted;
     const Pause until_done;
@@ -80,15 +83,22 @@ void Recording::AwaitBranch(int32 branch) {
   if (current != nullptr && OnGpu(Device{})) gpu::AwaitBranch(branch);
 }
 
+// Shared blocks have coarse sizes, so that they fit recordings of other shapes.
+std::pair<int32, size_t> Recording::KindOfBlock(size_t bytes) const {
+  constexpr size_t kMostCoarse = size_t{1} << 28;
+  return {branch_, shares_scratch_ && bytes < kMostCoarse ? std::bit_ceil(bytes) : bytes};
+}
+
 std::shared_ptr<const Buffer> Recording::Lend(size_t bytes) {
-  const auto [first, end] = lent_.equal_range({branch_, bytes});
+  const auto kind = KindOfBlock(bytes);
+  const auto [first, end] = scratch_->lent.equal_range(kind);
   const auto idle =
       std::find_if(first, end, [](const auto& e) { return e.second.use_count() == 1; });
-  return (idle != end ? idle : lent_.emplace(std::pair(branch_, bytes), NewBlock(bytes)))->second;
+  return (idle != end ? idle : scratch_->lent.emplace(kind, NewBlock(kind.second)))->second;
 }
 
 bool Recording::HasLent(size_t bytes, const Buffer* block) const {
-  const auto [first, end] = lent_.equal_range({branch_, bytes});
+  const auto [first, end] = scratch_->lent.equal_range(KindOfBlock(bytes));
   return std::any_of(first, end, [&](const auto& entry) { return entry.second.get() == block; });
 }
 
@@ -99,13 +109,13 @@ void* Recording::Reserve(size_t bytes) {
 }
 
 void* Recording::Fixture(Purpose purpose, size_t bytes) {
-  void*& fixture = fixtures_[{branch_, purpose}];
+  std::shared_ptr<const Buffer>& fixture = scratch_->fixtures[{branch_, purpose}];
+  const Pause pause;
   if (fixture == nullptr) {
-    fixture = Reserve(bytes);
-    const Pause pause;
-    ZeroBytes(fixture, bytes, Device{});
+    fixture = NewBlock(bytes);
+    ZeroBytes(fixture->As<void>(), bytes, Device{});
   }
-  return fixture;
+  return fixture->As<void>();
 }
 
 void Recording::Keep(std::shared_ptr<const void> memory) { kept_.push_back(std::move(memory)); }

@@ -20,8 +20,17 @@ class Graph;
 /// CUDA graph; on the CPU, a list of steps.
 class Recording {
  public:
-  /// Runs `calls`, and keeps their work on the device instead of doing it.
-  explicit Recording(const std::function<void()>& calls);
+  enum Purpose { kForKernels, kForBlas };
+
+  /// The memory that a replay needs only while it runs. Recordings that are replayed one after
+  /// another, on one stream, may share it.
+  struct Scratch {
+    std::multimap<std::pair<int32, size_t>, std::shared_ptr<const Buffer>> lent;  ///< branch, bytes
+    std::map<std::pair<int32, Purpose>, std::shared_ptr<const Buffer>> fixtures;
+  };
+
+  /// Runs `calls`, and keeps their work on the device instead of doing it. `shared` may be null.
+  explicit Recording(const std::function<void()>& calls, std::shared_ptr<Scratch> shared = nullptr);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording();
@@ -68,7 +77,6 @@ class Recording {
   void* Reserve(size_t bytes);
 
   /// Zeroed device memory, which is made only once for each purpose and branch.
-  enum Purpose { kForKernels, kForBlas };
   void* Fixture(Purpose purpose, size_t bytes);
 
   /// Holds on to memory that the steps may use.
@@ -78,9 +86,11 @@ class Recording {
   RandomSource NextRandomSource();
 
  private:
-  std::multimap<std::pair<int32, size_t>, std::shared_ptr<const Buffer>> lent_;  ///< branch, bytes
+  std::pair<int32, size_t> KindOfBlock(size_t bytes) const;
+
+  bool shares_scratch_;
+  std::shared_ptr<Scratch> scratch_;
   std::vector<std::shared_ptr<const void>> kept_;
-  std::map<std::pair<int32, Purpose>, void*> fixtures_;
   int32 branch_ = 0;
   RandomStream* random_origin_ = nullptr;  ///< on the device
   uint64 random_fills_ = 0;

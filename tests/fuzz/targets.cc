@@ -12,6 +12,7 @@
 #include "doppio/io/parse-options.h"
 #include "doppio/matrix/general-matrix.h"
 #include "doppio/nnet/acoustic-model.h"
+#include "doppio/nnet/language-model.h"
 #include "doppio/nnet/online-preconditioner.h"
 #include "doppio/similarity/sentence-files.h"
 #include "doppio/similarity/sequence-files.h"
@@ -26,6 +27,7 @@
 #include "metrics/batch/results-file.h"
 #include "metrics/mappers/mappers.h"
 #include "nnet/components/checks.h"
+#include "nnet/decode/beam-search.h"
 #include "nnet/train/checkpoint.h"
 #include "nnet/train/step-runner.h"
 #include "similarity/sentences/word-files.h"
@@ -308,6 +310,24 @@ void SavedPreconditioner(std::string_view bytes) {
   preconditioner.Precondition(&x);
 }
 
+void Arpa(std::string_view bytes) {
+  const LanguageModel model = LanguageModel::ReadArpa(MemoryFile(bytes).Path());
+  std::ostringstream written;
+  model.WriteArpa(written);
+  Insist(std::isfinite(model.LogProbability("a b c a b")), "a sentence has no probability");
+  const detail::Alphabet alphabet(detail::Alphabet::Extended({}, {"abc"}));
+  BeamSearch(Matrix<float>(6, alphabet.Size()), {model, alphabet}, {8, 1, 0});
+}
+
+void Transcripts(std::string_view bytes) {
+  const auto utterances = detail::KeyedFile::OfRecordings(MemoryFile("a a.wav\nb b.wav\n").Path());
+  const auto text = detail::KeyedFile::OfTranscripts(MemoryFile(bytes).Path(), utterances);
+  for (const auto& [key, entry] : text.Entries()) {
+    detail::Alphabet(detail::Alphabet::Extended({}, {"a", entry.values[0]}))
+        .SpellText(entry.values[0]);
+  }
+}
+
 constexpr FuzzTarget kTargets[] = {{"archive", Archive},
                                    {"specifier", Specifier},
                                    {"matrix", MatrixForms},
@@ -323,6 +343,8 @@ constexpr FuzzTarget kTargets[] = {{"archive", Archive},
                                    {"delimited", Delimited},
                                    {"words", Words},
                                    {"audio", AudioFile},
+                                   {"arpa", Arpa},
+                                   {"transcripts", Transcripts},
                                    {"preconditioner", SavedPreconditioner}};
 
 }  // namespace

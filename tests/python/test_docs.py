@@ -29,20 +29,28 @@ def speech(tmp_path, rng):
     write_wav(tmp_path / "speech.wav", rng.normal(size=32000))
 
 
-def check_training(folder, run, request):
+def say(words, rng):
+    """Each word is a tone."""
+    pitches = [0] + [{"high": 1.5, "low": 0.2, "": 0}[w] for word in words for w in (word, "")]
+    tones = np.sin(np.outer(pitches, np.arange(3600))).ravel()
+    return tones + rng.normal(0, 0.02, tones.size)
+
+
+def write_talk(folder, rng):
+    write_wav(folder / "talk.wav", say(["low", "high", "high"], rng))
+    subprocess.check_call("ffmpeg -v error -i talk.wav -ar 44100 talk.m4a".split(), cwd=folder)
+
+
+def check_recognition(folder, run, request):
     rng = request.getfixturevalue("rng")
-    for name, count in [("train", 20), ("test", 4)]:
-        data = folder / "data" / name
-        data.mkdir(parents=True)
-        keys = {f"{label}{i}": label for label in ("high", "low") for i in range(count // 2)}
-        for key, label in keys.items():
-            tone = np.sin(np.arange(4000) * {"high": 1.5, "low": 0.2}[label])
-            write_wav(data / f"{key}.wav", tone + rng.normal(0, 0.1, 4000))
-        (data / "wav.scp").write_text("".join(f"{key} {key}.wav\n" for key in keys))
-        (data / "utt2spk").write_text("".join(f"{key} one\n" for key in keys))
-        (data / "utt2label").write_text("".join(f"{key} {keys[key]}\n" for key in keys))
-    run()
-    assert (folder / "test.txt").read_text() == (folder / "data/test/utt2label").read_text()
+    (data := folder / "data/train").mkdir(parents=True)
+    said = {f"u{i}": rng.choice(["high", "low"], 1 + i % 3) for i in range(12)}
+    for key, words in said.items():
+        write_wav(data / f"{key}.wav", say(words, rng))
+    (data / "wav.scp").write_text("".join(f"{key} {key}.wav\n" for key in said))
+    (data / "text").write_text("".join(f"{key} {' '.join(said[key])}\n" for key in said))
+    write_talk(folder, rng)
+    assert run() == "talk low high high\n"
 
 
 def check_nnet3(folder, run, request):
@@ -86,7 +94,7 @@ def check_similarity(folder, run, request):
 
 
 CHECKS = {
-    "train": check_training,
+    "train": check_recognition,
     "nnet3-compute": check_nnet3,
     "fetch-models": check_visqol,
     "compute-fbank-feats": check_features,
@@ -101,6 +109,19 @@ def test_commands(commands, tmp_path, request):
         return subprocess.check_output(["sh", "-ec", commands], cwd=tmp_path, text=True)
 
     CHECKS[commands.split()[1]](tmp_path, run, request)
+
+
+def test_the_way_to_subtitles(tmp_path, rng):
+    (tmp_path / "clips").mkdir()
+    for i in range(12):
+        words = rng.choice(["high", "low"], 1 + i % 3)
+        write_wav(tmp_path / f"clips/a {i}.wav", say(words, rng))
+        (tmp_path / f"clips/a {i}.txt").write_text("\r\n".join(words))
+    write_talk(tmp_path, rng)
+    guide = (ROOT / "docs/recognition.md").read_text().split("\n## ")[1]
+    commands = "".join(re.findall(r"^```sh\n(.*?)^```", guide, re.S | re.M))
+    assert subprocess.check_output(["sh", "-ec", commands], cwd=tmp_path).startswith(b"%WER 0.00")
+    assert (tmp_path / "talk.srt").read_text().splitlines()[2:] == ["low high high", ""]
 
 
 def test_python(python, speech):

@@ -15,6 +15,7 @@ class Devices : public WithSamples {
     const std::pair<std::string, std::string> commands[] = {
         {"train", std::string("--epochs=1 --restart exp") + kTables},
         {"eval", "--feats=ark:feats.ark model"},
+        {"transcribe", "recognizer ."},
         {"compute-mfcc-feats", "scp:wav.scp ark:x"},
         {"nnet-compute", "model/final.raw ark:feats.ark ark:x"},
         {"nnet3-compute", "graph.raw ark:feats.ark ark:x"},
@@ -30,7 +31,7 @@ class Devices : public WithSamples {
       const Outcome optional =
           Run(fmt::format("{} --use-gpu=optional {}", name, rest), environment);
       EXPECT_EQ(optional.status, 0) << optional.err;
-      const bool repays_a_start = i++ < 6;  // The others do not try, for so little work.
+      const bool repays_a_start = i++ < 7;  // The others do not try, for so little work.
       if (repays_a_start) EXPECT_THAT(optional.err, ContainsRegex("using the CPU: .*" + reason));
     }
   }

@@ -161,8 +161,8 @@ TEST_F(Command, BadScoringInputIsNamed) {
   ExpectFailure(eval, "short.wav has 16000 Hz, but the training data has 8000 Hz");
   WriteFile("other/utt2label", "a tief\nb Tief\n");
   ExpectFailure(eval, "other/utt2label:2: the label 'Tief' is not among the 3");
-  WriteFile("exp/model.json", R"({"format_version": 3})");
-  ExpectFailure(eval, "has format version 3");
+  WriteFile("exp/model.json", R"({"format_version": 4})");
+  ExpectFailure(eval, "has format version 4");
   WriteFile("exp/model.json", R"({"format_version": 1, "sample_rate": 4294975296})");
   ExpectFailure(eval, "model.json: sample_rate must be an integer");
 }

@@ -34,6 +34,7 @@ class WithSamples : public CommandTest {
     WriteFile("sentences.txt", "the cat\na dog\nthe dog\n");
     WriteFile("words.vec", "the 1 0\ncat 0.5 1\ndog 1 1\n");
     fs::copy(Fixture("stored/1/finished"), Dir() / "model");
+    fs::copy(Fixture("stored/3/finished"), Dir() / "recognizer");
   }
 
   /// For Run's environment: see mishap.cc.

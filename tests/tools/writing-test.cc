@@ -131,6 +131,21 @@ INSTANTIATE_TEST_SUITE_P(, Writers, testing::ValuesIn(kWriters), [](const auto& 
   return name;
 });
 
+TEST_F(Writing, ATranscriptIsReplacedWholeOrNotAtAll) {
+  const std::string arguments =
+      "transcribe --use-gpu=no --overwrite --output-dir=to recognizer 'a é.wav'";
+  for (const std::string mishap : {"full", "kill"}) {
+    WriteFile("to/a_é.txt", "earlier");
+    BreakEachWrite(arguments, mishap, [&] {
+      EXPECT_THAT(Written(), testing::ElementsAre(testing::Pair("a_é.txt", "earlier")));
+    });
+    EXPECT_THAT(Text("to/a_é.txt"), testing::StartsWith("a_é"));
+  }
+  ExpectReadOnlyFolderRefused(arguments);
+  EXPECT_THAT(Run("transcribe --use-gpu=no recognizer 'a é.wav'", Mishap("closed")).err,
+              HasSubstr("Broken pipe"));
+}
+
 TEST_F(Writing, TrainingKeepsTheEarlierModelAndResumes) {
   const std::string train =
       std::string("train --use-gpu=no --threads=1 --epochs=2 --nnet-config=net.config") + kTables;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "doppio/nnet/acoustic-model.h"
+#include "doppio/nnet/language-model.h"
 
 namespace doppio {
 
@@ -28,11 +29,17 @@ struct DOPPIO_API Classifier : AcousticModel {
 
   /// By name, the contents of what Kaldi's decode.sh needs beside final.mdl, such as tree.
   std::map<std::string, std::string> decoding_files{};
+
+  /// A recogniser is a model that was trained with CTC. Its labels are <blank>, <space> and
+  /// characters, and its features are a filterbank's, normalised globally.
+  bool IsRecognizer() const { return language_model.has_value(); }
+  std::optional<LanguageModel> language_model{};
+  int32 frame_subsampling_factor = 1;  ///< of a recogniser's outputs
 };
 
-/// Writes labels.txt and model.json; cmvn.mat, priors.vec, final.mdl and the decoding files if it
-/// has them; and last final.raw. A model that is there already, or any other file of those names,
-/// moves to a new folder backup-N, whose path is returned.
+/// Writes labels.txt and model.json; cmvn.mat, lm.arpa, priors.vec, final.mdl and the decoding
+/// files if it has them; and last final.raw. A model that is there already, or any other file of
+/// those names, moves to a new folder backup-N, whose path is returned.
 DOPPIO_API std::optional<std::filesystem::path> SaveClassifier(const Classifier& classifier,
                                                                const std::filesystem::path& dir);
 

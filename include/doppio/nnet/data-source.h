@@ -11,7 +11,7 @@ namespace doppio {
 /// Where frames and their classes come from. What the two rspecifiers leave out, `dir` gives.
 struct DOPPIO_API DataSource {
   /// A Kaldi data directory: features are made from its audio, and utt2label gives one class for
-  /// all frames of an utterance.
+  /// all frames of an utterance. For a recogniser, the file text has its words.
   std::filesystem::path dir{};
   std::string feats{};
   /// Alignments or posteriors, with classes from 0.

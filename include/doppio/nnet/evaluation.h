@@ -4,6 +4,7 @@
 #include "doppio/io/pipes.h"
 #include "doppio/nnet/classifier.h"
 #include "doppio/nnet/data-source.h"
+#include "doppio/nnet/error-rate.h"
 
 namespace doppio {
 
@@ -19,19 +20,36 @@ struct DOPPIO_API Accuracy {
   Confusion confusion;
 };
 
+/// A recogniser's errors.
+struct DOPPIO_API ErrorRates {
+  struct Utterance {
+    std::string key;
+    std::string reference;
+    std::string hypothesis;
+    Edits words;
+  };
+  static constexpr size_t kMostWorst = 10;
+
+  Edits words;
+  Edits characters;
+  std::vector<Utterance> worst;  ///< those with the most wrong words, the worst first
+};
+
 struct DOPPIO_API Prediction {
   std::string utterance;
-  std::string label;  ///< the one with the largest sum of log probabilities over the frames
+  /// The one with the largest sum of log probabilities over the frames; or a recogniser's words.
+  std::string label;
 };
 
 struct DOPPIO_API Evaluation {
   int64 frames = 0;
   std::vector<Prediction> predictions;  ///< sorted by utterance, or in the order of the table
   std::optional<Accuracy> accuracy;     ///< if the data have targets
+  std::optional<ErrorRates> errors{};   ///< in its place for a recogniser, if they have transcripts
 };
 
 /// With Pipes::kAll the source's tables and scp files may have commands. The frames pass through
-/// the folder for temporary files.
+/// the folder for temporary files. A recogniser searches as a Recognizer does by default.
 DOPPIO_API Evaluation Evaluate(const Classifier& classifier, const DataSource& source,
                                Pipes pipes = Pipes::kNone);
 

@@ -21,10 +21,22 @@ enum class OptimizerKind {
   kAdamW,
 };
 
+enum class ObjectiveKind {
+  kCrossEntropy,  ///< of a class for each frame
+  kCtc,           ///< of a transcript for each utterance
+};
+
+/// CTC for a directory that has the file text, but neither utt2label nor a table of targets.
+DOPPIO_API ObjectiveKind ObjectiveFor(const DataSource& source);
+
 /// The defaults suit a small corpus with few classes. docs/training.md explains each.
 struct DOPPIO_API TrainingOptions {
   /// The options of Kaldi's recipe for p-norm acoustic models. The caller adds the data.
   static TrainingOptions KaldiRecipe();
+
+  /// The options for a recogniser, which docs/recognition.md explains. Its zeros for the layers,
+  /// the epochs, the minibatch and the rate leave those to the amount of speech.
+  static TrainingOptions CtcRecipe();
 
   /// Whether the net comes from a file.
   bool GivesNet() const { return !nnet_config.empty() || !init_model.empty(); }
@@ -42,7 +54,7 @@ struct DOPPIO_API TrainingOptions {
 
   // The net is that of one of these two files, or else is made from the options after them.
   std::filesystem::path nnet_config;  ///< as for Kaldi's nnet-init or nnet3-init
-  std::filesystem::path init_model;   ///< a raw net or an acoustic model
+  std::filesystem::path init_model;   ///< a raw net, an acoustic model, or a run's folder
   int32 splice_width = 7;             ///< frames on each side
   int32 hidden_layers = 2;
   int32 pnorm_input_dim = 800;
@@ -82,6 +94,14 @@ struct DOPPIO_API TrainingOptions {
   /// The most for the norm of a step of nnet3's natural gradient; 0 is no limit. By default 2.
   std::optional<float> max_param_change;
   std::optional<float> weight_decay;  ///< of AdamW; by default 0.01
+
+  std::optional<ObjectiveKind> objective;  ///< by default cross-entropy
+  // These are for CTC alone. The first three shape its TDNN-F, along with hidden_layers.
+  std::optional<int32> hidden_dim;
+  std::optional<int32> bottleneck_dim;
+  std::optional<float> dropout;
+  /// Scales the random changes to the speech; by default 1, and 0 makes none.
+  std::optional<float> augmentation;
 };
 
 }  // namespace doppio

@@ -92,7 +92,7 @@ class DOPPIO_INTERNAL OutputSet {
   std::list<Output> outputs_;
 };
 
-void WriteWholeFile(const std::string& path, std::string_view contents,
-                    Output::Mode mode = Output::kPlain);
+DOPPIO_INTERNAL void WriteWholeFile(const std::string& path, std::string_view contents,
+                                    Output::Mode mode = Output::kPlain);
 
 }  // namespace doppio::detail

@@ -84,7 +84,7 @@ std::optional<fs::path> FindList(const fs::path& dir, const std::string& name) {
   return std::nullopt;
 }
 
-DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
+DataDir ReadDataDir(const fs::path& path, Pipes pipes, DataDir::Targets targets) {
   if (!fs::is_directory(path)) Fail("{}: no such data directory", path.string());
   DataDir dir{path, {}, {}};
   const auto wav_scp =
@@ -104,7 +104,18 @@ DataDir ReadDataDir(const fs::path& path, Pipes pipes) {
       utterance.speaker = Lookup(speakers, utterance, "speaker").values[0];
     }
   }
-  if (const auto list = FindList(path, "utt2label")) {
+  if (targets == DataDir::kTranscripts) {
+    const auto list = FindList(path, "text");
+    if (!list) {
+      Fail("{}: no such file; it needs a line 'utterance words' for each utterance",
+           (path / "text").string());
+    }
+    const auto text = KeyedFile::OfTranscripts(*list, utterances);
+    for (Utterance& utterance : dir.utterances) {
+      utterance.text = Lookup(text, utterance, "transcript").values[0];
+    }
+  }
+  if (const auto list = FindList(path, "utt2label"); list && targets == DataDir::kLabels) {
     const KeyedFile& labels = dir.labels.emplace(KeyedFile::OfNames(*list, &utterances));
     for (const Utterance& utterance : dir.utterances) Lookup(labels, utterance, "label");
   }

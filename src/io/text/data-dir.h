@@ -17,10 +17,14 @@ struct Utterance {
   Segment segment;
   std::string speaker;   ///< with no utt2spk, the utterance itself
   std::string location;  ///< the file and line that define it
+  std::string text{};    ///< if the transcripts were read
 };
 
-/// A Kaldi data directory: wav.scp, and optionally segments, utt2spk and utt2label.
+/// A Kaldi data directory: wav.scp, and optionally segments, utt2spk, utt2label and text.
 struct DataDir {
+  /// What is read of what the utterances say. Only utt2label may be absent.
+  enum Targets { kLabels, kTranscripts, kNone };
+
   std::filesystem::path path;
   std::vector<StreamName> recordings;  ///< those in use; each file exists
   std::vector<Utterance> utterances;   ///< sorted by id; at least one
@@ -32,6 +36,7 @@ struct DataDir {
 std::optional<std::filesystem::path> FindList(const std::filesystem::path& dir,
                                               const std::string& name);
 
-DataDir ReadDataDir(const std::filesystem::path& path, Pipes pipes = Pipes::kNone);
+DataDir ReadDataDir(const std::filesystem::path& path, Pipes pipes = Pipes::kNone,
+                    DataDir::Targets targets = DataDir::kLabels);
 
 }  // namespace doppio::detail

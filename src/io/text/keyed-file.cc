@@ -1,7 +1,5 @@
 #include "io/text/keyed-file.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 #include <span>
@@ -14,8 +12,10 @@ namespace {
 /// Such as "utterance", "utt_id" or "File name".
 bool NamesAColumn(std::string_view field) {
   static const std::set<std::string> kNames{
-      "",    "audio", "category",  "class",   "file", "key",    "label", "rec",       "reco",
-      "seg", "spk",   "recording", "speaker", "wav",  "target", "utt",   "utterance", "segment"};
+      "",         "audio", "category",   "class",        "file",      "key",
+      "label",    "rec",   "reco",       "seg",          "spk",       "recording",
+      "speaker",  "wav",   "target",     "utt",          "utterance", "segment",
+      "sentence", "text",  "transcript", "transcription"};
   std::string name = BareName(field);
   if (name.empty()) return false;
   for (const std::string_view ending : {"id", "name", "path"}) {
@@ -45,21 +45,23 @@ std::vector<size_t> NamedOrder(const Row& header, const KeyedFile::ValueNames& v
 }  // namespace
 
 KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
-                     const std::function<TableForm::Look(const Row&)>& look)
+                     const std::function<TableForm::Look(const Row&)>& look, bool is_free_text)
     : path_(std::move(path)) {
   const bool has_one_value = values.size() == 1;
   TableForm form{";,| ", [&](const Row& row) {
-                   if (row.Width() < 2) return TableForm::kOther;
+                   if (row.Width() < 2 && !is_free_text) return TableForm::kOther;
+                   if (row.Width() == 0) return TableForm::kOther;
                    if (!has_one_value && !NamedOrder(row, values).empty())
                      return TableForm::kHeader;
                    const TableForm::Look own =
                        Split(row.fields[0]).size() == 1 ? look(row) : TableForm::kOther;
                    const bool has_names =
-                       NamesAColumn(row.fields[0]) &&
+                       row.Width() > 1 && NamesAColumn(row.fields[0]) &&
                        NamesAColumn(row.fields[1].substr(row.fields[1].rfind('\t') + 1));
                    return has_names && own != TableForm::kData ? TableForm::kHeader : own;
                  }};
   if (has_one_value) form.most_words = 2;
+  form.has_bare_quotes = is_free_text;
   Input input(path_);
   LineReader lines(&input, LineReader::kUtf8);
   DelimitedReader table(&lines, form);
@@ -74,7 +76,7 @@ KeyedFile::KeyedFile(std::filesystem::path path, const ValueNames& values,
       const std::vector<std::string> fields = row.fields;
       for (size_t i = 0; i < order.size(); ++i) row.fields[order[i]] = fields[i];
     }
-    row.fields.resize(row.Width());
+    row.fields.resize(std::max<size_t>(row.Width(), is_free_text ? 2 : 0));
     // Where spreadsheets separate by semicolons, the times have decimal commas.
     for (size_t i = 2; i < row.fields.size() && table.Separator() == ';'; ++i)
       std::ranges::replace(row.fields[i], ',', '.');
@@ -124,7 +126,23 @@ KeyedFile KeyedFile::OfNames(const std::filesystem::path& path, const KeyedFile*
       Fail("{}: has {} in column 3, but should have only 2 columns", file.Location(entry),
            Quote(Trim(name.substr(tab))));
     }
-    name = Normalized(fmt::to_string(fmt::join(Split(name), " ")));
+    name = NormalizedWords(name);
+  }
+  return file;
+}
+
+KeyedFile KeyedFile::OfTranscripts(const std::filesystem::path& path, const KeyedFile& utterances) {
+  const auto look = [&](const Row& row) {
+    if (utterances.Find(row.fields[0]) != nullptr) return TableForm::kData;
+    return row.Width() > 1 ? TableForm::kMayBeData : TableForm::kOther;
+  };
+  KeyedFile file(path, {"text transcript transcription sentence"}, look, /*is_free_text=*/true);
+  for (auto& [key, entry] : file.entries_) {
+    if (WithPlainSpaces(key) != key && utterances.Find(key) == nullptr) {
+      Fail("{}: the key {} holds a no-break space or the like; put a plain space after it",
+           file.Location(entry), Quote(key));
+    }
+    entry.values[0] = NormalizedWords(WithPlainSpaces(entry.values[0]));
   }
   return file;
 }

@@ -24,6 +24,8 @@ class KeyedFile {
   /// utt2spk or utt2label. The one value is in NFC, with one space between its words. The keys of
   /// `utterances`, unless that is null, show which separator is meant.
   static KeyedFile OfNames(const std::filesystem::path& path, const KeyedFile* utterances);
+  /// The file `text`, whose value is like a name, but may be empty and have quotes.
+  static KeyedFile OfTranscripts(const std::filesystem::path& path, const KeyedFile& utterances);
 
   const std::filesystem::path& Path() const { return path_; }
   /// By their keys in NFC.
@@ -36,7 +38,7 @@ class KeyedFile {
 
  private:
   KeyedFile(std::filesystem::path path, const ValueNames& values,
-            const std::function<TableForm::Look(const Row&)>& look);
+            const std::function<TableForm::Look(const Row&)>& look, bool is_free_text = false);
 
   std::filesystem::path path_;
   std::map<std::string, Entry> entries_;

@@ -15,6 +15,10 @@ double ParseSeconds(std::string_view text) {
   return *seconds;
 }
 
+int64 NearestSample(double seconds, int32 sample_rate) {
+  return static_cast<int64>(std::min(std::floor(seconds * sample_rate + 0.5), 0x1p62));
+}
+
 }  // namespace
 
 Segment Segment::Parse(std::span<const std::string_view> fields) {
@@ -35,17 +39,24 @@ Segment Segment::Parse(std::span<const std::string_view> fields) {
 
 SampleRange Segment::Locate(int32 sample_rate, int32 recording_length, double max_overshoot) const {
   const double duration = static_cast<double>(recording_length) / sample_rate;
+  CheckWithin(duration, max_overshoot);
+  const auto first =
+      static_cast<int32>(std::min<int64>(FirstSample(sample_rate), recording_length));
+  const auto last = static_cast<int32>(std::min<int64>(EndSample(sample_rate), recording_length));
+  return {first, last - first, std::min(end.value_or(duration), duration) - start};
+}
+
+int64 Segment::FirstSample(int32 sample_rate) const { return NearestSample(start, sample_rate); }
+
+int64 Segment::EndSample(int32 sample_rate) const {
+  return NearestSample(end.value_or(INFINITY), sample_rate);
+}
+
+void Segment::CheckWithin(double duration, double max_overshoot) const {
   const double wanted_end = end.value_or(duration);
-  if (start >= duration || wanted_end > duration + max_overshoot) {
-    Fail("the segment runs from {} s to {} s, but its recording lasts {} s", start, wanted_end,
-         duration);
-  }
-  const auto sample = [&](double seconds) {
-    return static_cast<int32>(
-        std::min<double>(std::floor(seconds * sample_rate + 0.5), recording_length));
-  };
-  return {sample(start), sample(wanted_end) - sample(start),
-          std::min(wanted_end, duration) - start};
+  if (start < duration && wanted_end <= duration + max_overshoot) return;
+  Fail("the segment runs from {} s to {} s, but its recording lasts {} s", start, wanted_end,
+       duration);
 }
 
 int32 Segment::ChannelAmong(int32 channels) const {

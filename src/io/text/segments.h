@@ -24,6 +24,12 @@ struct DOPPIO_INTERNAL Segment {
   /// the recording's by `max_overshoot` seconds at most is cut back.
   SampleRange Locate(int32 sample_rate, int32 recording_length, double max_overshoot = 0.5) const;
 
+  /// The same rounding for a recording of unknown length. With no end, that is far away.
+  int64 FirstSample(int32 sample_rate) const;
+  int64 EndSample(int32 sample_rate) const;
+  /// Throws if Locate would.
+  void CheckWithin(double duration, double max_overshoot = 0.5) const;
+
   /// The one named, else the first. Throws unless the recording has it.
   int32 ChannelAmong(int32 channels) const;
 

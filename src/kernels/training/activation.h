@@ -3,7 +3,7 @@
 /// With u = max(x + bias, floor), the forward pass is y = (factor u + term) m + scale bypass. The
 /// backward pass is dx = factor m dy + slope u + intercept where u is above the floor; the last two
 /// are the pull of the minibatch's statistics. All but x, y and the mask m are the same in each
-/// row.
+/// row. Rows of padding count for nothing in the statistics, and their dx is 0.
 #pragma once
 
 #include "doppio/kernels/ops/reductions.h"
@@ -42,9 +42,9 @@ struct Activate {
 struct DiffActivate {
   float floor;
   DOPPIO_HD float operator()(float x, float bias, float factor, float slope, float intercept,
-                             float dy, float change) const {
+                             float dy, float change, float live) const {
     const float u = x + bias;
-    const float du = factor * (1 + change) * dy + (slope * u + intercept);
+    const float du = factor * (1 + change) * dy + live * (slope * u + intercept);
     return u <= floor ? 0 : du;
   }
 };
@@ -72,18 +72,54 @@ struct SumBoth {
 /// Of u and u^2.
 struct SumMoments : SumBoth {
   float floor;
-  DOPPIO_HD State operator()(float x, float bias) const {
-    const float u = Floored(x + bias, floor);
+  DOPPIO_HD State operator()(float x, float bias, float live) const {
+    const float u = live * Floored(x + bias, floor);
     return {u, u * u};
   }
 };
 
-/// Of g = m dy, and g u.
+/// Of g = m dy, and g u. In the padding dy is 0 already.
 struct SumDerivatives : SumBoth {
   float floor;
   DOPPIO_HD State operator()(float x, float bias, float dy, float change) const {
     const float g = (1 + change) * dy;
     return {g, g * Floored(x + bias, floor)};
+  }
+};
+
+/// Which rows of a matrix are no padding. With no pointers, that is all.
+struct LiveRows {
+  const float* marks = nullptr;  ///< 1 or 0 for each row
+  const float* count = nullptr;
+
+  DOPPIO_HD double Among(int32 rows) const { return count == nullptr ? double{1} * rows : *count; }
+};
+
+/// Sets the LiveRows of several matrices, with a block for each.
+struct MarkLiveRows {
+  static constexpr int32 kThreads = 1024;
+
+  struct Matrix {
+    const int32* keys;  ///< each row's sequence, and how much later the matrix's last time is
+    int32 rows;
+    float* marks;  ///< and then the count
+  };
+
+  const int32* lengths;  ///< the outputs that each sequence needs
+  int32 outputs;         ///< that each has rows for
+  int32 stride;
+  const Matrix* matrices;
+
+  template <class Block>
+  DOPPIO_HD void operator()(const Block& block, int32 index) const {
+    const Matrix matrix = matrices[index];
+    const float count = block.Sum(matrix.rows, [&](int32 r) {
+      const int32* key = matrix.keys + 2 * int64{r};
+      const int32 length = lengths[key[0]];
+      matrix.marks[r] = length > 0 && key[1] >= (outputs - length) * stride ? 1 : 0;
+      return matrix.marks[r];
+    });
+    block.Once([&] { matrix.marks[matrix.rows] = count; });
   }
 };
 
@@ -96,7 +132,7 @@ struct NormRule {
 
 /// The numbers that each column has.
 struct NormColumns {
-  enum Row { kZero, kMean, kFactor, kTerm, kSlope, kIntercept, kCount };
+  enum Row { kZero, kOne, kMean, kFactor, kTerm, kSlope, kIntercept, kCount };
   View<float> all;
 
   DOPPIO_HD float& At(Row row, int32 c) const { return all.Row(row)[c]; }
@@ -110,9 +146,9 @@ struct NormColumns {
   }
 
   /// The means of both sums over `rows` rows, and over the columns that share c's statistics.
-  DOPPIO_HD void Average(const TwoSums* sums, int32 rows, int32 c, int32 block_dim, double* first,
+  DOPPIO_HD void Average(const TwoSums* sums, double rows, int32 c, int32 block_dim, double* first,
                          double* second) const {
-    const double count = static_cast<double>(rows) * Width() / block_dim;
+    const double count = rows * Width() / block_dim;
     *first = *second = 0;
     for (; c < Width(); c += block_dim) *first += sums[c].first, *second += sums[c].second;
     *first /= count;
@@ -138,18 +174,19 @@ struct TakeMoments {
   NormRule rule;
   const TwoSums* sums;
   int32 rows;
+  LiveRows live;
   double decay;
   View<double> statistics;
   NormColumns columns;
 
   DOPPIO_HD void operator()(int32 /*r*/, int32 c) const {
     double mean = 0, square = 0;
-    columns.Average(sums, rows, c, rule.block_dim, &mean, &square);
+    columns.Average(sums, live.Among(rows), c, rule.block_dim, &mean, &square);
     const double variance = square - mean * mean;
     for (int32 i = c; i < columns.Width(); i += rule.block_dim) {
       columns.Set(i, rule, mean, variance);
     }
-    const double added = static_cast<double>(rows) * columns.Width() / rule.block_dim;
+    const double added = live.Among(rows) * columns.Width() / rule.block_dim;
     const double count = statistics.Row(0)[c] + added;
     const double share = added / count;
     const double shift = mean - statistics.Row(1)[c];
@@ -165,11 +202,12 @@ struct TakeDerivatives {
   NormRule rule;
   const TwoSums* sums;
   int32 rows;
+  LiveRows live;
   NormColumns columns;
 
   DOPPIO_HD void operator()(int32 /*r*/, int32 c) const {
     double mean = 0, product = 0;
-    columns.Average(sums, rows, c, rule.block_dim, &mean, &product);
+    columns.Average(sums, live.Among(rows), c, rule.block_dim, &mean, &product);
     const double covariance = product - mean * columns.At(NormColumns::kMean, c);
     const double factor = columns.At(NormColumns::kFactor, c);
     const double slope = -factor * covariance * (factor / rule.rms) * (factor / rule.rms);

@@ -37,11 +37,23 @@ struct ReadOptions {
   int32 shards = 1;
 };
 
+/// What tells one corpus from another.
+struct DataSummary {
+  int64 utterances = 0;
+  int64 frames = 0;
+  uint32 features_checksum = 0;
+  uint32 targets_checksum = 0;
+};
+
 /// A source that has been read and checked. `on_disk` has the frames of one shard, and the other
 /// members describe all shards.
 struct DataSet {
   /// The data must fit what `model` has so far of labels, a net and a front end.
   DataSet(const DataLists& lists, const Classifier& model, const ReadOptions& options);
+
+  DataSummary Summary() const {
+    return {std::ssize(utterances), frames, features_checksum, targets_checksum};
+  }
 
   FramesOnDisk on_disk;
   bool has_targets;

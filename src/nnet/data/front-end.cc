@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "doppio/feat/kaldi-options.h"
+#include "nnet/data/speech.h"
 
 namespace doppio::detail {
 
@@ -41,14 +42,31 @@ void CheckFeatureDeviation(const Classifier& classifier, const DataSet& set,
       name, found, trained);
 }
 
+void CheckIsAudioAlone(const DataSource& source) {
+  if (!source.dir.empty() && source.feats.empty() && source.targets.empty()) return;
+  Fail(
+      "a recogniser needs a data directory, whose wav.scp and text it uses, and takes no table of "
+      "features or targets");
+}
+
+int32 AudioFeatureDim(const Classifier& classifier) {
+  if (!classifier.IsRecognizer()) return MfccOptions().num_ceps;
+  if (classifier.sample_rate != RecognizerRate(classifier.sample_rate) ||
+      !classifier.normalized_globally) {
+    Fail("a recogniser must have the rate 8000 or 16000, and be normalised globally");
+  }
+  return RecognizerBands(classifier.sample_rate);
+}
+
 void CheckCmvnStats(const Classifier& classifier) {
   const Matrix<double>& stats = classifier.cmvn_stats;
-  const int32 dim = MfccOptions().num_ceps;
+  const int32 dim = AudioFeatureDim(classifier);
   if (!classifier.normalized_globally || (stats.NumRows() == 2 && stats.NumCols() == dim + 1 &&
                                           stats(0, dim) >= 1 && std::isfinite(stats.Sum()))) {
     return;
   }
-  Fail("the CMVN statistics are not those of {} MFCCs", dim);
+  Fail("the CMVN statistics are not those of {} {}", dim,
+       classifier.IsRecognizer() ? "bands" : "MFCCs");
 }
 
 }  // namespace doppio::detail

@@ -17,7 +17,13 @@ void CheckFeatureOrigin(const Classifier& classifier, const DataLists& lists);
 void CheckFeatureDeviation(const Classifier& classifier, const DataSet& set,
                            const std::string& name);
 
-/// If the classifier is normalised globally, its statistics must be those of MFCCs.
+/// For a recogniser, in training too: a data directory, and no table.
+DOPPIO_INTERNAL void CheckIsAudioAlone(const DataSource& source);
+
+/// The width of the features that the classifier makes from audio.
+int32 AudioFeatureDim(const Classifier& classifier);
+
+/// If the classifier is normalised globally, its statistics must be of those features.
 void CheckCmvnStats(const Classifier& classifier);
 
 }  // namespace doppio::detail

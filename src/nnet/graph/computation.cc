@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "base/text.h"
 #include "nnet/components/checks.h"
+#include "nnet/components/nnet3/batch-norm.h"
 #include "nnet/graph/fusions.h"
 
 namespace doppio::detail {
@@ -116,6 +117,9 @@ class Computation::Builder {
     std::unique_ptr<NodeMemo> memo =
         vertex.pooling ? component->NewMemo(options_.mode, Labels(vertex.input[0].source), labels)
                        : component->NewMemo(options_.mode, labels, labels);
+    if (auto* norm = dynamic_cast<nnet3::Activation*>(memo.get()); norm && made_.padding_) {
+      norm->Live() = made_.padding_->Add(labels);
+    }
     Operand out = made_.values_.Add(Rows(v), vertex.dim);
     made_.operations_.push_back(std::make_unique<ApplyComponent>(
         &made_.values_, std::move(in), out.value, *component, options_.mode, std::move(memo)));
@@ -136,11 +140,17 @@ Computation::Computation(const Flow& flow, std::span<const Plan* const> sequence
     : takes_turns_(!flow.Pools() &&
                    std::ranges::count(sequences, sequences[0]) == std::ssize(sequences)),
       values_(options.workspace) {
+  if (options.lengths != nullptr) {
+    const std::vector<int32>& times = sequences[0]->times.back();
+    padding_.emplace(options.lengths, static_cast<int32>(times.size()),
+                     times.size() > 1 ? times[1] - times[0] : 1);
+  }
   Builder builder(flow, sequences, options, this);
   for (int32 v = 0; v <= flow.Output(); ++v) builder.Add(v);
   if (options.fuses) Fuse(options.mode, places_.back().value().value, &values_, &operations_);
   PlaceValues(options);
   for (const auto& operation : operations_) operation->Prepare();
+  if (padding_) padding_->Prepare();
 }
 
 void Computation::PlaceValues(const ComputationOptions& options) {
@@ -164,12 +174,13 @@ void Computation::PlaceValues(const ComputationOptions& options) {
     place(operation->Out(),
           operation->Learner() || std::ranges::any_of(operation->Reads(), has_deriv));
     for (const Operand& read : operation->Reads()) {
-      if (--readers[read.value] == 0 && reuses_memory_) values_.Release(read.value);
+      if (--readers[read.value] == 0 && reuses_memory_ && !trains) values_.Release(read.value);
     }
   }
 }
 
 void Computation::Forward(const Visit& before) {
+  if (padding_) padding_->Mark();
   for (const int32 v : {Flow::kInput, Flow::kIvector}) {
     const std::optional<Operand>& input = places_[v];
     if (input && reuses_memory_) values_.Extend(input->value);

@@ -5,19 +5,23 @@
 #include <span>
 
 #include "nnet/graph/operations.h"
+#include "nnet/graph/padding.h"
 #include "nnet/graph/plan.h"
 
 namespace doppio::detail {
 
 struct ComputationOptions {
   NnetMode mode = NnetMode::kScoring;
-  /// For scoring: memory to share with other computations, which must outlive this one. The output
-  /// then lasts until the next of them runs.
+  /// Memory to share with other computations, which must outlive this one. The output then lasts
+  /// until the next of them runs. Making one may move that memory, and so spoil recordings.
   Slots* workspace = nullptr;
   /// Whether each sequence's outputs are to be adjacent rows, however the other matrices lie.
   bool outputs_by_sequence = false;
   /// Without the fusions every vertex has its matrix, and in training its derivative.
   bool fuses = true;
+  /// For sequences that take turns: on the device, how many of its outputs each needs in the
+  /// present minibatch. The derivative at the others must be 0. Null stands for all.
+  const int32* lengths = nullptr;
 };
 
 /// If all sequences have the same plan, they take turns in each matrix: the rows go time by time,
@@ -55,6 +59,7 @@ class Computation {
   bool takes_turns_;
   Values values_;
   bool reuses_memory_ = false;
+  std::optional<Padding> padding_;
   Operations operations_;
   std::vector<std::optional<Operand>> places_;  ///< of each vertex that has rows; all are views
   std::array<std::vector<RowLabel>, 2> input_labels_;

@@ -3,8 +3,18 @@
 #include "kernels/blocks.h"
 #include "kernels/ops/elementwise.h"
 #include "kernels/training/minibatch.h"
+#include "kernels/training/shifts.h"
 
 namespace doppio::detail {
+namespace {
+
+void Regroup(const CuMatrixBase<float>& stack, const CuMatrixBase<float>& side_by_side,
+             bool to_stack) {
+  kernels::ForEach(Device{}, kernels::RegroupBlocks{stack.View(), side_by_side.View(), to_stack},
+                   stack.View().shape);
+}
+
+}  // namespace
 
 void BlockProduct::Forward() {
   CuSubMatrix<float> out = values_.Get(Out());
@@ -66,22 +76,58 @@ void WholeLayer::Forward() {
   activation_.Forward(y, {}, bypass, scale, y);
 }
 
-ShiftedSum::ShiftedSum(Values* values, Operand all, std::vector<int32> shifts, int32 out,
-                       const AffineMap& map)
-    : Operation(values, {std::move(all)}, out), shifts_(std::move(shifts)) {
-  const int32 inputs = Reads()[0].cols, outputs = map.OutputDim();
-  weights_.Resize(inputs, std::ssize(shifts_) * outputs, kUndefined);
-  for (int32 k = 0; k < std::ssize(shifts_); ++k) {
-    weights_.ColRange(k * outputs, outputs).CopyFromMat(map.Weights().RowRange(k * inputs, inputs));
-  }
+ShiftedSum::ShiftedSum(Values* values, std::vector<Operand> blocks, Operand all,
+                       std::vector<int32> shifts, int32 out, const AffineMap& map, NnetMode mode)
+    : Operation(values, std::move(blocks), out),
+      all_(std::move(all)),
+      shifts_(std::move(shifts)),
+      map_(map) {
+  if (mode == NnetMode::kTraining) return;
+  fixed_weights_.Resize(all_.cols, Width(), kUndefined);
+  Regroup(map.Weights(), fixed_weights_, /*to_stack=*/false);
+}
+
+void ShiftedSum::Prepare() {
+  if (fixed_weights_.NumRows() > 0) return;
+  weights_ = values_.Add(all_.cols, Width()).value;
+  products_ = values_.Add(all_.rows.count, Width()).value;
+  values_.Place(weights_);
+  values_.Place(products_);
+  shifts_on_device_ = shifts_;
 }
 
 void ShiftedSum::Forward() {
-  CuMatrix<float> products(Reads()[0].rows.count, weights_.NumCols(), kUndefined);
-  products.AddMatMat(1, values_.Get(Reads()[0]), kNoTrans, weights_, kNoTrans, 0);
+  if (fixed_weights_.NumRows() > 0) {
+    CuMatrix<float> products(all_.rows.count, Width(), kUndefined);
+    return Multiply(fixed_weights_, &products);
+  }
+  Regroup(map_.Weights(), values_.Get(weights_), /*to_stack=*/false);
+  CuSubMatrix<float> products = values_.Get(products_);
+  Multiply(values_.Get(weights_), &products);
+}
+
+void ShiftedSum::Backward() {
+  const CuSubMatrix<float> spread = values_.Get(products_);
+  kernels::ForEachBlock(
+      Device{}, kernels::SpreadRows{OutDeriv().View(), shifts_on_device_.Data(), spread.View()},
+      {static_cast<int32>(CeilDiv(spread.NumRows(), kernels::SpreadRows::kRows)),
+       kernels::SpreadRows::kRows * Width()});
+  if (!WantsDeriv(all_)) return;
+  const float beta = values_.BeginDeriv(all_);
+  values_.Deriv(all_).AddMatMat(1, spread, kNoTrans, values_.Get(weights_), kTrans, beta);
+}
+
+void ShiftedSum::Gradient(CuMatrixBase<float>* gradient) const {
+  CuSubMatrix<float> side_by_side = values_.Get(weights_);  // The backward pass is done with it.
+  side_by_side.AddMatMat(1, values_.Get(all_), kTrans, values_.Get(products_), kNoTrans, 0);
+  Regroup(*gradient, side_by_side, /*to_stack=*/true);
+}
+
+void ShiftedSum::Multiply(const CuMatrixBase<float>& weights, CuMatrixBase<float>* products) const {
+  products->AddMatMat(1, values_.Get(all_), kNoTrans, weights, kNoTrans, 0);
   const View<float> out = values_.Get(Out()).View();
   const auto term = [&](int32 k) {
-    return products.Range(shifts_[k], out.shape.rows, k * out.shape.cols, out.shape.cols).View();
+    return products->Range(shifts_[k], out.shape.rows, k * out.shape.cols, out.shape.cols).View();
   };
   for (int32 k = 1; k < std::ssize(shifts_); ++k) {
     kernels::Map(Device{}, ops::AddScaled<float>{1, 1}, out, OrZeros<float>{k == 1 ? term(0) : out},

@@ -76,20 +76,33 @@ class WholeLayer : public Operation {
   nnet3::Activation activation_;
 };
 
-/// For scoring: a map with no bias from shifted views of a wide matrix to a narrow one. All blocks
-/// of the weights multiply the rows that any view has, so those are read once. The shifted results
-/// are then added.
+/// A map with no bias from shifted views of a wide matrix to a narrow one. All blocks of the
+/// weights multiply the rows that any view has, so those are read once, and the shifted results are
+/// added. The backward pass and the gradient likewise take one product each.
 class ShiftedSum : public Operation {
  public:
   /// Block k starts at the row shifts[k] of `all`.
-  ShiftedSum(Values* values, Operand all, std::vector<int32> shifts, int32 out,
-             const AffineMap& map);
+  ShiftedSum(Values* values, std::vector<Operand> blocks, Operand all, std::vector<int32> shifts,
+             int32 out, const AffineMap& map, NnetMode mode);
 
+  void Prepare() override;
   void Forward() override;
+  void Backward() override;
+  void Gradient(CuMatrixBase<float>* gradient) const override;
 
  private:
+  int32 Width() const { return static_cast<int32>(shifts_.size()) * map_.OutputDim(); }
+  void Multiply(const CuMatrixBase<float>& weights, CuMatrixBase<float>* products) const;
+
+  Operand all_;
   std::vector<int32> shifts_;
-  CuMatrix<float> weights_;  ///< the blocks side by side
+  const AffineMap& map_;
+  /// The blocks of the weights side by side, if those do not change.
+  CuMatrix<float> fixed_weights_;
+  // Otherwise: values for those, and for the products and then their derivatives.
+  int32 weights_ = -1;
+  int32 products_ = -1;
+  CuArray<int32> shifts_on_device_;
 };
 
 /// nnet2's 2-norm of groups, and the normalisation after it.

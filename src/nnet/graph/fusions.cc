@@ -57,7 +57,11 @@ class Rewriter {
     parts.rectifies = Applied<nnet3::RectifiedLinear>(next) != nullptr;
     if (parts.rectifies) join();
     parts.norm = Applied<nnet3::BatchNorm>(next);
-    if (parts.norm != nullptr) join();
+    if (parts.norm != nullptr) {
+      const std::unique_ptr<NodeMemo> own = static_cast<ApplyComponent&>(**next).TakeMemo();
+      parts.live = static_cast<nnet3::Activation&>(*own).Live();
+      join();
+    }
     if (joined.empty()) return;
 
     std::unique_ptr<NodeMemo> mask;
@@ -107,13 +111,16 @@ class Rewriter {
     }
   }
 
-  /// In scoring, a bottleneck reads its wide input once, and not once for each offset.
+  /// A bottleneck reads its wide input once, and not once for each offset.
   void ShareRows(Place& place) {
     const auto* product = As<BlockProduct>(&place);
-    if (mode_ != NnetMode::kScoring || product == nullptr || product->AddsBias()) return;
+    if (product == nullptr || product->AddsBias()) return;
+    const bool trains = mode_ == NnetMode::kTraining;
+    if (trains && product->Map().HasBias()) return;
     const std::vector<Operand>& blocks = place->Reads();
     Operand all = std::ranges::min(blocks, {}, [](const Operand& each) { return each.rows.first; });
-    if (blocks.size() == 1 || 4 * std::ssize(blocks) * product->Map().OutputDim() > all.cols)
+    if (blocks.size() == 1 ||
+        (trains ? 2 : 4) * std::ssize(blocks) * product->Map().OutputDim() > all.cols)
       return;
     std::vector<int32> shifts;
     for (const Operand& block : blocks) {
@@ -126,7 +133,10 @@ class Rewriter {
     }
     if (8 * std::ranges::max(shifts) > all.rows.count) return;  // Too much would be done in vain.
     all.rows.count += std::ranges::max(shifts);
-    place = std::make_unique<ShiftedSum>(&values_, all, shifts, place->Out(), product->Map());
+    const std::optional<int32> learner = place->Learner();
+    place = std::make_unique<ShiftedSum>(&values_, blocks, all, shifts, place->Out(),
+                                         product->Map(), mode_);
+    place->SetLearner(learner);
   }
 
   /// A bias that is left joins the product, through a column of ones after the input.

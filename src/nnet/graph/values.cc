@@ -40,14 +40,14 @@ bool Values::IsWhole(const Operand& operand) const {
          operand.scale == 1;
 }
 
-int32 Values::StrideOf(const Value& value) {
-  const int32 cols = value.is_extended ? ExtendedDim(value.cols) : value.cols;
+int32 Values::Value::StoredCols() const { return is_extended ? ExtendedDim(cols) : cols; }
+
+int32 Values::StrideFor(int32 cols) {
   return static_cast<int32>(RoundUp(cols, cols < 256 ? 4 : 16));
 }
 
-void Values::Place(int32 number) {
-  Value& value = values_[number];
-  const int64 size = int64{value.rows} * StrideOf(value);
+int32 Values::TakeSlot(int32 rows, int32 cols) {
+  const int64 size = int64{rows} * StrideFor(cols);
   const auto spare_in = [&](int32 slot) {
     return int64{(*workspace_)[slot].NumRows()} * (*workspace_)[slot].NumCols() - size;
   };
@@ -56,18 +56,29 @@ void Values::Place(int32 number) {
     const int64 spare = spare_in(slot);
     return std::pair(spare < 0, std::abs(spare));
   };
+  int32 slot = slots_;
   if (const auto best = std::ranges::min_element(free_slots_, {}, waste);
       best != free_slots_.end()) {
-    value.slot = *best;
+    slot = *best;
     free_slots_.erase(best);
   } else {
-    value.slot = slots_++;
+    ++slots_;
     if (slots_ > std::ssize(*workspace_)) workspace_->emplace_back();
   }
-  if (spare_in(value.slot) < 0) {
-    (*workspace_)[value.slot].Resize(value.rows, StrideOf(value), kUndefined, kStrideEqualNumCols);
+  if (spare_in(slot) < 0) {
+    (*workspace_)[slot].Resize(rows, StrideFor(cols), kUndefined, kStrideEqualNumCols);
   }
-  if (value.has_deriv) value.deriv.Resize(value.rows, value.cols, kUndefined);
+  return slot;
+}
+
+CuSubMatrix<float> Values::InSlot(int32 slot, int32 rows, int32 cols) const {
+  return {workspace_->at(slot).Data(), rows, cols, StrideFor(cols)};
+}
+
+void Values::Place(int32 number) {
+  Value& value = values_[number];
+  value.slot = TakeSlot(value.rows, value.StoredCols());
+  if (value.has_deriv) value.deriv_slot = TakeSlot(value.rows, value.cols);
   if (value.is_extended && extension_.Dim() == 0) {
     extension_.Resize(4);
     extension_.Range(0, 1).Set(1);
@@ -76,8 +87,12 @@ void Values::Place(int32 number) {
 
 CuSubMatrix<float> Values::Extended(int32 number) const {
   const Value& value = values_[number];
-  return {workspace_->at(value.slot).Data(), value.rows,
-          value.is_extended ? ExtendedDim(value.cols) : value.cols, StrideOf(value)};
+  return InSlot(value.slot, value.rows, value.StoredCols());
+}
+
+CuSubMatrix<float> Values::WholeDeriv(int32 number) const {
+  const Value& value = values_[number];
+  return InSlot(value.deriv_slot, value.rows, value.cols);
 }
 
 void Values::Extend(int32 number) const {
@@ -92,7 +107,7 @@ CuSubMatrix<float> Values::Get(const Operand& operand) const {
 }
 
 CuSubMatrix<float> Values::Deriv(const Operand& operand) const {
-  return PartOf(values_[operand.value].deriv, operand);
+  return PartOf(WholeDeriv(operand.value), operand);
 }
 
 void Values::ForgetDerivs() {
@@ -103,13 +118,14 @@ float Values::BeginDeriv(const Operand& operand) {
   Value& value = values_[operand.value];
   if (std::exchange(value.deriv_is_begun, true)) return 1;
   const RowMap& rows = operand.rows;
+  CuSubMatrix<float> deriv = WholeDeriv(operand.value);
   if (rows.step != 1 || operand.cols != value.cols) {
-    value.deriv.SetZero();
+    deriv.SetZero();
     return 1;
   }
   const int32 end = rows.first + rows.count;
-  if (rows.first > 0) value.deriv.RowRange(0, rows.first).SetZero();
-  if (end < value.rows) value.deriv.RowRange(end, value.rows - end).SetZero();
+  if (rows.first > 0) deriv.RowRange(0, rows.first).SetZero();
+  if (end < value.rows) deriv.RowRange(end, value.rows - end).SetZero();
   return 0;
 }
 

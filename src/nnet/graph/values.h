@@ -31,20 +31,22 @@ struct Operand {
   float scale = 1;
 };
 
-/// Memory that computations share, if they only score and take turns. A slot's shape means
+/// Memory that computations share, if they take turns. A slot's shape means
 /// nothing: it is a matrix because a vector ends at 2^31 elements.
 using Slots = std::vector<CuMatrix<float>>;
 
 class Values {
  public:
   struct Value {
+    int32 StoredCols() const;
+
     int32 rows;
     int32 cols;
     bool is_extended = false;  ///< by a column of ones and then zeros, up to ExtendedDim
     bool has_deriv = false;
     int32 slot = -1;  ///< in the workspace, once it has memory
+    int32 deriv_slot = -1;
     bool deriv_is_begun = false;
-    CuMatrix<float> deriv{};
   };
 
   explicit Values(Slots* workspace) : workspace_(workspace != nullptr ? workspace : &own_) {}
@@ -80,7 +82,10 @@ class Values {
   float BeginDeriv(const Operand& operand);
 
  private:
-  static int32 StrideOf(const Value& value);
+  static int32 StrideFor(int32 cols);
+  int32 TakeSlot(int32 rows, int32 cols);
+  CuSubMatrix<float> InSlot(int32 slot, int32 rows, int32 cols) const;
+  CuSubMatrix<float> WholeDeriv(int32 number) const;
 
   std::vector<Value> values_;
   Slots own_;

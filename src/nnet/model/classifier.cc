@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 using detail::ExperimentDir;
 using detail::Fail;
 
-constexpr int kFormatVersion = 2;
+// A model of labels is still written as version 2, which more releases read.
+constexpr int kFormatVersion = 3;
 
 void ReadSettings(const fs::path& path, Classifier* classifier) {
   const std::string text = detail::ReadWholeFile(path, size_t{1} << 20);
@@ -39,6 +40,11 @@ void ReadSettings(const fs::path& path, Classifier* classifier) {
     if (version == 1) return;
     classifier->normalized_globally = settings.at("normalized_globally");
     classifier->feature_deviation = settings.at("feature_deviation");
+    if (version == 2) return;
+    if (settings.at("objective") != "ctc") Fail("{}: its objective is not ctc", path.string());
+    classifier->frame_subsampling_factor = integer("frame_subsampling_factor");
+    classifier->language_model =
+        LanguageModel::ReadArpa(path.parent_path() / ExperimentDir::kLanguageModel);
   } catch (const nlohmann::json::exception& error) {
     Fail("{}: {}", path.string(), error.what());
   }
@@ -70,11 +76,15 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
   for (size_t i = 0; i < classifier.labels.size(); ++i) {
     labels += fmt::format("{} {}\n", i, classifier.labels[i]);
   }
-  const nlohmann::json settings = {{"format_version", kFormatVersion},
-                                   {"sample_rate", classifier.sample_rate},
-                                   {"normalized_by_speaker", classifier.normalized_by_speaker},
-                                   {"normalized_globally", classifier.normalized_globally},
-                                   {"feature_deviation", classifier.feature_deviation}};
+  nlohmann::json settings = {{"format_version", classifier.IsRecognizer() ? kFormatVersion : 2},
+                             {"sample_rate", classifier.sample_rate},
+                             {"normalized_by_speaker", classifier.normalized_by_speaker},
+                             {"normalized_globally", classifier.normalized_globally},
+                             {"feature_deviation", classifier.feature_deviation}};
+  if (classifier.IsRecognizer()) {
+    settings["objective"] = "ctc";
+    settings["frame_subsampling_factor"] = classifier.frame_subsampling_factor;
+  }
 
   detail::OutputSet staged(detail::Output::kDurable);
   std::vector<const char*> in_the_way;
@@ -86,6 +96,11 @@ std::optional<fs::path> SaveClassifier(const Classifier& classifier, const fs::p
   add(ExperimentDir::kSettings, settings.dump(2) + "\n");
   if (classifier.normalized_globally) {
     add(ExperimentDir::kCmvnStats, detail::KaldiBytes(classifier.cmvn_stats));
+  }
+  if (classifier.language_model) {
+    std::ostringstream arpa;
+    classifier.language_model->WriteArpa(arpa);
+    add(ExperimentDir::kLanguageModel, std::move(arpa).str());
   }
   if (classifier.priors.Dim() > 0)
     add(ExperimentDir::kPriors, detail::KaldiBytes(classifier.priors));

@@ -5,19 +5,17 @@
 #include <numeric>
 
 #include "base/check.h"
-#include "doppio/feat/kaldi-options.h"
 #include "io/stream/files.h"
 #include "kernels/training/minibatch.h"
 #include "nnet/components/nnet2/simple-components.h"
 #include "nnet/data/front-end.h"
+#include "nnet/decode/alphabet.h"
 #include "nnet/model/editing.h"
 #include "nnet/model/net-parts.h"
 #include "nnet/model/net-runner.h"
 
 namespace doppio::detail {
-namespace {
 
-/// A copy of the net without its dropout; nothing if it has none.
 std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
   const auto is_dropout = [](const auto& each) { return each->Type() == DropoutComponent::kType; };
   if (nnet.Format() == NnetFormat::kNnet3 || std::ranges::none_of(NetParts::All(nnet), is_dropout))
@@ -29,12 +27,13 @@ std::optional<Nnet> WithoutDropout(const Nnet& nnet) {
   return copy;
 }
 
-/// If not, the outputs are scores, whose softmax gives them.
 bool GivesProbabilities(const Nnet& nnet) {
   const Component* last = NetParts::FlowOf(nnet).LastComponent();
   return nnet.Format() == NnetFormat::kNnet2 ||
          (last != nullptr && last->Type() == SoftmaxComponent::kType);
 }
+
+namespace {
 
 class Scorer {
  public:
@@ -178,12 +177,13 @@ Evaluation EvaluateSet(const Classifier& classifier, const DataSet& set) {
 
 void CheckIsClassifier(const Classifier& classifier) {
   CheckCmvnStats(classifier);
+  if (classifier.IsRecognizer()) Alphabet::Check(classifier.labels);
   const Nnet& nnet = classifier.nnet;
   const size_t labels = classifier.labels.size();
   const NodeGraph* graph = NetParts::Graph(nnet);
   if (graph != nullptr) NetParts::FlowOf(nnet);  // It names what the net lacks.
   const int32 inputs = nnet.InputDim() + nnet.IvectorDim();
-  if (const int32 dim = MfccOptions().num_ceps; classifier.sample_rate > 0 && inputs != dim) {
+  if (const int32 dim = AudioFeatureDim(classifier); classifier.sample_rate > 0 && inputs != dim) {
     Fail("the net takes {} inputs, but the features have {}", inputs, dim);
   }
   if (static_cast<size_t>(nnet.OutputDim()) != labels) {

@@ -11,6 +11,12 @@ namespace doppio::detail {
 /// features of audio if there is a sample rate.
 DOPPIO_INTERNAL void CheckIsClassifier(const Classifier& classifier);
 
+/// A copy of an nnet2 net without its dropout; nothing if it has none.
+std::optional<Nnet> WithoutDropout(const Nnet& nnet);
+
+/// If not, the outputs are scores, whose softmax gives them.
+bool GivesProbabilities(const Nnet& nnet);
+
 struct Scores {
   int64 frames = 0;
   Objective objective;

@@ -1,5 +1,7 @@
 #include "nnet/optim/adamw.h"
 
+#include <algorithm>
+
 #include "kernels/engines.h"
 #include "kernels/training/updates.h"
 #include "nnet/optim/semi-orthogonal.h"
@@ -15,7 +17,10 @@ AdamW::AdamW(std::vector<Learner> learners, float weight_decay)
   }
 }
 
-std::vector<int32> AdamW::KindOf(int64 step) const { return {StepConstrains(step) ? 1 : 0}; }
+std::vector<int32> AdamW::KindOf(int64 step) const {
+  const auto is_constrained = [](const Component* each) { return IsConstrained(*each); };
+  return {StepConstrains(step) && std::ranges::any_of(Components(), is_constrained) ? 1 : 0};
+}
 
 void AdamW::TakeDeriv(StepInfo /*step*/, Operation& learner) {
   const size_t l = LearnerOf(learner);

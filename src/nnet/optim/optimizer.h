@@ -4,6 +4,7 @@
 #include <iosfwd>
 
 #include "nnet/graph/operations.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail {
 
@@ -35,6 +36,9 @@ class Optimizer {
   virtual std::vector<int32> KindOf(int64 step) const = 0;
   /// Whether the host waits in a step, which then cannot be recorded.
   virtual bool Waits() const { return false; }
+
+  /// Its steps come one after another, so all their recordings share this.
+  const std::shared_ptr<Recording::Scratch>& StepScratch() const { return step_scratch_; }
 
   virtual void Begin(StepInfo /*step*/) {}
   virtual void TakeInput(StepInfo /*step*/, Operation& /*learner*/) {}
@@ -75,6 +79,7 @@ class Optimizer {
   std::vector<size_t> component_of_;
   std::vector<size_t> last_learners_;
   CuVector<float> rates_;
+  std::shared_ptr<Recording::Scratch> step_scratch_ = std::make_shared<Recording::Scratch>();
 };
 
 }  // namespace doppio::detail

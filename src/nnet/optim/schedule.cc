@@ -25,17 +25,28 @@ Schedule::Schedule(const TrainingOptions& options, int64 frames, int32 new_layer
   per_epoch_ = static_cast<int32>(per_epoch);
   falling_ = std::max(options.epochs * per_epoch_ - (options.extra_epochs > 0 ? 0 : 1), 1);
   averaged_ = std::clamp(Iterations() / 4, 1, options.average_last);
+  if (options.objective == ObjectiveKind::kCtc) peaked_span_ = options.epochs * per_epoch_;
 }
 
 std::pair<int64, int64> Schedule::Positions(int32 x, int64 chunks) const {
-  const int64 minibatches = CeilDiv(chunks, minibatch_size_);
-  const auto start = [&](int32 i) {
-    return std::min(minibatches * i / per_epoch_ * minibatch_size_, chunks);
-  };
-  return {start(x % per_epoch_), start(x % per_epoch_ + 1)};
+  const auto [first, end] = Steps(x, CeilDiv(chunks, minibatch_size_));
+  return {std::min(first * minibatch_size_, chunks), std::min(end * minibatch_size_, chunks)};
+}
+
+std::pair<int64, int64> Schedule::Steps(int32 x, int64 steps) const {
+  return {steps * (x % per_epoch_) / per_epoch_, steps * (x % per_epoch_ + 1) / per_epoch_};
+}
+
+float Schedule::RateAt(double iterations) const {
+  constexpr double kWarmUp = 0.08;
+  const double share = std::min(iterations / peaked_span_.value(), 1.0);
+  const double fallen = (share - kWarmUp) / (1 - kWarmUp);
+  return static_cast<float>(initial_rate_ *
+                            (fallen < 0 ? share / kWarmUp : std::lerp(1, rate_ratio_, fallen)));
 }
 
 float Schedule::LearningRate(int32 x) const {
+  if (peaked_span_) return RateAt(x + 1);
   return static_cast<float>(initial_rate_ *
                             std::pow(rate_ratio_, std::min(1.0 * x / falling_, 1.0)));
 }

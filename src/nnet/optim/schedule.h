@@ -19,7 +19,13 @@ class Schedule {
   /// The first position in its epoch's order, and the end, for a shard of that many chunks.
   std::pair<int64, int64> Positions(int32 x, int64 chunks) const;
 
+  /// The same for an epoch of that many steps.
+  std::pair<int64, int64> Steps(int32 x, int64 steps) const;
+
+  /// It falls geometrically. With CTC it is RateAt the iteration's end.
   float LearningRate(int32 x) const;
+  /// For CTC, after so many iterations, whole or not: it rises in a line, and then falls in one.
+  float RateAt(double iterations) const;
   bool AddsLayer(int32 x) const;
   /// Whether the net has layers that were never trained. Ranks then part ways too far for a mean.
   bool IsUnsettled(int32 x) const { return AddsLayer(x) || (x == 0 && period_ > 0); }
@@ -36,6 +42,7 @@ class Schedule {
   double initial_rate_;
   double rate_ratio_;
   int32 averaged_;
+  std::optional<int32> peaked_span_;  ///< with CTC, the iterations until the final rate
 };
 
 }  // namespace doppio::detail

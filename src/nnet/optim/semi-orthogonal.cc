@@ -6,9 +6,14 @@
 
 namespace doppio::detail {
 
-void Constrain(const Component& component) {
+bool IsConstrained(const Component& component) {
   const auto* layer = dynamic_cast<const nnet3::Affine*>(&component);
-  if (layer == nullptr || layer->OrthonormalConstraint() == 0) return;
+  return layer != nullptr && layer->OrthonormalConstraint() != 0;
+}
+
+void Constrain(const Component& component) {
+  if (!IsConstrained(component)) return;
+  const auto* layer = static_cast<const nnet3::Affine*>(&component);
   CuSubMatrix<float> w = layer->Weights();
   const bool is_tall = w.NumRows() >= w.NumCols();  // M is then its transpose.
   const int32 side = std::min(w.NumRows(), w.NumCols());

@@ -9,6 +9,8 @@ namespace doppio::detail {
 /// recordings.
 inline bool StepConstrains(int64 step) { return step % 4 == 0; }
 
+bool IsConstrained(const Component& component);
+
 /// Takes one step towards the constraint, if the component has one.
 void Constrain(const Component& component);
 

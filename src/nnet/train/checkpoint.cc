@@ -17,6 +17,12 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view kMagic = "doppio-checkpoint";
 constexpr int32 kFormatVersion = 2;
 
+constexpr std::array<std::pair<const char*, std::optional<double> Iteration::*>, 4> kValidScores = {
+    {{"valid_objective", &Iteration::valid_objective},
+     {"valid_frame_accuracy", &Iteration::valid_frame_accuracy},
+     {"valid_wer", &Iteration::valid_wer},
+     {"valid_cer", &Iteration::valid_cer}}};
+
 Json ToJson(const Iteration& iteration, size_t index) {
   Json json = {{"iteration", index + 1},
                {"epoch", iteration.epoch},
@@ -26,24 +32,23 @@ Json ToJson(const Iteration& iteration, size_t index) {
                {"frames", iteration.frames},
                {"seconds", iteration.seconds},
                {"frames_per_second", iteration.FramesPerSecond()}};
-  if (iteration.valid_objective) json["valid_objective"] = *iteration.valid_objective;
-  if (iteration.valid_frame_accuracy)
-    json["valid_frame_accuracy"] = *iteration.valid_frame_accuracy;
+  for (const auto& [name, member] : kValidScores) {
+    if (const std::optional<double>& score = iteration.*member) json[name] = *score;
+  }
   return json;
 }
 
 Iteration FromJson(const nlohmann::json& json) {
-  const auto optional = [&](const char* name) {
-    return json.contains(name) ? std::optional<double>(json[name]) : std::nullopt;
-  };
   const double weight = json.at("weight");
-  return {JsonInteger<int32>("an epoch", json.at("epoch")),
-          json.at("learning_rate"),
-          JsonInteger<int64>("a number of frames", json.at("frames")),
-          json.at("seconds"),
-          {json.at("objective").get<double>() * weight, weight},
-          optional("valid_objective"),
-          optional("valid_frame_accuracy")};
+  Iteration iteration{JsonInteger<int32>("an epoch", json.at("epoch")),
+                      json.at("learning_rate"),
+                      JsonInteger<int64>("a number of frames", json.at("frames")),
+                      json.at("seconds"),
+                      {json.at("objective").get<double>() * weight, weight}};
+  for (const auto& [name, member] : kValidScores) {
+    if (json.contains(name)) iteration.*member = json[name].get<double>();
+  }
+  return iteration;
 }
 
 Settings ReadSettings(const nlohmann::json& stored, int32 version) {

@@ -18,6 +18,7 @@ class ExperimentDir {
   static constexpr const char* kPriors = "priors.vec";
   static constexpr const char* kCmvnStats = "cmvn.mat";
   static constexpr const char* kLabels = "labels.txt";
+  static constexpr const char* kLanguageModel = "lm.arpa";
   static constexpr const char* kSettings = "model.json";
   static constexpr const char* kCheckpoint = "checkpoint";
   static constexpr const char* kPreviousCheckpoint = "checkpoint.previous";
@@ -28,8 +29,9 @@ class ExperimentDir {
   static constexpr const char* kSubsampling = "frame_subsampling_factor";
   /// Users may have put the last kDecodingFiles of these there before a run.
   static constexpr std::array kFiles = {
-      kNet,    kAcousticModel,      kPriors,     kCmvnStats, kLabels,      kSettings,   kMetrics,
-      kReport, kPreviousCheckpoint, kCheckpoint, kTree,      kCmvnOptions, kSubsampling};
+      kNet,           kAcousticModel, kPriors,      kCmvnStats,          kLabels,
+      kSettings,      kMetrics,       kReport,      kPreviousCheckpoint, kCheckpoint,
+      kLanguageModel, kTree,          kCmvnOptions, kSubsampling};
   static constexpr size_t kDecodingFiles = 3;
 
   /// Makes the folder if it does not exist.

@@ -39,7 +39,8 @@ class CrossEntropy : public Loss {
   CrossEntropy(const ChunkSource& source, bool takes_scores);
 
   void Differentiate(const Computation& computation, CuMatrixBase<float>* deriv) override;
-  Objective TakeTotals() override;
+  /// Waits, and starts the totals anew.
+  Objective TakeTotals();
 
  private:
   const ChunkSource& source_;

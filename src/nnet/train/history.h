@@ -31,8 +31,10 @@ struct Iteration {
   double seconds = 0;
   Objective objective;
   /// After the last of an epoch, if there are validation data.
-  std::optional<double> valid_objective;
-  std::optional<double> valid_frame_accuracy;
+  std::optional<double> valid_objective{};
+  std::optional<double> valid_frame_accuracy{};
+  std::optional<double> valid_wer{};
+  std::optional<double> valid_cer{};
 
   double FramesPerSecond() const { return seconds > 0 ? static_cast<double>(frames) / seconds : 0; }
 };

@@ -19,6 +19,9 @@ inline auto WordsFor(std::optional<Cmvn> /*value*/) { return std::array{"global"
 inline auto WordsFor(std::optional<OptimizerKind> /*value*/) {
   return std::array{"natural-gradient", "adamw"};
 }
+inline auto WordsFor(std::optional<ObjectiveKind> /*value*/) {
+  return std::array{"cross-entropy", "ctc"};
+}
 
 template <class T>
 concept Choice = std::is_enum_v<typename T::value_type> && requires(T value) {
@@ -39,13 +42,18 @@ struct DOPPIO_INTERNAL TrainingOption {
   using MemberOfType = std::variant<T TrainingOptions::*...>;
   using Member =
       MemberOfType<bool, int32, uint64, float, double, std::optional<float>, std::optional<int32>,
-                   std::optional<Cmvn>, std::optional<OptimizerKind>, std::filesystem::path>;
+                   std::optional<Cmvn>, std::optional<OptimizerKind>, std::optional<ObjectiveKind>,
+                   std::filesystem::path>;
 
   enum Role {
     kFixed,  ///< a resumed run must have the same value; for a file, the same contents
     kShape,  ///< the same, but it has no meaning if the net comes from a file
     kFree,   ///< no result depends on it
   };
+
+  /// The objectives that it serves. With kCtcChooses that is both, and CTC takes 0 to mean "by the
+  /// data".
+  enum Use { kBoth, kCrossEntropy, kCtc, kCtcChooses };
 
   /// The values that a number may have.
   struct Limits {
@@ -61,11 +69,16 @@ struct DOPPIO_INTERNAL TrainingOption {
   Member member;
   const char* group;  ///< the heading in --help
   Role role;
+  Use use;
   const char* help;
   Limits limits;
 };
 
 DOPPIO_INTERNAL std::span<const TrainingOption> TrainingOptionTable();
+
+/// The defaults for these data. `objective` and `is_kaldi` are what the user has asked for.
+DOPPIO_INTERNAL TrainingOptions RecipeFor(const DataSource& train,
+                                          std::optional<ObjectiveKind> objective, bool is_kaldi);
 
 /// Throws if an option is out of its range, or contradicts another.
 void CheckOptions(const TrainingOptions& options);

@@ -1,14 +1,8 @@
-/// One rank's share of a run. The Trainer calls it for each iteration, and it calls a StepRunner.
+/// One rank's share of a run. The Trainer calls it for each iteration, and it calls the Task.
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "doppio/nnet/cluster.h"
-#include "nnet/data/shuffler.h"
-#include "nnet/optim/schedule.h"
 #include "nnet/train/checkpoint.h"
-#include "nnet/train/step-runner.h"
+#include "nnet/train/task.h"
 
 namespace doppio::detail {
 
@@ -16,15 +10,13 @@ namespace doppio::detail {
 /// make the same calls.
 class RankTrainer {
  public:
-  /// It keeps the references. `nnet` is as it was after the iterations that `from` has; with none,
-  /// that is the first net.
-  RankTrainer(const TrainingOptions& options, const Schedule& schedule, ChunkShape shape,
-              const FramesOnDisk& shard, const Cluster& cluster, Nnet* nnet,
-              const Checkpoint* from);
+  /// It keeps the first two. The task's net is as it was after the iterations that `from` has; with
+  /// none, that is the first net.
+  RankTrainer(Task* task, const Cluster& cluster, const Checkpoint* from);
 
   /// Trains on the shard, and then makes one net of the ranks' nets. Now and then it gives
   /// `progress` the share that is done. Throws DivergenceError if anything is not finite.
-  Iteration Iterate(int32 x, const std::function<void(double)>& progress);
+  Iteration Iterate(int32 x, const Task::Progress& progress);
 
   /// Writes the net, the sum of parameters and the optimisers' states into the checkpoint.
   void Save(Checkpoint* checkpoint) const;
@@ -34,21 +26,15 @@ class RankTrainer {
   void Finish();
 
  private:
-  void Prepare(int32 x);
-  Objective TrainOnShard(int32 x, const std::function<void(double)>& progress);
   /// Averages the ranks' nets, or keeps the net of rank `best` if that is given. With `keep`, the
   /// result also joins the sum for the final model.
   void MergeNets(std::optional<int32> best, bool keep);
   void MergeStatistics(std::optional<int32> best);
 
-  const TrainingOptions& options_;
+  Task& task_;
   const Schedule& schedule_;
-  ChunkShape shape_;
-  const FramesOnDisk& shard_;
   const Cluster& cluster_;
   Nnet& nnet_;
-  Shuffler shuffler_;
-  std::optional<StepRunner> step_runner_;
   CuVector<float> parameter_sum_;
 };
 

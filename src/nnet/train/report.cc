@@ -71,6 +71,10 @@ std::string Charts(const std::vector<Iteration>& history, int32 iterations) {
                 valid([](const Iteration& i) { return i.valid_objective; })}) +
          Chart("Frame accuracy", iterations, /*from_zero=*/false,
                {valid([](const Iteration& i) { return i.valid_frame_accuracy; })}) +
+         Chart("Word error rate of the best path", iterations, /*from_zero=*/true,
+               {valid([](const Iteration& i) { return i.valid_wer; })}) +
+         Chart("Character error rate of the best path", iterations, /*from_zero=*/true,
+               {valid([](const Iteration& i) { return i.valid_cer; })}) +
          Chart("Learning rate", iterations, /*from_zero=*/true,
                {train([](const Iteration& i) { return i.learning_rate; })}) +
          Chart("Speed: frames a second", iterations, /*from_zero=*/true,
@@ -91,6 +95,34 @@ std::string ConfusionTable(const Confusion& confusion, const std::vector<std::st
   return html + "</tr></table>\n";
 }
 
+std::string ErrorTables(const ErrorRates& errors, const std::string& scored_on) {
+  std::string html = fmt::format(
+      "<h2>Error rates</h2>\n<p>On {}. Until the run ends they are those of the best path, and "
+      "then "
+      "of the beam search.</p>\n<table class=\"counts\"><tr><th></th><th>Rate</th><th>Length</th>"
+      "<th>Insertions</th><th>Deletions</th><th>Substitutions</th></tr>\n",
+      scored_on);
+  for (const auto& [name, edits] :
+       {std::pair("Words (WER)", errors.words), std::pair("Characters (CER)", errors.characters)}) {
+    html += fmt::format(
+        "<tr><th>{}</th><td>{:.2f}%</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n", name,
+        100 * edits.Rate(), edits.length, edits.insertions, edits.deletions, edits.substitutions);
+  }
+  html += "</table>\n";
+  if (errors.worst.empty()) return html;
+  html +=
+      "<h2>The worst "
+      "utterances</h2>\n<table><tr><th>Utterance</th><th>Errors</th><th>Transcript</th>"
+      "<th>Recognised</th></tr>\n";
+  for (const auto& [key, reference, hypothesis, words] : errors.worst) {
+    html += fmt::format(
+        "<tr><td>{}</td><td>{} in {}</td><td dir=\"auto\">{}</td><td dir=\"auto\">{}</td></tr>\n",
+        EscapeMarkup(key), words.Errors(), words.length, EscapeMarkup(reference),
+        EscapeMarkup(hypothesis));
+  }
+  return html + "</table>\n";
+}
+
 }  // namespace
 
 std::string RunReport::Html() const {
@@ -100,6 +132,7 @@ std::string RunReport::Html() const {
   html +=
       fmt::format("<p>{} of {} iterations: {} frames in {:.1f} s, or {:.0f} a second.</p>\n",
                   history.size(), iterations, total.frames, total.seconds, total.FramesPerSecond());
+  const std::optional<Accuracy> accuracy = scores ? scores->accuracy : std::nullopt;
   if (accuracy) {
     html += fmt::format(
         "<p>On {} the model has the objective {:.4f}, and {:.2f}% of frames right.</p>\n",
@@ -112,6 +145,7 @@ std::string RunReport::Html() const {
         "class that the net chose.</p>\n{}",
         scored_on, ConfusionTable(accuracy->confusion, labels));
   }
+  if (scores && scores->errors) html += ErrorTables(*scores->errors, scored_on);
   html += "<h2>Settings</h2>\n<table>\n";
   for (const auto& [name, value] : settings) {
     html +=

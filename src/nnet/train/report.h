@@ -11,7 +11,7 @@ struct RunReport {
   int32 iterations;                                           ///< of the whole run
   std::vector<std::pair<std::string, std::string>> settings;  ///< names and values
   const std::vector<std::string>& labels;
-  const std::optional<Accuracy>& accuracy;  ///< of the latest model that was scored
+  const std::optional<Evaluation>& scores;  ///< of the latest model that was scored
   std::string scored_on;                    ///< such as "the validation data"
 
   /// A page that needs no other file, and has no script.

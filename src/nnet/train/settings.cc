@@ -67,14 +67,14 @@ Settings SettingOf(const TrainingOptions& options, T TrainingOptions::*member) {
   }
 }
 
-void AddSet(const std::string& prefix, const DataSet* set, Settings* settings) {
-  const auto add = [&](const char* key, auto value) {
-    (*settings)[prefix + key] = set == nullptr ? Settings() : Settings(value());
+void AddSet(const std::string& prefix, const std::optional<DataSummary>& set, Settings* settings) {
+  const auto add = [&](const char* key, auto member) {
+    (*settings)[prefix + key] = set ? Settings(*set.*member) : Settings();
   };
-  add("utterances", [&] { return set->utterances.size(); });
-  add("frames", [&] { return set->frames; });
-  add("features_checksum", [&] { return set->features_checksum; });
-  add("targets_checksum", [&] { return set->targets_checksum; });
+  add("utterances", &DataSummary::utterances);
+  add("frames", &DataSummary::frames);
+  add("features_checksum", &DataSummary::features_checksum);
+  add("targets_checksum", &DataSummary::targets_checksum);
 }
 
 /// The words for the keys that are no option's.
@@ -110,12 +110,12 @@ Settings OptionSettings(const TrainingOptions& options, int32 ranks) {
   return settings;
 }
 
-Settings DataSettings(const DataSet& train, const DataSet* valid,
+Settings DataSettings(const DataSummary& train, const std::optional<DataSummary>& valid,
                       const std::vector<std::string>& labels) {
   Checksum checksum;
   for (const std::string& label : labels) checksum.Add(label + "\n");
   Settings settings = {{"classes", labels.size()}, {"classes_checksum", checksum.value}};
-  AddSet("train_", &train, &settings);
+  AddSet("train_", train, &settings);
   AddSet("valid_", valid, &settings);
   return settings;
 }

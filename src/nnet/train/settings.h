@@ -11,7 +11,7 @@
 
 namespace doppio::detail {
 
-struct DataSet;
+struct DataSummary;
 
 /// An object whose values are numbers, booleans, words, or null for what is not given. The keys are
 /// part of the checkpoint's format; the words that people see for them are not.
@@ -24,8 +24,8 @@ double WithDigitsOfFloat(float value);
 /// contents, so it may move.
 Settings OptionSettings(const TrainingOptions& options, int32 ranks);
 
-/// The sizes and checksums of the classes and the data. `valid` may be null.
-Settings DataSettings(const DataSet& train, const DataSet* valid,
+/// The sizes and checksums of the classes and the data.
+Settings DataSettings(const DataSummary& train, const std::optional<DataSummary>& valid,
                       const std::vector<std::string>& labels);
 
 /// A setting's name and value for people to read, such as "--epochs" and "10".

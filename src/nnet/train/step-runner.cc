@@ -4,32 +4,9 @@
 
 #include "base/check.h"
 #include "nnet/model/net-parts.h"
-#include "nnet/optim/adamw.h"
-#include "nnet/optim/natural-gradient.h"
-#include "nnet/optim/nnet2-optimizer.h"
 #include "nnet/train/frame-targets.h"
 
 namespace doppio::detail {
-namespace {
-
-std::unique_ptr<Optimizer> NewOptimizer(const TrainingOptions& options, NnetFormat format,
-                                        const Flow& flow, const Plan& plan) {
-  std::vector<Learner> learners;
-  for (int32 v = 0; v <= flow.Output(); ++v) {
-    Component* component = flow.Vertices()[v].component;
-    if (component != nullptr && component->Learns() && !plan.times[v].empty()) {
-      learners.push_back({v, component});
-    }
-  }
-  if (options.optimizer == OptimizerKind::kAdamW) {
-    return std::make_unique<AdamW>(std::move(learners), options.weight_decay.value_or(0.01F));
-  }
-  if (format == NnetFormat::kNnet2) return std::make_unique<Nnet2Optimizer>(std::move(learners));
-  return std::make_unique<NaturalGradient>(std::move(learners),
-                                           options.max_param_change.value_or(2));
-}
-
-}  // namespace
 
 /// All that depends on the size of the minibatch.
 struct StepRunner::Sized {
@@ -91,10 +68,7 @@ Objective StepRunner::Train(const MinibatchCursor& cursor, int32 chunks, int32 m
 void StepRunner::Measure(const MinibatchCursor& cursor, int32 chunks, int32 minibatch_size) {
   full_step_.reset();
   short_step_.reset();
-  for (int32 v = 0; v <= flow_.Output(); ++v) {
-    const Component* component = flow_.Vertices()[v].component;
-    if (component != nullptr && !plan_.times[v].empty()) component->Statistics().SetZero();
-  }
+  ZeroStatistics(flow_, plan_);
   const int32 size = std::min(chunks, minibatch_size);
   ChunkSource source(flow_, plan_, shape_, left_context_, size, cursor_.Data());
   Computation computation(flow_, std::vector<const Plan*>(size, &plan_), {NnetMode::kMeasuring});

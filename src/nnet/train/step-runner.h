@@ -12,7 +12,7 @@
 
 namespace doppio::detail {
 
-/// Each step is the replay of a CuGraph, so the host neither waits nor copies. The net must keep
+/// Each step is the replay of a recording, so the host neither waits nor copies. The net must keep
 /// its components while this lives; their weights and learning rates may change.
 class StepRunner {
  public:

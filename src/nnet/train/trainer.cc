@@ -12,14 +12,11 @@
 #include "kernels/gemm.h"
 #include "nnet/components/checks.h"
 #include "nnet/model/scores.h"
-#include "nnet/train/decoding-files.h"
 #include "nnet/train/experiment-dir.h"
 #include "nnet/train/option-table.h"
 #include "nnet/train/rank-trainer.h"
-#include "nnet/train/recipe.h"
 #include "nnet/train/report.h"
 #include "nnet/train/settings.h"
-#include "nnet/train/training-inputs.h"
 
 namespace doppio {
 namespace detail {
@@ -56,41 +53,41 @@ class Trainer::State {
       : options_(std::move(options)),
         cluster_(cluster),
         dir_(exp_dir),
-        inputs_(ReadInputs()),
-        shape_(detail::ChooseChunks(options_, inputs_.model.nnet, inputs_.train)),
-        schedule_(
-            options_, std::ranges::max(inputs_.train.shard_frames),
-            options_.GivesNet() || options_.add_layers_period == 0 ? 0 : options_.hidden_layers - 1,
-            shape_.frames) {
-    Classifier& model = inputs_.model;
-    const detail::Settings data = detail::DataSettings(
-        inputs_.train, inputs_.valid ? &*inputs_.valid : nullptr, model.labels);
+        task_(ReadTask()),
+        schedule_(task_->Plan()) {
+    Classifier& model = task_->Model();
+    const detail::Settings data =
+        detail::DataSettings(task_->TrainingData(), task_->ValidationData(), model.labels);
     CheckRanksAgree();
     if (IsLeader()) CheckUnchanged(checkpoint_.data, data);
     checkpoint_.data = data;
     const bool resumed = !checkpoint_.history.empty();
-    if (!resumed) MakeFirstNet();
+    if (!resumed) {
+      task_->MakeFirstNet();
+      checkpoint_.nnet = detail::KaldiBytes(model.nnet, /*with_marker=*/false);
+    }
     std::istringstream net(cluster_.Broadcast(checkpoint_.nnet));
     detail::WithLocation(resumed ? CheckpointName() : "the net", [&] {
       detail::CheckedInt("the number of iterations", Done(), 0, schedule_.Iterations());
       model.nnet.Read(net, /*binary=*/true);
       detail::CheckIsClassifier(model);
-      rank_trainer_ = std::make_unique<detail::RankTrainer>(
-          options_, schedule_, shape_, inputs_.train.on_disk, cluster_, &model.nnet,
-          resumed ? &checkpoint_ : nullptr);
+      rank_trainer_ = std::make_unique<detail::RankTrainer>(task_.get(), cluster_,
+                                                            resumed ? &checkpoint_ : nullptr);
     });
     if (!IsLeader()) return;
+    settled_ =
+        IsCtc() ? detail::OptionSettings(task_->Options(), cluster.Size()) : checkpoint_.options;
     if (const auto backup = options_.restart ? dir_.BackUp() : std::nullopt) {
       detail::Warn(fmt::format("moved the earlier run to {}", backup->string()));
     }
     if (IsFinished() && Done() < schedule_.Iterations() && !is_from_previous_) RefuseToReplace();
-    if (!IsFinished()) detail::AddDecodingFiles(options_, inputs_.train, dir_, &model);
+    if (!IsFinished()) task_->AddFiles(dir_);
   }
 
   TrainingPlan Plan() const {
-    const Classifier& model = inputs_.model;
-    return {std::ssize(inputs_.train.utterances),
-            inputs_.train.frames,
+    const Classifier& model = task_->Model();
+    return {task_->TrainingData().utterances,
+            task_->TrainingData().frames,
             model.nnet.OutputDim(),
             model.sample_rate,
             model.nnet.NumParameters(),
@@ -120,6 +117,7 @@ class Trainer::State {
 
  private:
   bool IsLeader() const { return cluster_.Rank() == 0; }
+  bool IsCtc() const { return options_.objective == ObjectiveKind::kCtc; }
   bool IsFinished() const { return dir_.Has(ExperimentDir::kNet); }
   int32 Done() const { return static_cast<int32>(checkpoint_.history.size()); }
   std::string CheckpointName() const { return dir_.Path() / ExperimentDir::kCheckpoint; }
@@ -137,18 +135,20 @@ class Trainer::State {
   }
 
   /// All that can be checked quickly comes before the frames.
-  detail::TrainingInputs ReadInputs() {
+  std::unique_ptr<detail::Task> ReadTask() {
     SeedRandom(options_.srand);
-    detail::ListedInputs listed(options_);
+    if (is_directory(options_.init_model)) options_.init_model /= ExperimentDir::kNet;
+    auto task = (IsCtc() ? detail::NewCtcTask : detail::NewFrameTask)(options_, cluster_);
     LoadCheckpoint();
-    if (listed.train.audio) listed.SetCmvn(SettleCmvn());
+    const auto cmvn = task->TakesCmvn() ? std::optional(SettleCmvn()) : std::nullopt;
     cluster_.Connect();
     const detail::Settings settings = detail::OptionSettings(options_, cluster_.Size());
     CheckUnchanged(checkpoint_.options, settings);
     checkpoint_.options = settings;
-    return {std::move(listed),
-            {options_.scratch_dir.empty() ? dir_.Path() : options_.scratch_dir,
-             options_.skip_bad_utterances, cluster_.Rank(), cluster_.Size()}};
+    task->ReadData({options_.scratch_dir.empty() ? dir_.Path() : options_.scratch_dir,
+                    options_.skip_bad_utterances, cluster_.Rank(), cluster_.Size()},
+                   cmvn);
+    return task;
   }
 
   /// A checkpoint of audio that lacks the setting is from a release that normalised by speaker. Its
@@ -202,14 +202,16 @@ class Trainer::State {
     for (const char* file :
          std::span(ExperimentDir::kFiles)
              .first(ExperimentDir::kFiles.size() - ExperimentDir::kDecodingFiles)) {
-      if (!dir_.Has(file)) continue;
+      const bool is_spared = !IsCtc() && file == std::string_view(ExperimentDir::kLanguageModel);
+      if (!dir_.Has(file) || is_spared) continue;
       Fail("{}: is not from this run, and would be lost; {}", (dir_.Path() / file).string(),
            kWayOut);
     }
   }
 
   void CheckRanksAgree() const {
-    detail::Settings settings = detail::DataSettings(inputs_.train, nullptr, inputs_.model.labels);
+    detail::Settings settings =
+        detail::DataSettings(task_->TrainingData(), std::nullopt, task_->Model().labels);
     settings.update(checkpoint_.options);
     for (const auto& [key, setting] : settings.items()) {
       const auto [name, value] = detail::DescribeSetting(key, setting);
@@ -219,13 +221,10 @@ class Trainer::State {
     }
   }
 
-  void MakeFirstNet() {
-    Classifier& model = inputs_.model;
-    if (!options_.GivesNet()) {
-      const auto classes = static_cast<int32>(model.labels.size());
-      model.nnet = detail::FirstNet(options_, inputs_.train, classes, cluster_);
-    }
-    checkpoint_.nnet = detail::KaldiBytes(model.nnet, /*with_marker=*/false);
+  bool IsDue(double seconds) const {
+    std::vector<double> due = {since_checkpoint_.Elapsed() >= seconds ? 1.0 : 0};
+    cluster_.Sum(&due);
+    return due[0] > 0;
   }
 
   void Iterate(int32 x, const TrainingObserver& observer) {
@@ -235,10 +234,7 @@ class Trainer::State {
             observer.on_progress((x + share) / schedule_.Iterations());
         }));
     if (!schedule_.StartsEpoch(x + 1)) {
-      std::vector<double> due = {since_checkpoint_.Elapsed() >= options_.checkpoint_seconds ? 1.0
-                                                                                            : 0};
-      cluster_.Sum(&due);
-      if (due[0] > 0) SaveCheckpoint();
+      if (IsDue(options_.checkpoint_seconds)) SaveCheckpoint();
       return;
     }
     detail::Iteration epoch;
@@ -248,30 +244,40 @@ class Trainer::State {
       epoch.seconds += it->seconds;
       epoch.objective += it->objective;
     }
-    const EpochReport report{done.epoch, done.learning_rate, epoch.objective.Mean(),
-                             epoch.FramesPerSecond(), Validate()};
-    if (report.valid && report.valid->accuracy) {
-      done.valid_objective = report.valid->accuracy->objective;
-      done.valid_frame_accuracy = report.valid->accuracy->frame_accuracy;
+    if (task_->ValidationData()) scores_ = task_->Validate();
+    if (scores_ && scores_->accuracy) {
+      done.valid_objective = scores_->accuracy->objective;
+      done.valid_frame_accuracy = scores_->accuracy->frame_accuracy;
     }
-    SaveCheckpoint();
-    if (IsLeader() && observer.on_epoch) observer.on_epoch(report);
-  }
-
-  std::optional<Evaluation> Validate() {
-    if (!inputs_.valid) return std::nullopt;
-    Evaluation evaluation = detail::EvaluateSet(inputs_.model, *inputs_.valid);
-    accuracy_ = evaluation.accuracy;
-    return evaluation;
+    if (scores_ && scores_->errors) {
+      done.valid_wer = scores_->errors->words.Rate();
+      done.valid_cer = scores_->errors->characters.Rate();
+    }
+    // A recogniser's epoch may be far shorter than its checkpoint, which is then left out.
+    constexpr double kLeastSpacing = 50;
+    const bool saves =
+        !IsCtc() || x + 1 == schedule_.Iterations() ||
+        IsDue(std::min(options_.checkpoint_seconds, kLeastSpacing * checkpoint_cost_));
+    if (saves) SaveCheckpoint();
+    if (!IsLeader() || !observer.on_epoch) return;
+    try {
+      observer.on_epoch({done.epoch, done.learning_rate, epoch.objective.Mean(),
+                         epoch.FramesPerSecond(), scores_});
+    } catch (...) {
+      if (!saves && cluster_.Size() == 1) SaveCheckpoint();
+      throw;
+    }
   }
 
   void SaveCheckpoint() {
+    const Timer timer;
     rank_trainer_->Save(&checkpoint_);
     if (IsLeader()) {
       // A damaged checkpoint must not take the place of the sound one before it.
       dir_.WriteCheckpoint(checkpoint_.Encode(), !std::exchange(is_from_previous_, false));
       WriteReports();
     }
+    checkpoint_cost_ = timer.Elapsed();
     since_checkpoint_.Reset();
   }
 
@@ -280,10 +286,10 @@ class Trainer::State {
         checkpoint_.history,
         schedule_.Iterations(),
         {},
-        inputs_.model.labels,
-        accuracy_,
-        inputs_.valid ? "the validation data" : "a sample of the training data"};
-    for (const detail::Settings* part : {&checkpoint_.data, &checkpoint_.options}) {
+        task_->Model().labels,
+        scores_,
+        task_->ValidationData() ? "the validation data" : "a sample of the training data"};
+    for (const detail::Settings* part : {&checkpoint_.data, &settled_}) {
       for (const auto& [key, value] : part->items()) {
         if (!value.is_null()) report.settings.push_back(detail::DescribeSetting(key, value));
       }
@@ -292,36 +298,19 @@ class Trainer::State {
     dir_.Write(ExperimentDir::kReport, report.Html());
   }
 
-  /// The priors are the net's mean output.
-  void SetPriors() {
-    constexpr int64 kFrames = 50000;
-    const detail::FramesOnDisk& shard = inputs_.train.on_disk;
-    SeedRandom(options_.srand);
-    const detail::Scores scores = ScorePieces(
-        inputs_.model.nnet, shard, SamplePieces(shard, kFrames / cluster_.Size(), options_.srand));
-    accuracy_ = scores.ToAccuracy();
-    std::vector<double> sums(scores.output_sum.Data(),
-                             scores.output_sum.Data() + scores.output_sum.Dim());
-    cluster_.Sum(&sums);
-    SubVector<double> priors(sums.data(), scores.output_sum.Dim());
-    priors.Scale(1 / priors.Sum());
-    inputs_.model.priors = Vector<float>(priors);
-  }
-
   Classifier Finish() {
     rank_trainer_->Finish();
     rank_trainer_.reset();
-    if (options_.rescale_layers) detail::RescaleLayers(&inputs_.model.nnet);
-    SetPriors();
-    if (IsLeader() && !IsFinished()) {
-      Validate();
+    const bool writes = IsLeader() && !IsFinished();
+    scores_ = task_->Finish(writes);
+    if (writes) {
       WriteReports();
-      if (const auto backup = SaveClassifier(inputs_.model, dir_.Path())) {
+      if (const auto backup = SaveClassifier(task_->Model(), dir_.Path())) {
         detail::Warn(
             fmt::format("moved files that the model would replace to {}", backup->string()));
       }
     }
-    return std::move(inputs_.model);
+    return std::move(task_->Model());
   }
 
   static constexpr const char* kWayOut =
@@ -332,11 +321,13 @@ class Trainer::State {
   ExperimentDir dir_;
   Checkpoint checkpoint_;
   bool is_from_previous_ = false;
-  detail::TrainingInputs inputs_;
-  detail::ChunkShape shape_;
-  detail::Schedule schedule_;
+  std::unique_ptr<detail::Task> task_;
+  const detail::Schedule& schedule_;
   std::unique_ptr<detail::RankTrainer> rank_trainer_;
-  std::optional<Accuracy> accuracy_;  ///< the latest, for the report
+  // For the report: the options with what the data have settled, and the latest scores.
+  detail::Settings settled_;
+  std::optional<Evaluation> scores_;
+  double checkpoint_cost_ = 0;  ///< in seconds
   Timer since_checkpoint_;
 };
 

@@ -19,8 +19,9 @@ DataLists ListsWithTargets(const DataSource& source, Pipes pipes) {
   if (source.dir.empty()) {
     Fail("{} has no targets: give a table of them, or a directory with utt2label", source.feats);
   }
-  Fail("{}: no such file; it needs a line 'utterance label' for each utterance",
-       (source.dir / "utt2label").string());
+  Fail("{}: no such file; it needs a line 'utterance label' for each utterance{}",
+       (source.dir / "utt2label").string(),
+       FindList(source.dir, "text") ? "" : ", unless a file text has their transcripts");
 }
 
 void ReadNet(const TrainingOptions& options, Classifier* model) {

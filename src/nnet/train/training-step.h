@@ -3,10 +3,11 @@
 
 #include <map>
 
-#include "doppio/cudamatrix/cu-graph.h"
+#include "doppio/nnet/training-options.h"
 #include "nnet/graph/computation.h"
 #include "nnet/optim/optimizer.h"
 #include "nnet/train/history.h"
+#include "runtime/recording.h"
 
 namespace doppio::detail {
 
@@ -24,16 +25,20 @@ class Loss {
   virtual ~Loss() = default;
   /// Adds the minibatch's objective to the totals, and sets its derivative at the output.
   virtual void Differentiate(const Computation& computation, CuMatrixBase<float>* deriv) = 0;
-  /// Waits, and starts the totals anew.
-  virtual Objective TakeTotals() = 0;
 };
+
+// These two are for the components that the plan uses.
+std::unique_ptr<Optimizer> NewOptimizer(const TrainingOptions& options, NnetFormat format,
+                                        const Flow& flow, const Plan& plan);
+void ZeroStatistics(const Flow& flow, const Plan& plan);
 
 /// The memory and the graphs for minibatches of one shape. Branch 0 has the two passes.
 class TrainingStep {
  public:
-  /// The last three must outlive it.
+  /// What the pointers point to must outlive it.
   TrainingStep(const Flow& flow, std::span<const Plan* const> sequences, MinibatchSource* source,
-               Loss* loss, Optimizer* optimizer);
+               Loss* loss, Optimizer* optimizer,
+               const ComputationOptions& options = {NnetMode::kTraining});
 
   void Queue(int64 number);
   /// The same from a recording, which is made once for each kind of step.
@@ -45,7 +50,7 @@ class TrainingStep {
   MinibatchSource& source_;
   Loss& loss_;
   Optimizer& optimizer_;
-  std::map<std::vector<int32>, CuGraph> graphs_;
+  std::map<std::vector<int32>, Recording> recordings_;
 };
 
 }  // namespace doppio::detail

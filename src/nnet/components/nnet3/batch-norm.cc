@@ -63,6 +63,7 @@ Activation::Activation(int32 dim, const Parts& parts, NnetMode mode)
       floor_(parts.rectifies ? 0 : -math::kInfinity<float>),
       columns_(Columns::kCount, dim),
       sums_(UsesMinibatch() ? dim : 0, kUndefined) {
+  if (mode != NnetMode::kScoring) columns_.Row(Columns::kOne).Set(1);
   if (parts.norm == nullptr) {
     columns_.Row(Columns::kFactor).Set(1);
   } else if (!UsesMinibatch()) {
@@ -83,6 +84,11 @@ View<float> Activation::Bias(int32 rows) const {
   return bias;
 }
 
+PerRow<float> Activation::Marks() const {
+  if (parts_.live.marks != nullptr) return {parts_.live.marks};
+  return {columns_.RowData(Columns::kOne), 0};
+}
+
 void Activation::Forward(View<float> x, SharedRows<float> mask, View<float> bypass, float scale,
                          View<float> y) {
   const int32 rows = x.shape.rows;
@@ -90,11 +96,12 @@ void Activation::Forward(View<float> x, SharedRows<float> mask, View<float> bypa
     constexpr double kDecay = 0.8;  // of the stored count in each step of training, as in Kaldi
     const kernels::NormRule rule = parts_.norm->Rule();
     kernels::ReduceCols(Device{}, kernels::SumMoments{{}, floor_}, ops::Assign{}, sums_.Data(),
-                        x.shape, x, Bias(rows));
+                        x.shape, x, Bias(rows), Marks());
     kernels::ForEach(Device{},
                      kernels::TakeMoments{rule,
                                           sums_.Data(),
                                           rows,
+                                          parts_.live,
                                           mode_ == NnetMode::kTraining ? kDecay : 1,
                                           parts_.norm->Statistics().View(),
                                           {columns_.View()}},
@@ -121,13 +128,14 @@ void Activation::Backward(View<float> x, SharedRows<float> mask, View<float> y_d
     const kernels::NormRule rule = parts_.norm->Rule();
     kernels::ReduceCols(Device{}, kernels::SumDerivatives{{}, floor_}, ops::Assign{}, sums_.Data(),
                         x.shape, x, Bias(rows), y_deriv, mask);
-    kernels::ForEach(Device{},
-                     kernels::TakeDerivatives{rule, sums_.Data(), rows, {columns_.View()}},
-                     {1, rule.block_dim});
+    kernels::ForEach(
+        Device{},
+        kernels::TakeDerivatives{rule, sums_.Data(), rows, parts_.live, {columns_.View()}},
+        {1, rule.block_dim});
   }
   kernels::Map(Device{}, kernels::DiffActivate{floor_}, x_deriv, x, Bias(rows),
                Repeated(Columns::kFactor, rows), Repeated(Columns::kSlope, rows),
-               Repeated(Columns::kIntercept, rows), y_deriv, mask);
+               Repeated(Columns::kIntercept, rows), y_deriv, mask, Marks());
 }
 
 }  // namespace doppio::detail::nnet3

@@ -39,10 +39,13 @@ class Activation : public NodeMemo {
     const float* bias = nullptr;
     bool rectifies = false;
     const BatchNorm* norm = nullptr;
+    kernels::LiveRows live{};
   };
 
   /// For scoring it folds the stored statistics into a factor and a term for each column.
   Activation(int32 dim, const Parts& parts, NnetMode mode);
+
+  kernels::LiveRows& Live() { return parts_.live; }
 
   /// `bypass` may have no data.
   void Forward(View<float> x, SharedRows<float> mask, View<float> bypass, float scale,
@@ -57,6 +60,7 @@ class Activation : public NodeMemo {
 
   View<float> Repeated(Columns::Row row, int32 rows) const;
   View<float> Bias(int32 rows) const;
+  PerRow<float> Marks() const;
   bool UsesMinibatch() const { return parts_.norm != nullptr && mode_ != NnetMode::kScoring; }
 
   Parts parts_;
