@@ -314,7 +314,7 @@ def train(
         targets: In place of utt2label: a table, or a dict with each frame's class, from 0.
         valid: Data to score after each epoch; `valid_feats` and `valid_targets` are as above.
         recipe: The defaults of the options; "kaldi" is for acoustic models.
-        on_epoch: Called after each epoch's checkpoint.
+        on_epoch: Called after each epoch, and its checkpoint if it has one.
         allow_pipes: Runs the commands that tables and scp files name.
         options: The other flags of `doppio train`, such as `epochs=5` or `cmvn="speaker"`.
     """

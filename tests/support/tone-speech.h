@@ -2,12 +2,14 @@
 /// after it.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
+#include "doppio/base/types.h"
 #include "doppio/nnet/transcript.h"
 
 namespace doppio::test {

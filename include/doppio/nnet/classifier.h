@@ -30,7 +30,7 @@ struct DOPPIO_API Classifier : AcousticModel {
   /// By name, the contents of what Kaldi's decode.sh needs beside final.mdl, such as tree.
   std::map<std::string, std::string> decoding_files{};
 
-  /// A recogniser is a model that was trained with CTC. Its labels are <blank>, <space> and
+  /// A recogniser is a model that was trained with CTC. Its labels are `<blank>`, `<space>` and
   /// characters, and its features are a filterbank's, normalised globally.
   bool IsRecognizer() const { return language_model.has_value(); }
   std::optional<LanguageModel> language_model{};

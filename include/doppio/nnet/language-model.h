@@ -17,8 +17,8 @@ struct WordModel;
 /// It never changes, so copies and threads share its tables. A sentence is words between spaces.
 class DOPPIO_API LanguageModel {
  public:
-  /// By interpolated modified Kneser-Ney smoothing (Chen and Goodman, 1998). The word <unk> stands
-  /// for all that are unseen.
+  /// By interpolated modified Kneser-Ney smoothing (Chen and Goodman, 1998). The word `<unk>`
+  /// stands for all that are unseen.
   static LanguageModel Estimate(const std::vector<std::string>& sentences, int32 order = 3);
   /// Reads a file in the ARPA format, gzipped or not.
   static LanguageModel ReadArpa(const std::filesystem::path& path);

@@ -34,7 +34,7 @@ struct DOPPIO_API EpochReport {
 /// exception from one ends the run as any other does: it can be resumed.
 struct DOPPIO_API TrainingObserver {
   std::function<void(double share_done)> on_progress;
-  /// Comes after the epoch's checkpoint.
+  /// Comes after the epoch's checkpoint, which a recogniser's very short epochs may go without.
   std::function<void(const EpochReport&)> on_epoch;
 };
 

@@ -1,7 +1,7 @@
 #include "nnet/ctc/batcher.h"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace doppio::detail {
 
