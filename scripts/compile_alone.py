@@ -15,12 +15,13 @@ COMMANDS = {
     and Path(entry["file"]).is_relative_to(Path.cwd())
     and " -x cu " not in entry["command"]
 }
+KALDI_PATHS = sorted(Path("include/doppio/compat").glob("*-paths"))
 
 
 def command_for(header: Path) -> list[str]:
     """An installed header needs only C++17. Any other gets the flags of the nearest source."""
     if header.is_relative_to(Path.cwd() / "include"):
-        return ["c++", "-std=c++17", "-Iinclude"]
+        return ["c++", "-std=c++17", "-Iinclude", *(f"-I{folder}" for folder in KALDI_PATHS)]
     return COMMANDS[max(COMMANDS, key=lambda source: len(os.path.commonpath([source, header])))]
 
 
@@ -30,8 +31,8 @@ def compiles(file: Path) -> bool:
 
 
 def main() -> None:
-    # The Kaldi paths under compat/ all have the same single line.
-    patterns = ["*.h", ":!scripts", ":(glob,exclude)include/doppio/compat/*/*"]
+    # Each of Kaldi's paths is one line, which includes a header that is checked.
+    patterns = ["*.h", ":!scripts", *(f":!{folder}" for folder in KALDI_PATHS)]
     listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard", *patterns])
     files = [*COMMANDS, *(Path.cwd() / os.fsdecode(name) for name in listed.splitlines())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -38,16 +38,31 @@ endif()
 # The same objects, for tests that call what the library does not export. It is never installed.
 add_library(doppio-static STATIC EXCLUDE_FROM_ALL)
 
-# Kaldi's include paths and namespace.
-add_library(doppio-kaldi INTERFACE)
-add_library(doppio::kaldi ALIAS doppio-kaldi)
-set_target_properties(doppio-kaldi PROPERTIES EXPORT_NAME kaldi)
-target_include_directories(doppio-kaldi INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/doppio/compat>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/doppio/compat>)
-target_link_libraries(doppio-kaldi INTERFACE doppio)
+# doppio_add_kaldi_target(NAME FOLDER...) makes doppio::NAME, with those of Kaldi's include paths.
+function(doppio_add_kaldi_target name)
+  add_library(doppio-${name} INTERFACE)
+  add_library(doppio::${name} ALIAS doppio-${name})
+  set_target_properties(doppio-${name} PROPERTIES EXPORT_NAME ${name})
+  foreach(folder ${ARGN})
+    target_include_directories(doppio-${name} INTERFACE
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/doppio/compat/${folder}>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/doppio/compat/${folder}>)
+  endforeach()
+  target_link_libraries(doppio-${name} INTERFACE doppio)
+endfunction()
+doppio_add_kaldi_target(kaldi matrix-paths support-paths)
+doppio_add_kaldi_target(kaldi-matrix matrix-paths)
+# Its paths must be searched before Kaldi's, but CMake lists a program's own folders first, and
+# takes imported ones for the system's.
+set_target_properties(doppio-kaldi-matrix PROPERTIES EXPORT_NO_SYSTEM ON)
+set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_options(doppio-kaldi-matrix INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-iquote${headers}/doppio/compat/matrix-paths>)
 if(DOPPIO_HAVE_CUDA)
   target_compile_definitions(doppio-kaldi INTERFACE HAVE_CUDA=1)
+  # Once installed, doppio-config.cmake adds these if the user has a toolkit.
+  target_compile_definitions(doppio-kaldi-matrix INTERFACE $<BUILD_INTERFACE:HAVE_CUDA=1>)
+  target_link_libraries(doppio-kaldi-matrix INTERFACE $<BUILD_INTERFACE:CUDA::cudart_static>)
 endif()
 
 function(doppio_add_objects objects)
@@ -79,6 +94,6 @@ function(doppio_add_layer name)
   endif()
 endfunction()
 
-foreach(layer base runtime kernels matrix cudamatrix fused io feat metrics similarity nnet)
+foreach(layer base runtime kernels matrix cudamatrix fused io compat feat metrics similarity nnet)
   add_subdirectory(${layer})
 endforeach()

@@ -53,9 +53,9 @@ if(DOPPIO_HAVE_CUDA)
   target_sources(kernels-test PRIVATE kernels/split-gemm-test.cc)
 endif()
 doppio_add_tests(matrix GPU SHARED aliasing calls cholesky ctc derivative exp extremes host
-  long-rows owners serialize table training)
+  long-rows owners rows-and-files serialize solvers table training transforms)
 target_link_libraries(matrix-test PRIVATE doppio-table)
-doppio_add_tests(cudamatrix GPU SHARED compat containers cu-array cu-device cu-graph cu-scalar
+doppio_add_tests(cudamatrix GPU SHARED containers cu-array cu-device cu-graph cu-scalar
   cu-stream promises)
 if(DOPPIO_HAVE_CUDA)
   # For streams and a profiler of the tests' own.
@@ -85,7 +85,11 @@ set_tests_properties(fused-baseline PROPERTIES ENVIRONMENT DOPPIO_ISA=baseline)
 add_test(NAME fused-errors COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fused/check-errors
   ${CMAKE_CXX_COMPILER} $<$<BOOL:${DOPPIO_HAVE_CUDA}>:${CMAKE_CUDA_COMPILER}> COMMAND_EXPAND_LISTS)
 
-doppio_add_tests(io audio audio-formats data-dir parse-options plot processes table text-file)
+doppio_add_tests(io audio audio-formats data-dir numpy-array parse-options plot processes table
+  text-file)
+doppio_add_tests(compat GPU SHARED names streams tables)
+target_include_directories(compat-test PRIVATE
+  $<TARGET_PROPERTY:doppio-kaldi,INTERFACE_INCLUDE_DIRECTORIES>)
 doppio_add_tests(feat GPU kaldi-features utterances whisper-mel)
 target_link_libraries(feat-test PRIVATE nlohmann_json::nlohmann_json)
 doppio_add_tests(metrics GPU operations pair-lists visqol)
@@ -128,7 +132,8 @@ if(DOPPIO_PYTHON)
 endif()
 
 add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-install find-package)
-set_tests_properties(install PROPERTIES
+add_test(NAME kaldi COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-kaldi)
+set_tests_properties(install kaldi PROPERTIES SKIP_RETURN_CODE 77
   ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR};DOPPIO_BUILD_DIR=${PROJECT_BINARY_DIR}")
 if(TARGET doppio-engines-avx2)
   add_test(NAME linkage COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/check-linkage ${CMAKE_NM}

@@ -56,6 +56,9 @@ DOPPIO_INTERNAL Number ToNumber(std::string_view text);
 /// `text` in quotes for a message: shortened, and with bytes that are not text spelled out.
 DOPPIO_INTERNAL std::string Quote(std::string_view text);
 
+/// In quotes, if a shell would need them.
+std::string ShellWord(std::string_view word);
+
 }  // namespace doppio::detail
 
 // clang-format off

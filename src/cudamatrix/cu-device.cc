@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "base/check.h"
 #include "base/text.h"
@@ -51,6 +52,11 @@ bool TryToSelect(std::optional<int> id) {
 
 CuDevice& CuDevice::Instantiate() {
   static CuDevice device;
+  thread_local bool has_joined = false;
+  if (device.Enabled() && !std::exchange(has_joined, true) &&
+      (detail::HasJoinedKaldi() || !gpu::CallersDevice())) {
+    gpu::CurrentDevice();
+  }
   return device;
 }
 
@@ -100,15 +106,6 @@ bool CuDevice::EnableTf32Compute(bool on) { return detail::kernels::allow_tf32 =
 
 bool CuDevice::EnablePlainFp32(bool on) { return detail::kernels::plain_fp32 = on; }
 
-void CuDevice::RegisterDeviceOptions(OptionsItf* options) {
-  options->Register("cuda-use-tensor-cores", &detail::kernels::allow_fp16,
-                    "Let float products on the GPU round their factors to FP16");
-  options->Register("cuda-use-tf32-compute", &detail::kernels::allow_tf32,
-                    "Let float products on the GPU round their factors to TF32");
-  options->Register("cuda-plain-fp32", &detail::kernels::plain_fp32,
-                    "Do float products on the GPU in plain FP32, not split into halves");
-}
-
 cublasContext* CuDevice::GetCublasHandle() { return Enabled() ? gpu::CublasHandle() : nullptr; }
 
 curandGenerator_st* CuDevice::GetCurandHandle() {
@@ -153,6 +150,8 @@ void CuDevice::CheckGpuHealth() {
 }
 
 void CuDevice::AccuProfile(const char* name, const CuTimer& timer) {
+  // The caller's own kernels may be on another stream than ours.
+  if (GetVerboseLevel() >= 1 && detail::Recording::Current() == nullptr) SynchronizeGpu();
   const std::lock_guard lock(profile_mutex);
   profile_seconds[name] += timer.Elapsed();
 }
@@ -175,15 +174,13 @@ void CuDevice::PrintMemoryUsage() const {
 
 void SynchronizeGpu() {
   CheckMayWait(detail::Device{});
-  if (CuDevice::Instantiate().Enabled()) gpu::WaitForAll();
+  if (detail::OnGpu(detail::Device{})) gpu::WaitForAll();
 }
 
-void RegisterCuAllocatorOptions(OptionsItf* options) {
-  static float proportion = 0.5;
-  options->Register("cuda-cache-memory", &gpu::keep_freed_memory,
-                    "Keep freed GPU memory for later allocations");
-  options->Register("cuda-memory-proportion", &proportion,
-                    "Has no effect: GPU memory is taken on demand");
+detail::DeviceSettings detail::DeviceSettings::Get() {
+  static float unused_proportion = 0.5;
+  return {&kernels::allow_fp16, &kernels::allow_tf32, &kernels::plain_fp32, &gpu::keep_freed_memory,
+          &unused_proportion};
 }
 
 const std::string& detail::WhyOnCpu() { return why_on_cpu; }

@@ -2,7 +2,7 @@ doppio_add_layer(io JOINED
   audio/audio-bytes.cc audio/audio-decoder.cc audio/audio.cc audio/containers.cc
   audio/flac-decoder.cc audio/mpeg-decoder.cc audio/resample.cc audio/sinc-resample.cc
   audio/sndfile-decoder.cc audio/wav-header.cc
-  numpy/npy.cc numpy/npz.cc
+  numpy/npy.cc numpy/npz.cc numpy/numpy-array.cc
   plot/axes.cc plot/picture.cc plot/png.cc plot/svg.cc
   stream/appended-file.cc stream/child.cc stream/file-format.cc stream/files.cc stream/gunzip.cc
   stream/input.cc stream/output-guard.cc stream/output.cc stream/scratch-file.cc

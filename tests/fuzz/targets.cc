@@ -7,8 +7,10 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
+#include "doppio/compat/alone/text-utils.h"
 #include "doppio/cudamatrix/cu-matrix-lib.h"
 #include "doppio/feat/kaldi-options.h"
+#include "doppio/io/numpy-array.h"
 #include "doppio/io/parse-options.h"
 #include "doppio/matrix/general-matrix.h"
 #include "doppio/nnet/acoustic-model.h"
@@ -119,6 +121,12 @@ void Specifier(std::string_view bytes) {
     case 'w':
       detail::ParseOutputName(detail::ParseWspecifier(bytes).archive.value_or(""), Pipes::kAll);
       return;
+    case 'n':
+      if (std::vector<float> numbers;
+          !compat::SplitStringToFloats(std::string(bytes), ":,", false, &numbers)) {
+        Fail("it is no list of numbers");
+      }
+      return;
     case 's':
       detail::ScriptReader(MemoryFile(bytes).Path(), Pipes::kNone).ReadAll(/*sorted=*/true);
       return;
@@ -228,6 +236,7 @@ void Checkpoint(std::string_view bytes) {
 void Npy(std::string_view bytes) {
   const MemoryFile file(bytes), vocabulary("a\nb\nc\n");
   detail::Input input(detail::FileOrStandard(file.Path()));
+  NumpyArray<float>().Read(detail::Input("bytes", std::string(bytes)).Stream(), /*binary=*/true);
   detail::KeptWords words;
   if (detail::NpyReader(&input.Stream()).Shape().size() == 1) {
     detail::ReadWordWeights(file.Path(), {3, {0, 2}, {}});

@@ -30,9 +30,12 @@ else()
 endif()
 file(WRITE ${PROJECT_BINARY_DIR}/headers.cc "" ${headers})
 
-add_executable(consumer consumer.cc ${PROJECT_BINARY_DIR}/headers.cc)
+add_executable(consumer consumer.cc)
 target_compile_options(consumer PRIVATE -pedantic-errors)
 target_link_libraries(consumer PRIVATE doppio::doppio)
+add_library(headers OBJECT ${PROJECT_BINARY_DIR}/headers.cc)
+target_compile_options(headers PRIVATE -pedantic-errors)
+target_link_libraries(headers PRIVATE doppio::kaldi)
 
 add_subdirectory(../../examples/kaldi-style example)
 add_subdirectory(../../examples/training training)

@@ -38,8 +38,10 @@ def unmarked(node, is_template=False):
 library, include = map(Path, sys.argv[1:])
 # The engines are compiled into a user's own file, and linking the example shows their exports.
 headers = [h for h in include.glob("doppio/*/*.h") if h.parent.name not in ("kernels", "fused")]
+headers += include.glob("doppio/compat/alone/*.h")
 source = "".join(f'#include "{path}"\n' for path in sorted(headers))
 flags = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=doppio"]
+flags += [f"-I{folder}" for folder in include.glob("doppio/compat/*-paths")]
 trees = output("clang++", "-std=c++17", "-xc++", "-", f"-I{include}", *flags, input=source)
 faults = [
     f"{name} lacks DOPPIO_API"

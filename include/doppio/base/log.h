@@ -17,6 +17,13 @@ namespace detail {
 /// search their logs for that. Call it before any thread starts.
 DOPPIO_API void LogAsKaldiProgram(const char* name);
 
+enum class Severity { kLog, kWarning, kError };
+
+/// From now on the verbose level is that variable, and `write` gets the library's lines. The
+/// headers for Kaldi's programs call it before main. Returns true.
+DOPPIO_API bool JoinKaldi(int32* verbose_level, void (*write)(Severity, std::string_view));
+DOPPIO_API bool HasJoinedKaldi();
+
 /// Each writes one line to standard error.
 DOPPIO_API void Log(std::string_view message);
 DOPPIO_API void LogError(std::string_view message);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "doppio/base/export.h"
+#include "doppio/base/types.h"
 
 namespace doppio {
 
@@ -21,6 +21,13 @@ inline double Log1p(double x) { return std::log1p(x); }
 /// log(e^x + e^y)
 DOPPIO_API double LogAdd(double x, double y);
 inline float LogAdd(float x, float y) { return static_cast<float>(LogAdd(double{x}, double{y})); }
+
+/// log(e^x - e^y). Throws if y > x.
+DOPPIO_API double LogSub(double x, double y);
+inline float LogSub(float x, float y) { return static_cast<float>(LogSub(double{x}, double{y})); }
+
+/// Throws unless n is from 1 to 2^30.
+DOPPIO_API int32 RoundUpToNearestPowerOfTwo(int32 n);
 
 /// a == b, or |a - b| is finite and at most tolerance (|a| + |b|).
 DOPPIO_API bool ApproxEqual(float a, float b, float tolerance = 0.001F);

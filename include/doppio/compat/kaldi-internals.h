@@ -3,9 +3,11 @@
 
 #include <string>
 
+#include "doppio/compat/kaldi-matrixdim.h"
 #include "doppio/cudamatrix/cu-matrix.h"
 
-#define CU1DBLOCK 256
+/// Every Cu call has an NVTX range already.
+#define NVTX_RANGE(name)
 
 #define CU_SAFE_CALL(call)                                                             \
   do {                                                                                 \
@@ -16,13 +18,12 @@
 
 // NOLINTBEGIN(readability-identifier-naming)
 
-/// A template, so that CUDA's own function wins if a program includes its header.
-template <class = void>
-int cudaGetLastError() {
-  return doppio::detail::TakeLastGpuError();
-}
-
 namespace kaldi {
+
+struct CuMemoryAllocator {
+  void PrintMemoryUsage() const { doppio::CuDevice::Instantiate().PrintMemoryUsage(); }
+};
+inline CuMemoryAllocator g_cuda_allocator;
 
 inline doppio::int32 n_blocks(doppio::int32 size, doppio::int32 block_size) {
   return static_cast<doppio::int32>(doppio::detail::CeilDiv(size, block_size));

@@ -12,12 +12,29 @@
 
 namespace doppio {
 
+namespace detail {
+
+/// The variables behind the options of the GPU.
+struct DOPPIO_API DeviceSettings {
+  static DeviceSettings Get();
+
+  bool* allow_fp16;
+  bool* allow_tf32;
+  bool* plain_fp32;
+  bool* keep_freed_memory;
+  float* memory_proportion;
+};
+
+}  // namespace detail
+
 class DOPPIO_API CuTimer : public Timer {};
 
 /// Chooses where the Cu classes live and compute. A process has one GPU, and any thread may use it
 /// with no set-up. Cu objects made before the GPU is selected can only be destroyed after.
 class DOPPIO_API CuDevice {
  public:
+  /// Once a GPU is selected, this makes it the current one of a thread that has none, for the
+  /// thread's own CUDA code. In a Kaldi program it replaces another too, as Kaldi's call does.
   static CuDevice& Instantiate();
 
   CuDevice(const CuDevice&) = delete;
@@ -57,8 +74,18 @@ class DOPPIO_API CuDevice {
   static bool EnablePlainFp32(bool on = true);
 
   /// Registers the three switches above as the options cuda-use-tensor-cores,
-  /// cuda-use-tf32-compute and cuda-plain-fp32.
-  static void RegisterDeviceOptions(OptionsItf* options);
+  /// cuda-use-tf32-compute and cuda-plain-fp32. `options` is an OptionsItf: doppio's, or Kaldi's
+  /// own.
+  template <class Options>
+  static void RegisterDeviceOptions(Options* options) {
+    const auto settings = detail::DeviceSettings::Get();
+    options->Register("cuda-use-tensor-cores", settings.allow_fp16,
+                      "Let float products on the GPU round their factors to FP16");
+    options->Register("cuda-use-tf32-compute", settings.allow_tf32,
+                      "Let float products on the GPU round their factors to TF32");
+    options->Register("cuda-plain-fp32", settings.plain_fp32,
+                      "Do float products on the GPU in plain FP32, not split into halves");
+  }
 
   /// The calling thread's handles for NVIDIA's libraries, on its stream. Null without a GPU.
   cublasContext* GetCublasHandle();
@@ -74,7 +101,8 @@ class DOPPIO_API CuDevice {
   /// Throws if a small product differs from the host's.
   void CheckGpuHealth();
 
-  /// Adds the timer's reading to a named total. From verbose level 1, PrintProfile logs the totals.
+  /// Adds the timer's reading to a named total. From verbose level 1, it first waits for the GPU,
+  /// and PrintProfile logs the totals.
   void AccuProfile(const char* name, const CuTimer& timer);
   void PrintProfile() const;
   void PrintMemoryUsage() const;
@@ -89,7 +117,14 @@ DOPPIO_API void SynchronizeGpu();
 
 /// Registers the option cuda-cache-memory. cuda-memory-proportion is accepted, but nothing is
 /// reserved up front.
-DOPPIO_API void RegisterCuAllocatorOptions(OptionsItf* options);
+template <class Options>
+void RegisterCuAllocatorOptions(Options* options) {
+  const auto settings = detail::DeviceSettings::Get();
+  options->Register("cuda-cache-memory", settings.keep_freed_memory,
+                    "Keep freed GPU memory for later allocations");
+  options->Register("cuda-memory-proportion", settings.memory_proportion,
+                    "Has no effect: GPU memory is taken on demand");
+}
 
 inline cublasContext* GetCublasHandle() { return CuDevice::Instantiate().GetCublasHandle(); }
 inline curandGenerator_st* GetCurandHandle() { return CuDevice::Instantiate().GetCurandHandle(); }

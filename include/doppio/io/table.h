@@ -1,7 +1,7 @@
 /// Kaldi's tables: archives and scp files of objects under keys. T is one of
 ///     Matrix<float>, Matrix<double>    which also read the compressed forms
-///     CompressedMatrix, BasicGeneralMatrix<float>, Vector<float>, Vector<double>, Audio, Posterior
-///     int32, float, double, bool, std::vector<int32>
+///     CompressedMatrix, GeneralMatrix, Vector<float>, Vector<double>, Audio, Posterior
+///     an integer type, float, double, bool, std::vector<int32>
 ///     std::string, std::vector<std::string>    a token, and a line of them
 /// Errors name the file, the key and the offset or line.
 #pragma once
@@ -43,6 +43,13 @@ struct DOPPIO_API Codec {
 template <class T>
 DOPPIO_API const Codec& CodecOf();
 
+/// For a codec outside the library.
+DOPPIO_API std::istream& StreamOf(Input* input);
+
+/// Reads what CodecOf<T>().write wrote, from any stream. T is neither Audio nor Posterior.
+template <class T>
+DOPPIO_API T ReadEntry(std::istream& in);
+
 struct DOPPIO_API TableEntry {
   std::string key;
   AnyObject object;  ///< null at the end
@@ -54,6 +61,10 @@ class DOPPIO_API TableSource {
                                            const Codec& codec);
   virtual ~TableSource() = default;
   virtual TableEntry Next() = 0;
+  /// As Next, but the object of an scp file's line may stay null, until Load reads it. At the end
+  /// the key is empty.
+  virtual TableEntry NextKey() { return Next(); }
+  virtual AnyObject Load() { return nullptr; }
 };
 
 class DOPPIO_API TableIndex {

@@ -78,4 +78,30 @@ DOPPIO_API void AppendGeneralMatrixRows(
     const std::vector<const detail::Given<BasicGeneralMatrix<Real>>*>& parts,
     BasicGeneralMatrix<Real>* result);
 
+// The calls below resize their result, which may be the source.
+
+/// `rows` rows from `row` on. Those beyond either end of A repeat the nearest one. The result is of
+/// A's kind.
+template <class Real>
+DOPPIO_API void ExtractRowRangeWithPadding(const BasicGeneralMatrix<Real>& a, int32 row, int32 rows,
+                                           BasicGeneralMatrix<Real>* result);
+
+/// These keep the rows that are marked, and throw if none is.
+template <class Real>
+DOPPIO_API void FilterMatrixRows(const MatrixBase<Real>& a, const std::vector<bool>& keep,
+                                 Matrix<Real>* result);
+template <class Real>
+DOPPIO_API void FilterSparseMatrixRows(const SparseMatrix<Real>& a, const std::vector<bool>& keep,
+                                       SparseMatrix<Real>* result);
+template <class Real>
+void FilterCompressedMatrixRows(const CompressedMatrix& a, const std::vector<bool>& keep,
+                                Matrix<Real>* result) {
+  FilterMatrixRows(Matrix<Real>(a), keep, result);
+}
+/// A compressed matrix that loses a row becomes a full one.
+template <class Real>
+DOPPIO_API void FilterGeneralMatrixRows(const BasicGeneralMatrix<Real>& a,
+                                        const std::vector<bool>& keep,
+                                        BasicGeneralMatrix<Real>* result);
+
 }  // namespace doppio

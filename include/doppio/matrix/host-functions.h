@@ -11,6 +11,40 @@ template <class Real>
 DOPPIO_API void SortSvd(VectorBase<Real>* s, detail::Given<MatrixBase<Real>>* u,
                         detail::Given<MatrixBase<Real>>* vt = nullptr, bool by_magnitude = true);
 
+/// The D of MatrixBase::Eig, from the two parts of the eigenvalues.
+template <class Real>
+DOPPIO_API void CreateEigenvalueMatrix(const VectorBase<Real>& real,
+                                       const VectorBase<Real>& imaginary, MatrixBase<Real>* d);
+
+/// Raises a complex number to its principal power. Returns false, and leaves it, if it is real and
+/// negative, or if it is 0 and the power is negative.
+template <class Real>
+DOPPIO_API bool AttemptComplexPower(Real* re, Real* im, detail::Given<Real> power);
+
+/// The first rows of the orthonormal DCT-II. With N columns, (k, n) is
+/// sqrt(2 / N) cos(pi k (n + 1/2) / N), but row 0 is sqrt(1 / N).
+template <class Real>
+DOPPIO_API void ComputeDctMatrix(MatrixBase<Real>* a);
+
+/// U's rows become the top eigenvectors of X' X, largest first; X is not centred. U has no more
+/// rows than either side of X. `a`, unless null, gets X U'. The result is always exact.
+template <class Real>
+DOPPIO_API void ComputePca(const MatrixBase<Real>& x, MatrixBase<Real>* u,
+                           detail::Given<MatrixBase<Real>>* a, bool log_eigenvalues = false,
+                           bool exact = true);
+
+/// With Z = alpha u v', adds max(Z, 0) to `plus`, and max(-Z, 0) to `minus`.
+template <class Real>
+DOPPIO_API void AddOuterProductPlusMinus(detail::Given<Real> alpha, const VectorBase<Real>& u,
+                                         const VectorBase<Real>& v, MatrixBase<Real>* plus,
+                                         MatrixBase<Real>* minus);
+
+/// BLAS's y = beta y + alpha A x, for the elements of an SpMatrix of n rows.
+template <class Real>
+DOPPIO_API void cblas_Xspmv(  // NOLINT(readability-identifier-naming)
+    int32 n, detail::Given<Real> alpha, const Real* packed, const Real* x, int32 x_step,
+    detail::Given<Real> beta, Real* y, int32 y_step);
+
 // The trace of the product.
 
 template <class Real>

@@ -7,30 +7,8 @@
 #include "doppio/base/error.h"
 #include "doppio/base/types.h"
 #include "doppio/kernels/view.h"
+#include "doppio/matrix/matrix-dim.h"
 #include "doppio/runtime/space.h"
-
-// Kaldi has these three in the global namespace.
-struct DOPPIO_API MatrixDim {
-  doppio::int32 rows;
-  doppio::int32 cols;
-  doppio::int32 stride;
-};
-
-struct DOPPIO_API Int32Pair {
-  doppio::int32 first;
-  doppio::int32 second;
-};
-
-template <class Real>
-struct DOPPIO_API MatrixElement {
-  doppio::int32 row;
-  doppio::int32 column;
-  Real weight;
-};
-
-inline bool operator<(const Int32Pair& a, const Int32Pair& b) {
-  return a.first != b.first ? a.first < b.first : a.second < b.second;
-}
 
 namespace doppio {
 

@@ -68,6 +68,15 @@ class DOPPIO_API SpMatrix : public SpOps<Real, detail::Host> {
   /// has no effect.
   void TopEigs(Vec* s, Mat* p, MatrixIndexT lanczos_dim = 0) const;
   Real MaxAbsEig() const;
+  /// Logs them under that name.
+  void PrintEigs(const char* name) const;
+  /// S = Q S Q', which is tridiagonal. Q, unless null, gets that orthogonal matrix.
+  void Tridiagonalize(Mat* q);
+  /// Makes a tridiagonal S diagonal. Q, unless null, changes so that Q' S Q stays the same.
+  void Qr(Mat* q);
+  /// True if the largest magnitude off the three diagonals is at most `tolerance` times that on
+  /// them.
+  bool IsTridiagonal(Real tolerance = 1e-5) const;
   /// Unless the power is whole, S must be positive semidefinite.
   void ApplyPow(Real power);
   /// The floors return the number of eigenvalues that they raised.

@@ -119,16 +119,17 @@ std::string Child::Wait() {
   OpenPipes::Get().Close(&pipe_);
   const pid_t process = std::exchange(process_, 0);
   if (process == 0 || !maker_.IsThisProcess()) return "";
-  int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) == process) {
-    if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
-    if (report_.Number() < 0) return DescribeExit(WEXITSTATUS(status));
+  if (TEMP_FAILURE_RETRY(waitpid(process, &status_, 0)) == process) {
+    if (WIFSIGNALED(status_)) return fmt::format("was killed by signal {}", WTERMSIG(status_));
+    if (report_.Number() < 0) return DescribeExit(WEXITSTATUS(status_));
   }
+  status_ = -1;
   char digits[8] = {};
   if (TEMP_FAILURE_RETRY(read(report_.Number(), digits, sizeof(digits) - 1)) <= 0) {
     return "ended, but other code in this process took its exit status";
   }
-  return DescribeExit(static_cast<int>(std::strtol(digits, nullptr, 10)));
+  status_ = W_EXITCODE(static_cast<int>(std::strtol(digits, nullptr, 10)), 0);
+  return DescribeExit(WEXITSTATUS(status_));
 }
 
 }  // namespace doppio::detail

@@ -56,12 +56,15 @@ class Child {
 
   /// Closes the pipe and waits. Returns how it failed, such as "exited with status 2", or "".
   std::string Wait();
+  /// After Wait: the status in the form that pclose gives, or -1 if it is not known.
+  int Status() const { return status_; }
 
  private:
   FileDescriptor pipe_;
   FileDescriptor report_;  ///< brings the exit status, if the system would throw that away
   Maker maker_;
   pid_t process_ = 0;
+  int status_ = -1;
 };
 
 }  // namespace doppio::detail

@@ -88,13 +88,14 @@ void Input::Seek(int64 offset) {
 
 std::string_view Input::Ahead(int64 count) {
   Begin();
-  char* data = buffer_.data();
+  char* data = buffer_.data() + 1;
   for (int64 held = egptr() - gptr(); held < count; held = egptr() - gptr()) {
-    std::copy(gptr(), egptr(), data);
-    setg(data, data, data + held);
-    const int64 got = ReadSome(data + held, std::ssize(buffer_) - held);
+    const int64 behind = gptr() > eback() ? 1 : 0;
+    if (behind + held > 0) std::memmove(data - behind, gptr() - behind, behind + held);
+    setg(data - behind, data, data + held);
+    const int64 got = ReadSome(data + held, std::ssize(buffer_) - 1 - held);
     if (got == 0) break;
-    setg(data, data, data + held + got);
+    setg(eback(), data, data + held + got);
   }
   return std::string_view(gptr(), egptr()).substr(0, count);
 }
@@ -146,6 +147,15 @@ void Input::Finish() {
   while ((child_ || gunzip_) && sgetc() != EOF) setg(nullptr, nullptr, nullptr);
 }
 
+void Input::OnFailedCommand(const std::string& message) { throw Error(message); }
+
+int Input::CloseCommand() {
+  if (!child_) return 0;
+  source_ = -1;
+  child_->Wait();
+  return child_->Status();
+}
+
 Input::int_type Input::underflow() { return Peek(0); }
 
 std::streamsize Input::xsgetn(char* to, std::streamsize count) {
@@ -191,7 +201,7 @@ int64 Input::ReadSource(char* to, int64 count, int64 offset) {
   if (got == 0 && child_) {
     source_ = -1;
     if (const std::string failure = child_->Wait(); !failure.empty())
-      Fail("the command {}", failure);
+      OnFailedCommand("the command " + failure);
   }
   return got;
 }

@@ -61,6 +61,11 @@ class DOPPIO_INTERNAL Input : public MeasuredBuffer {
   void Finish();
 
  protected:
+  /// Gets how the command failed, once its output has ended. By default that throws.
+  virtual void OnFailedCommand(const std::string& message);
+  /// Cuts the command off, and returns Child::Status. With no command that is 0.
+  int CloseCommand();
+
   int_type underflow() override;
   std::streamsize xsgetn(char* to, std::streamsize count) override;
 
@@ -80,8 +85,8 @@ class DOPPIO_INTERNAL Input : public MeasuredBuffer {
   const FileFormat* format_ = nullptr;
   bool has_begun_ = false;
   bool is_regular_ = false;
-  int64 end_offset_ = 0;  ///< of what is in the buffer
-  std::string buffer_ = std::string(size_t{32} << 10, '\0');
+  int64 end_offset_ = 0;                                            ///< of what is in the buffer
+  std::string buffer_ = std::string((size_t{32} << 10) + 1, '\0');  ///< one more, for unget
   std::istream stream_{this};
 };
 

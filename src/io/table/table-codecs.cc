@@ -18,13 +18,16 @@
 namespace doppio::detail {
 namespace {
 
-using General = BasicGeneralMatrix<float>;
 using Tokens = std::vector<std::string>;
 
 /// Text that ends with its line.
 std::string ReadLine(std::istream& in) {
   std::string line;
-  dynamic_cast<Input&>(*in.rdbuf()).ReadLine(size_t{1} << 30, &line);
+  if (auto* input = dynamic_cast<Input*>(in.rdbuf())) {
+    input->ReadLine(size_t{1} << 30, &line);
+  } else if (!std::getline(in, line)) {  // A program's own stream, which it gave to a holder.
+    Fail("the data end too early");
+  }
   return line;
 }
 
@@ -187,6 +190,9 @@ void Write(std::ostream& out, bool /*binary*/, const Audio& audio) { WriteWav(ou
 template <class T, class... Types>
 constexpr bool kIsAmong = (std::is_same_v<T, Types> || ...);
 
+template <class T>
+constexpr bool kIsGeneral = kIsAmong<T, BasicGeneralMatrix<float>, BasicGeneralMatrix<double>>;
+
 /// These have one form, and so no marker.
 template <class T>
 constexpr bool kHasOneForm = kIsAmong<T, std::string, Tokens, Audio, HtkMatrix, SphinxMatrix>;
@@ -230,6 +236,11 @@ void CheckIsNotOtherFormat(Input* input) {
 }
 
 template <class T>
+void ReadMarked(std::istream& in, T* object) {
+  Read(in, kHasOneForm<T> || ReadBinaryMarker(in), object);
+}
+
+template <class T>
 AnyObject ReadAny(Input* input, bool alone) {
   const auto object = std::make_shared<T>();
   if constexpr (kIsAmong<T, Audio, KaldiAudio, AudioLength>) {
@@ -238,7 +249,7 @@ AnyObject ReadAny(Input* input, bool alone) {
     if (input->sgetc() == EOF) Fail("the data end too early");
     if constexpr (!kHasOneForm<T>) CheckIsNotOtherFormat(input);
     if constexpr (std::is_same_v<T, AnyArray>) *object = NextType(input);
-    Read(input->Stream(), kHasOneForm<T> || ReadBinaryMarker(input->Stream()), object.get());
+    ReadMarked(input->Stream(), object.get());
   }
   return object;
 }
@@ -274,9 +285,14 @@ template <class T>
 T CutBlock(const T& whole, Span rows, Span cols) {
   if constexpr (std::is_same_v<T, CompressedMatrix>) {
     return T(whole, rows.first, rows.count, cols.first, cols.count);
-  } else if constexpr (std::is_same_v<T, General>) {
-    if (whole.Type() != kCompressedMatrix) return T(CutBlock(whole.GetFullMatrix(), rows, cols));
-    return T(CutBlock(whole.GetCompressedMatrix(), rows, cols));
+  } else if constexpr (kIsGeneral<T>) {
+    if (whole.Type() == kFullMatrix) return T(CutBlock(whole.GetFullMatrix(), rows, cols));
+    if (whole.Type() != kSparseMatrix) return T(CutBlock(whole.GetCompressedMatrix(), rows, cols));
+    T band;
+    ExtractRowRangeWithPadding(whole, rows.first, rows.count, &band);
+    std::remove_cvref_t<decltype(whole.GetFullMatrix())> full;
+    band.GetMatrix(&full);
+    return T(full.ColRange(cols.first, cols.count));
   } else {
     return T(whole.Range(rows.first, rows.count, cols.first, cols.count));
   }
@@ -312,8 +328,8 @@ const Codec& CodecOf() {
   static const Codec kCodec = [] {
     Codec codec{ReadAny<T>, nullptr, nullptr};
     if constexpr (!kIsAmong<T, KaldiAudio, AudioLength>) codec.write = WriteAny<T>;
-    if constexpr (kIsAmong<T, Matrix<float>, Matrix<double>, CompressedMatrix, General,
-                           Vector<float>, Vector<double>, AnyArray>) {
+    if constexpr (kIsGeneral<T> || kIsAmong<T, Matrix<float>, Matrix<double>, CompressedMatrix,
+                                            Vector<float>, Vector<double>, AnyArray>) {
       codec.cut = CutAny<T>;
     }
     return codec;
@@ -321,25 +337,42 @@ const Codec& CodecOf() {
   return kCodec;
 }
 
-template const Codec& CodecOf<Matrix<float>>();
-template const Codec& CodecOf<Matrix<double>>();
-template const Codec& CodecOf<CompressedMatrix>();
-template const Codec& CodecOf<General>();
-template const Codec& CodecOf<Vector<float>>();
-template const Codec& CodecOf<Vector<double>>();
+std::istream& StreamOf(Input* input) {
+  input->Stream().clear();  // Reading the last entry may have left it failed, yet have succeeded.
+  return input->Stream();
+}
+
+template <class T>
+T ReadEntry(std::istream& in) {
+  T object{};
+  ReadMarked(in, &object);
+  return object;
+}
+
+#define DOPPIO_INSTANTIATE(T)         \
+  template const Codec& CodecOf<T>(); \
+  template T ReadEntry(std::istream&);
+DOPPIO_INSTANTIATE(Matrix<float>)
+DOPPIO_INSTANTIATE(Matrix<double>)
+DOPPIO_INSTANTIATE(CompressedMatrix)
+DOPPIO_INSTANTIATE(BasicGeneralMatrix<float>)
+DOPPIO_INSTANTIATE(BasicGeneralMatrix<double>)
+DOPPIO_INSTANTIATE(Vector<float>)
+DOPPIO_INSTANTIATE(Vector<double>)
+DOPPIO_FOR_EACH_INTEGER(DOPPIO_INSTANTIATE)
+DOPPIO_INSTANTIATE(float)
+DOPPIO_INSTANTIATE(double)
+DOPPIO_INSTANTIATE(bool)
+DOPPIO_INSTANTIATE(std::vector<int32>)
+DOPPIO_INSTANTIATE(std::string)
+DOPPIO_INSTANTIATE(Tokens)
+#undef DOPPIO_INSTANTIATE
 template const Codec& CodecOf<AnyArray>();
 template const Codec& CodecOf<Audio>();
 template const Codec& CodecOf<KaldiAudio>();
 template const Codec& CodecOf<AudioLength>();
 template const Codec& CodecOf<Posterior>();
 template const Codec& CodecOf<FrameTargets>();
-template const Codec& CodecOf<int32>();
-template const Codec& CodecOf<float>();
-template const Codec& CodecOf<double>();
-template const Codec& CodecOf<bool>();
-template const Codec& CodecOf<std::vector<int32>>();
-template const Codec& CodecOf<std::string>();
-template const Codec& CodecOf<Tokens>();
 template const Codec& CodecOf<HtkMatrix>();
 template const Codec& CodecOf<SphinxMatrix>();
 

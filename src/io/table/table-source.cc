@@ -101,7 +101,16 @@ class ScriptSource : public TableSource {
     return {};
   }
 
+  TableEntry NextKey() override {
+    if (permissive_) return Next();  // Only reading tells whether the entry counts.
+    unread_ = script_.Next();
+    return {unread_ ? unread_->key : "", nullptr};
+  }
+
+  AnyObject Load() override { return loader_.Load(script_, unread_.value(), permissive_); }
+
  private:
+  std::optional<ScriptLine> unread_;
   ScriptReader script_;
   ObjectLoader loader_;
   bool permissive_;

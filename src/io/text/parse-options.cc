@@ -4,7 +4,6 @@
 #include "doppio/io/parse-options.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <iostream>
 
@@ -50,18 +49,6 @@ void Assign(std::optional<std::string_view> text, T* target) {
   }
 }
 
-/// As a shell would need it.
-std::string ShellWord(std::string_view word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 }  // namespace
 
 ParseOptions::ParseOptions(const char* usage) : usage_(usage), verbose_(GetVerboseLevel()) {
@@ -99,7 +86,7 @@ void ParseOptions::ReadConfigFile(const std::string& path) {
 int ParseOptions::Read(int argc, const char* const* argv) {
   const std::vector<std::string_view> words(argv, argv + argc);
   command_line_.clear();
-  for (const std::string_view word : words) command_line_ += ShellWord(word) + " ";
+  for (const std::string_view word : words) command_line_ += detail::ShellWord(word) + " ";
   int end = std::min(1, argc);
   for (; end < argc && words[end].starts_with("--") && words[end] != "--"; ++end) {
     const auto [name, value] = TakeApart(words[end]);

@@ -12,15 +12,18 @@
 // OpenBLAS has these Fortran routines, but no header for them. The last arguments are the lengths
 // of the strings.
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
-#define DOPPIO_DECLARE_LAPACK(x, T)                                                               \
-  void x##potrf_(const char*, const int*, T*, const int*, int*, size_t);                          \
-  void x##getrf_(const int*, const int*, T*, const int*, int*, int*);                             \
-  void x##getri_(const int*, T*, const int*, const int*, T*, const int*, int*);                   \
-  void x##gesdd_(const char*, const int*, const int*, T*, const int*, T*, T*, const int*, T*,     \
-                 const int*, T*, const int*, int*, int*, size_t);                                 \
-  void x##syevd_(const char*, const char*, const int*, T*, const int*, T*, T*, const int*, int*,  \
-                 const int*, int*, size_t, size_t);                                               \
-  void x##geev_(const char*, const char*, const int*, T*, const int*, T*, T*, T*, const int*, T*, \
+#define DOPPIO_DECLARE_LAPACK(x, T)                                                                \
+  void x##potrf_(const char*, const int*, T*, const int*, int*, size_t);                           \
+  void x##getrf_(const int*, const int*, T*, const int*, int*, int*);                              \
+  void x##getri_(const int*, T*, const int*, const int*, T*, const int*, int*);                    \
+  void x##gesdd_(const char*, const int*, const int*, T*, const int*, T*, T*, const int*, T*,      \
+                 const int*, T*, const int*, int*, int*, size_t);                                  \
+  void x##syevd_(const char*, const char*, const int*, T*, const int*, T*, T*, const int*, int*,   \
+                 const int*, int*, size_t, size_t);                                                \
+  void x##sytrd_(const char*, const int*, T*, const int*, T*, T*, T*, T*, const int*, int*,        \
+                 size_t);                                                                          \
+  void x##orgtr_(const char*, const int*, T*, const int*, const T*, T*, const int*, int*, size_t); \
+  void x##geev_(const char*, const char*, const int*, T*, const int*, T*, T*, T*, const int*, T*,  \
                 const int*, T*, const int*, int*, size_t, size_t);
 extern "C" {
 DOPPIO_DECLARE_LAPACK(s, float)
@@ -82,10 +85,11 @@ void SolveTriangular(View<T> u, bool transpose, View<T> b) {
 }
 
 template <class T>
-void MultiplySymmetric(int32 n, const T* packed, const T* v, T* out) {
+void MultiplySymmetric(int32 n, T alpha, const T* packed, const T* x, int32 x_step, T beta, T* y,
+                       int32 y_step) {
   const SerialBlas serial;
   DOPPIO_CBLAS(spmv)
-  (CblasRowMajor, CblasLower, n, 1, packed, v, 1, 0, out, 1);
+  (CblasRowMajor, CblasLower, n, alpha, packed, x, x_step, beta, y, y_step);
 }
 
 template <class T>
@@ -137,6 +141,20 @@ void SymmetricEig(View<T> a, T* values, bool want_vectors) {
 }
 
 template <class T>
+void Tridiagonalize(View<T> a, T* diagonal, T* beside) {
+  const int lead = Lead(a);
+  std::vector<T> reflectors(a.shape.rows);
+  WithWorkspace<T>("tridiagonal reduction", [&](T* work, const int* size, int* status) {
+    DOPPIO_LAPACK(sytrd)
+    ("U", &a.shape.rows, a.data, &lead, diagonal, beside, reflectors.data(), work, size, status, 1);
+  });
+  WithWorkspace<T>("tridiagonal reduction", [&](T* work, const int* size, int* status) {
+    DOPPIO_LAPACK(orgtr)
+    ("U", &a.shape.rows, a.data, &lead, reflectors.data(), work, size, status, 1);
+  });
+}
+
+template <class T>
 void EigOfTranspose(View<T> a, T* real, T* imaginary, View<T> vectors) {
   const int leads[] = {Lead(a), 1, Lead(vectors)};
   WithWorkspace<T>("eigendecomposition", [&](T* work, const int* size, int* status) {
@@ -147,15 +165,16 @@ void EigOfTranspose(View<T> a, T* real, T* imaginary, View<T> vectors) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
-#define DOPPIO_INSTANTIATE(T)                                     \
-  template void Cholesky(View<T>, int32*);                        \
-  template void SolveTriangular(View<T>, bool, View<T>);          \
-  template void MultiplySymmetric(int32, const T*, const T*, T*); \
-  template void MultiplyTriangular(int32, const T*, bool, T*);    \
-  template std::vector<int32> FactorLu(View<T>);                  \
-  template void InvertLu(View<T>, const std::vector<int32>&);     \
-  template void Svd(View<T>, T*, View<T>, View<T>);               \
-  template void SymmetricEig(View<T>, T*, bool);                  \
+#define DOPPIO_INSTANTIATE(T)                                                         \
+  template void Cholesky(View<T>, int32*);                                            \
+  template void SolveTriangular(View<T>, bool, View<T>);                              \
+  template void MultiplySymmetric(int32, T, const T*, const T*, int32, T, T*, int32); \
+  template void Tridiagonalize(View<T>, T*, T*);                                      \
+  template void MultiplyTriangular(int32, const T*, bool, T*);                        \
+  template std::vector<int32> FactorLu(View<T>);                                      \
+  template void InvertLu(View<T>, const std::vector<int32>&);                         \
+  template void Svd(View<T>, T*, View<T>, View<T>);                                   \
+  template void SymmetricEig(View<T>, T*, bool);                                      \
   template void EigOfTranspose(View<T>, T*, T*, View<T>);
 // NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)

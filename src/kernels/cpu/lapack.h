@@ -12,9 +12,10 @@ namespace doppio::detail::kernels::cpu {
 DOPPIO_INTERNAL std::string BlasCore();
 DOPPIO_INTERNAL std::string BlasConfig();
 
-/// out = A v, for a symmetric A in packed storage.
+/// y = beta y + alpha A x, for a symmetric A in packed storage. The steps are BLAS's increments.
 template <class T>
-void MultiplySymmetric(int32 n, const T* packed, const T* v, T* out);
+void MultiplySymmetric(int32 n, T alpha, const T* packed, const T* x, int32 x_step, T beta, T* y,
+                       int32 y_step);
 
 /// v = op(A) v, for a lower triangular A in packed storage.
 template <class T>
@@ -36,6 +37,11 @@ void Svd(View<T> a, T* s, View<T> u, View<T> vt);
 /// The eigenvalues of a symmetric A, rising. If wanted, A's rows become the eigenvectors.
 template <class T>
 void SymmetricEig(View<T> a, T* values, bool want_vectors);
+
+/// Finds the tridiagonal Q A Q' of a symmetric A, which becomes the orthogonal Q. `beside` gets the
+/// elements next to the diagonal, one fewer than those on it.
+template <class T>
+void Tridiagonalize(View<T> a, T* diagonal, T* beside);
 
 /// The eigenvalues of A', and in `vectors` a row for each eigenvector. A complex pair has the
 /// positive imaginary part first, and its rows are the real and imaginary parts of that vector.

@@ -3,6 +3,7 @@
 #include "doppio/matrix/matrix.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "doppio/matrix/compressed-matrix.h"
 #include "doppio/matrix/host-functions.h"
@@ -146,7 +147,36 @@ Real TraceMatMatMatMat(const MatrixBase<Real>& a, MatrixTransposeType ta, const 
   return TraceMatMat(ProductOf(__func__, a, ta, b, tb), ProductOf(__func__, c, tc, d, td));
 }
 
+template <class Real>
+void ComputeDctMatrix(MatrixBase<Real>* a) {
+  const double n = a->NumCols();
+  for (MatrixIndexT k = 0; k < a->NumRows(); ++k) {
+    const double scale = std::sqrt((k == 0 ? 1 : 2) / n);
+    for (MatrixIndexT c = 0; c < a->NumCols(); ++c) {
+      (*a)(k, c) = static_cast<Real>(scale * std::cos(std::numbers::pi * k * (c + 0.5) / n));
+    }
+  }
+}
+
+template <class Real>
+void AddOuterProductPlusMinus(Given<Real> alpha, const VectorBase<Real>& u,
+                              const VectorBase<Real>& v, MatrixBase<Real>* plus,
+                              MatrixBase<Real>* minus) {
+  CheckSameShape(__func__, "plus", plus->View().shape, {u.Dim(), v.Dim()});
+  DOPPIO_CHECK_SAME_SHAPE(*plus, *minus);
+  Matrix<Real> product(u.Dim(), v.Dim()), part(u.Dim(), v.Dim(), kUndefined);
+  product.AddVecVec(alpha, u, v);
+  part.Floor(product, 0);
+  plus->AddMat(1, part);
+  part.Ceiling(product, 0);
+  minus->AddMat(-1, part);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define DOPPIO_INSTANTIATE(Real)                                                                  \
+  template void ComputeDctMatrix(MatrixBase<Real>*);                                              \
+  template void AddOuterProductPlusMinus(Real, const VectorBase<Real>&, const VectorBase<Real>&,  \
+                                         MatrixBase<Real>*, MatrixBase<Real>*);                   \
   template void MatrixBase<Real>::CopyFromMat(const CompressedMatrix&);                           \
   template void MatrixBase<Real>::CopyDiagFromVec(const Vec&);                                    \
   template void MatrixBase<Real>::SetUnit();                                                      \
@@ -169,6 +199,7 @@ Real TraceMatMatMatMat(const MatrixBase<Real>& a, MatrixTransposeType ta, const 
   template Real TraceMatMatMatMat(                                                                \
       const MatrixBase<Real>&, MatrixTransposeType, const MatrixBase<Real>&, MatrixTransposeType, \
       const MatrixBase<Real>&, MatrixTransposeType, const MatrixBase<Real>&, MatrixTransposeType);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)
 

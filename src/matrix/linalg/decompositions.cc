@@ -1,5 +1,7 @@
 // Inverses, singular values and eigenvalues of full host matrices, through LAPACK.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -7,6 +9,7 @@
 
 #include "doppio/base/log.h"
 #include "doppio/base/random.h"
+#include "doppio/base/scalar-math.h"
 #include "doppio/matrix/host-functions.h"
 #include "kernels/cpu/lapack.h"
 #include "matrix/bodies.h"
@@ -135,17 +138,16 @@ bool MatrixBase<Real>::Power(Real power) {
   Vector<double> real(n, kUndefined);
   Vector<double> imaginary(n, kUndefined);
   Matrix<double>(*this).Eig(&p, &real, &imaginary);
-  Matrix<double> d(n, n);
   for (MatrixIndexT i = 0; i < n; ++i) {
     if (imaginary(i) == 0) {
-      d(i, i) = std::pow(real(i), power);
-      if (!std::isfinite(d(i, i))) return false;
+      real(i) = std::pow(real(i), power);  // Even of a negative one, if the power is whole.
+      if (!std::isfinite(real(i))) return false;
     } else {
-      const std::complex<double> z = std::pow(std::complex(real(i), imaginary(i)), double{power});
-      d(i, i) = z.real();
-      d(i, imaginary(i) > 0 ? i + 1 : i - 1) = z.imag();
+      AttemptComplexPower(&real(i), &imaginary(i), power);
     }
   }
+  Matrix<double> d(n, n, kUndefined);
+  CreateEigenvalueMatrix(real, imaginary, &d);
   Matrix<double> inverse(p);
   inverse.Invert();
   Matrix<double> result(n, n, kUndefined);
@@ -192,18 +194,85 @@ void SortSvd(VectorBase<Real>* s, Given<MatrixBase<Real>>* u, Given<MatrixBase<R
   if (vt != nullptr) vt->CopyRows(Matrix<Real>(*vt), order);
 }
 
+template <class Real>
+void CreateEigenvalueMatrix(const VectorBase<Real>& real, const VectorBase<Real>& imaginary,
+                            MatrixBase<Real>* d) {
+  const MatrixIndexT n = real.Dim();
+  DOPPIO_CHECK_DIM(imaginary, n);
+  CheckSameShape(__func__, "D", d->View().shape, {n, n});
+  d->SetZero();
+  d->CopyDiagFromVec(real);
+  for (MatrixIndexT i = 0; i < n; ++i) {
+    if (imaginary(i) == 0) continue;
+    DOPPIO_CHECK(i + 1 < n && ApproxEqual(imaginary(i + 1) / imaginary(i), -1),
+                 "the complex eigenvalue {} (from 0) is not followed by its conjugate", i);
+    (*d)(i, i + 1) = imaginary(i);
+    (*d)(i + 1, i) = -imaginary(i);
+    ++i;
+  }
+}
+
+template <class Real>
+bool AttemptComplexPower(Real* re, Real* im, Given<Real> power) {
+  if (*im == 0 && (*re < 0 || (*re == 0 && power < 0))) return false;
+  const std::complex<double> z =
+      *im == 0 ? std::pow(double{*re}, power) : std::pow(std::complex<double>(*re, *im), power);
+  *re = static_cast<Real>(z.real());
+  *im = static_cast<Real>(z.imag());
+  return true;
+}
+
+template <class Real>
+void ComputePca(const MatrixBase<Real>& x, MatrixBase<Real>* u, Given<MatrixBase<Real>>* a,
+                bool log_eigenvalues, bool /*exact*/) {
+  const MatrixIndexT dim = x.NumCols(), kept = u->NumRows();
+  const MatrixIndexT most = Smaller(x.NumRows(), dim);
+  CheckRange(__func__, "components", 0, kept, most);
+  CheckSameShape(__func__, "U", u->View().shape, {kept, dim});
+  if (a != nullptr) CheckSameShape(__func__, "A", a->View().shape, {x.NumRows(), kept});
+  if (kept == 0) return;
+  CheckFinite(__func__, x);
+  Vector<double> eigenvalues(most, kUndefined);
+  Matrix<double> axes(most, dim, kUndefined);
+  if (x.NumRows() >= dim) {
+    SpMatrix<double> scatter(dim);
+    constexpr MatrixIndexT kBlock = 4096;  // So that X is never held in double.
+    for (int64 row = 0; row < x.NumRows(); row += kBlock) {
+      const Matrix<double> block(x.RowRange(row, Smaller<int64>(kBlock, x.NumRows() - row)));
+      scatter.AddMat2(1, block, kTrans, 1);
+    }
+    scatter.TopEigs(&eigenvalues, &axes);
+    axes.Transpose();
+  } else {
+    Matrix<double>(x).Svd(&eigenvalues, nullptr, &axes);
+    eigenvalues.ApplyPow(2);
+  }
+  if (log_eigenvalues) {
+    detail::Log(fmt::format("ComputePca: kept the eigenvalues [ {:g} ], of a total of {:g}",
+                            fmt::join(eigenvalues.Data(), eigenvalues.Data() + kept, " "),
+                            eigenvalues.Sum()));
+  }
+  u->CopyFromMat(axes.RowRange(0, kept));
+  if (a != nullptr) a->AddMatMat(1, x, kNoTrans, *u, kTrans, 0);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): these are types.
-#define DOPPIO_INSTANTIATE(Real)                                            \
-  template void MatrixBase<Real>::Invert(Real*, Real*, bool);               \
-  template void MatrixBase<Real>::InvertDouble(Real*, Real*, bool);         \
-  template Real MatrixBase<Real>::LogDet(Real*) const;                      \
-  template void MatrixBase<Real>::Svd(Vec*, Ops*, Ops*) const;              \
-  template Real MatrixBase<Real>::Cond() const;                             \
-  template Real MatrixBase<Real>::MinSingularValue() const;                 \
-  template void MatrixBase<Real>::Eig(Ops*, Vec*, Vec*) const;              \
-  template void MatrixBase<Real>::SymPosSemiDefEig(Vec*, Ops*, Real) const; \
-  template bool MatrixBase<Real>::Power(Real);                              \
-  template void MatrixBase<Real>::OrthogonalizeRows();                      \
+#define DOPPIO_INSTANTIATE(Real)                                                                \
+  template void MatrixBase<Real>::Invert(Real*, Real*, bool);                                   \
+  template void MatrixBase<Real>::InvertDouble(Real*, Real*, bool);                             \
+  template Real MatrixBase<Real>::LogDet(Real*) const;                                          \
+  template void MatrixBase<Real>::Svd(Vec*, Ops*, Ops*) const;                                  \
+  template Real MatrixBase<Real>::Cond() const;                                                 \
+  template Real MatrixBase<Real>::MinSingularValue() const;                                     \
+  template void MatrixBase<Real>::Eig(Ops*, Vec*, Vec*) const;                                  \
+  template void MatrixBase<Real>::SymPosSemiDefEig(Vec*, Ops*, Real) const;                     \
+  template bool MatrixBase<Real>::Power(Real);                                                  \
+  template void MatrixBase<Real>::OrthogonalizeRows();                                          \
+  template void CreateEigenvalueMatrix(const VectorBase<Real>&, const VectorBase<Real>&,        \
+                                       MatrixBase<Real>*);                                      \
+  template bool AttemptComplexPower(Real*, Real*, Real);                                        \
+  template void ComputePca(const MatrixBase<Real>&, MatrixBase<Real>*, MatrixBase<Real>*, bool, \
+                           bool);                                                               \
   template void SortSvd(VectorBase<Real>*, MatrixBase<Real>*, MatrixBase<Real>*, bool);
 // NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)

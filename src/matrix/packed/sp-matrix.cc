@@ -1,7 +1,10 @@
 // The calls that only host symmetric matrices have.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "doppio/base/log.h"
 #include "doppio/matrix/host-functions.h"
@@ -153,6 +156,56 @@ Real SpMatrix<Real>::MaxAbsEig() const {
 }
 
 template <class Real>
+void SpMatrix<Real>::PrintEigs(const char* name) const {
+  Vector<Real> s(this->NumRows(), kUndefined);
+  Eig(&s);
+  detail::Log(fmt::format("the eigenvalues of {} are [ {:g} ]", name,
+                          fmt::join(s.Data(), s.Data() + s.Dim(), " ")));
+}
+
+template <class Real>
+void SpMatrix<Real>::Tridiagonalize(Mat* q) {
+  const MatrixIndexT n = this->NumRows();
+  Matrix<Real> full(*this);
+  if (q != nullptr) DOPPIO_CHECK_SAME_SHAPE(full, *q);
+  if (n == 0) return;
+  CheckFinite(__func__, full);
+  std::vector<Real> diagonal(n), beside(n);
+  kernels::cpu::Tridiagonalize(full.View(), diagonal.data(), beside.data());
+  this->SetZero();
+  for (MatrixIndexT i = 0; i < n; ++i) {
+    (*this)(i, i) = diagonal[i];
+    if (i > 0) (*this)(i, i - 1) = beside[i - 1];
+  }
+  if (q != nullptr) q->CopyFromMat(full);
+}
+
+template <class Real>
+void SpMatrix<Real>::Qr(Mat* q) {
+  const MatrixIndexT n = this->NumRows();
+  Vector<Real> s(n, kUndefined);
+  Matrix<Real> p(n, n, kUndefined);
+  Eig(&s, &p);
+  if (q != nullptr) q->CopyFromMat(ProductOf<Real>(__func__, p, kTrans, *q, kNoTrans));
+  this->SetZero();
+  AddDiagVec(1, s);
+}
+
+template <class Real>
+bool SpMatrix<Real>::IsTridiagonal(Real tolerance) const {
+  Real on_band = 0, off_band = 0;
+  for (MatrixIndexT r = 0; r < this->NumRows(); ++r) {
+    for (MatrixIndexT c = 0; c <= r; ++c) {
+      const Real magnitude = std::abs((*this)(r, c));
+      if (std::isnan(magnitude)) return false;
+      Real& largest = r - c <= 1 ? on_band : off_band;
+      largest = Larger(largest, magnitude);
+    }
+  }
+  return off_band <= tolerance * on_band;
+}
+
+template <class Real>
 void SpMatrix<Real>::ApplyPow(Real power) {
   if (power == 1) return;
   ChangeEigenvalues(this, [&](Vector<Real>& s) {
@@ -203,10 +256,22 @@ MatrixIndexT SpMatrix<Real>::LimitCondDouble(Real max_cond, bool invert) {
   return count;
 }
 
-#define DOPPIO_INSTANTIATE(Real)                                                         \
-  template class SpMatrix<Real>;                                                         \
-  template void SpMatrix<Real>::AddDiagVec(Real, const VectorOps<float, detail::Host>&); \
+template <class Real>
+void cblas_Xspmv(int32 n, Given<Real> alpha, const Real* packed, const Real* x, int32 x_step,
+                 Given<Real> beta, Real* y, int32 y_step) {
+  CheckLength(__func__, n);
+  DOPPIO_CHECK(x_step != 0 && y_step != 0, "the steps are {} and {}, but neither may be 0", x_step,
+               y_step);
+  kernels::cpu::MultiplySymmetric(n, alpha, packed, x, x_step, beta, y, y_step);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define DOPPIO_INSTANTIATE(Real)                                                               \
+  template void cblas_Xspmv(int32, Real, const Real*, const Real*, int32, Real, Real*, int32); \
+  template class SpMatrix<Real>;                                                               \
+  template void SpMatrix<Real>::AddDiagVec(Real, const VectorOps<float, detail::Host>&);       \
   template void SpMatrix<Real>::AddDiagVec(Real, const VectorOps<double, detail::Host>&);
+// NOLINTEND(bugprone-macro-parentheses)
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)
 

@@ -43,7 +43,9 @@ void AddPackedVec(const char* call, VectorOps<Real, Space>* s, ops::Blend<Real> 
   DenseVector<Real, Space> product(n);
   Real* result = product.Data();
   if (a.lower && a.upper) {
-    RunOnCpu(Space{}, [=, x = v.Data()] { kernels::cpu::MultiplySymmetric(n, a.data, x, result); });
+    RunOnCpu(Space{}, [=, x = v.Data()] {
+      kernels::cpu::MultiplySymmetric<Real>(n, 1, a.data, x, 1, 0, result, 1);
+    });
   } else {
     product.CopyFromVec(v);
     RunOnCpu(Space{}, [=] { kernels::cpu::MultiplyTriangular(n, a.data, a.upper, result); });

@@ -1,11 +1,54 @@
 #include "doppio/matrix/general-matrix.h"
 
+#include <algorithm>
 #include <array>
 
 #include "doppio/base/io-funcs.h"
 #include "matrix/bodies.h"
 
 namespace doppio {
+namespace {
+
+template <class Real>
+Matrix<Real> PickRows(const MatrixBase<Real>& a, const std::vector<int32>& rows) {
+  Matrix<Real> picked(LengthOf(__func__, rows.size()), a.NumCols(), kUndefined);
+  picked.CopyRows(a, rows);
+  return picked;
+}
+
+template <class Real>
+SparseMatrix<Real> PickRows(const SparseMatrix<Real>& a, const std::vector<int32>& rows) {
+  SparseMatrix<Real> picked;
+  picked.SelectRows(rows, a);
+  return picked;
+}
+
+/// A compressed matrix gives a full one.
+template <class Real>
+BasicGeneralMatrix<Real> PickRows(const BasicGeneralMatrix<Real>& a,
+                                  const std::vector<int32>& rows) {
+  if (a.Type() == kSparseMatrix) {
+    return BasicGeneralMatrix<Real>(PickRows(a.GetSparseMatrix(), rows));
+  }
+  Matrix<Real> full = a.Type() == kFullMatrix
+                          ? PickRows(a.GetFullMatrix(), rows)
+                          : PickRows(Matrix<Real>(a.GetCompressedMatrix()), rows);
+  BasicGeneralMatrix<Real> picked;
+  picked.SwapFullMatrix(&full);
+  return picked;
+}
+
+std::vector<int32> MarkedRows(const char* call, const std::vector<bool>& keep, int32 rows) {
+  CheckSameDim(call, "keep", std::ssize(keep), rows);
+  std::vector<int32> marked;
+  for (int32 r = 0; r < rows; ++r) {
+    if (keep[r]) marked.push_back(r);
+  }
+  if (marked.empty()) Fail("{}: none of the {} rows is kept", call, rows);
+  return marked;
+}
+
+}  // namespace
 
 template <class Real>
 void BasicGeneralMatrix<Real>::CheckType(const char* call, GeneralMatrixType wanted) const {
@@ -151,6 +194,41 @@ void AppendGeneralMatrixRows(const std::vector<const Given<BasicGeneralMatrix<Re
   result->SwapFullMatrix(&whole);
 }
 
+template <class Real>
+void ExtractRowRangeWithPadding(const BasicGeneralMatrix<Real>& a, int32 row, int32 rows,
+                                BasicGeneralMatrix<Real>* result) {
+  CheckLength(__func__, rows);
+  if (rows == 0) return result->Clear();
+  DOPPIO_CHECK(a.NumRows() > 0, "the matrix is empty, so it has no row to repeat");
+  if (a.Type() == kCompressedMatrix) {
+    *result = BasicGeneralMatrix<Real>(
+        CompressedMatrix(a.GetCompressedMatrix(), row, rows, 0, a.NumCols(), /*pad=*/true));
+    return;
+  }
+  std::vector<int32> nearest(rows);
+  for (int64 r = 0; r < rows; ++r) nearest[r] = std::clamp<int64>(row + r, 0, a.NumRows() - 1);
+  *result = PickRows(a, nearest);
+}
+
+template <class Real>
+void FilterMatrixRows(const MatrixBase<Real>& a, const std::vector<bool>& keep,
+                      Matrix<Real>* result) {
+  *result = PickRows(a, MarkedRows(__func__, keep, a.NumRows()));
+}
+
+template <class Real>
+void FilterSparseMatrixRows(const SparseMatrix<Real>& a, const std::vector<bool>& keep,
+                            SparseMatrix<Real>* result) {
+  *result = PickRows(a, MarkedRows(__func__, keep, a.NumRows()));
+}
+
+template <class Real>
+void FilterGeneralMatrixRows(const BasicGeneralMatrix<Real>& a, const std::vector<bool>& keep,
+                             BasicGeneralMatrix<Real>* result) {
+  const std::vector<int32> marked = MarkedRows(__func__, keep, a.NumRows());
+  *result = marked.size() == keep.size() ? a : PickRows(a, marked);
+}
+
 #define DOPPIO_INSTANTIATE_MIX(Real, Space, Other)                                                 \
   template void BasicGeneralMatrix<Real>::CopyToMat(MatrixOps<Other, Space>*, MatrixTransposeType) \
       const;                                                                                       \
@@ -158,9 +236,17 @@ void AppendGeneralMatrixRows(const std::vector<const Given<BasicGeneralMatrix<Re
                                                    MatrixTransposeType) const;
 DOPPIO_FOR_EACH_MIX(DOPPIO_INSTANTIATE_MIX)
 
-#define DOPPIO_INSTANTIATE(Real)                                                             \
-  template class BasicGeneralMatrix<Real>;                                                   \
-  template void AppendGeneralMatrixRows(const std::vector<const BasicGeneralMatrix<Real>*>&, \
+#define DOPPIO_INSTANTIATE(Real)                                                                   \
+  template void ExtractRowRangeWithPadding(const BasicGeneralMatrix<Real>&, int32, int32,          \
+                                           BasicGeneralMatrix<Real>*);                             \
+  template void FilterMatrixRows(const MatrixBase<Real>&, const std::vector<bool>&,                \
+                                 Matrix<Real>*);                                                   \
+  template void FilterSparseMatrixRows(const SparseMatrix<Real>&, const std::vector<bool>&,        \
+                                       SparseMatrix<Real>*);                                       \
+  template void FilterGeneralMatrixRows(const BasicGeneralMatrix<Real>&, const std::vector<bool>&, \
+                                        BasicGeneralMatrix<Real>*);                                \
+  template class BasicGeneralMatrix<Real>;                                                         \
+  template void AppendGeneralMatrixRows(const std::vector<const BasicGeneralMatrix<Real>*>&,       \
                                         BasicGeneralMatrix<Real>*);
 DOPPIO_INSTANTIATE(float)
 DOPPIO_INSTANTIATE(double)

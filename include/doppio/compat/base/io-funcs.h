@@ -1,1 +1,0 @@
-#include "doppio/compat/kaldi.h"

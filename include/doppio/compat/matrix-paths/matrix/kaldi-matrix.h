@@ -1,0 +1,1 @@
+#include "doppio/compat/kaldi-matrix.h"

@@ -1,0 +1,1 @@
+#include "doppio/compat/alone/kaldi-util.h"
