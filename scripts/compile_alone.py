@@ -31,7 +31,7 @@ def compiles(file: Path) -> bool:
 
 
 def main() -> None:
-    # Each of Kaldi's paths is one line, which includes a header that is checked.
+    # Kaldi's paths do nothing but include headers that are checked.
     patterns = ["*.h", ":!scripts", *(f":!{folder}" for folder in KALDI_PATHS)]
     listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard", *patterns])
     files = [*COMMANDS, *(Path.cwd() / os.fsdecode(name) for name in listed.splitlines())]

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "compat/resource.h"
+#include "doppio/base/log.h"
 #include "io/stream/input.h"
 #include "io/stream/output.h"
 
@@ -36,7 +37,10 @@ class ProgramInput : public detail::Input {
   }
 
  private:
-  void OnFailedCommand(const std::string& message) override { failure_ = message; }
+  void OnFailedCommand(const std::string& message) override {
+    failure_ = message;
+    detail::Warn(fmt::format("{}: {}", Name(), message));
+  }
 
   int_type underflow() override {
     return detail::WithLocation(Name(), [&] { return detail::Input::underflow(); });

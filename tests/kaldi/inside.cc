@@ -1,6 +1,8 @@
 // inside yes|no|optional: checks doppio::kaldi-matrix beside Kaldi's own base library. The argument
 // says whether to use a GPU.
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -18,7 +20,7 @@ static_assert(std::is_same_v<kaldi::CuMatrix<float>, doppio::CuMatrix<float>>);
   if (!(condition)) throw std::runtime_error("line " + std::to_string(__LINE__) + ": " #condition)
 
 /// From kernel.cu: waits for about that many cycles, and then doubles each element.
-void DoubleLater(kaldi::BaseFloat* data, MatrixDim dim, int64_t cycles);
+void DoubleLater(float* data, MatrixDim dim, int64_t cycles);
 
 namespace kaldi {
 namespace {
@@ -127,12 +129,22 @@ void CheckOwnKernel() {
   g_kaldi_verbose_level = 0;
 }
 
+/// Asked of the driver, since the runtime would itself give the thread a GPU.
+bool HasCurrentGpu() {
+  void* call = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent");
+  void* context = nullptr;
+  EXPECT(call != nullptr && reinterpret_cast<int (*)(void**)>(call)(&context) == 0);
+  return context != nullptr;
+}
+
 void CheckGpu() {
   CheckOwnKernel();
   for (const bool has_own_streams : {false, true}) {
     if (has_own_streams) CuDevice::Instantiate().AllowMultithreading();
     std::thread([] {
-      EXPECT(CuDevice::Instantiate().Enabled());
+      EXPECT(!HasCurrentGpu());
+      CuDevice::Instantiate();
+      EXPECT(HasCurrentGpu());
       CheckOwnKernel();
     }).join();
   }

@@ -1,9 +1,6 @@
-/// What each of Kaldi's cudamatrix/ paths brings in.
+/// What each of Kaldi's cudamatrix/ paths brings in, except for cu-matrixdim.h.
 #pragma once
 
 #include "doppio/compat/kaldi-matrix.h"
-
-// Kaldi's chain library launches kernels of its own. A program that stands alone needs no toolkit.
-#if defined(HAVE_CUDA) && HAVE_CUDA == 1 && !defined(DOPPIO_KALDI_ALONE)
-#include <cuda_runtime_api.h>
-#endif
+// Second, since the first finds out whether the program stands alone.
+#include "doppio/compat/kaldi-cuda.h"

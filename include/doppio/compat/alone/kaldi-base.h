@@ -4,6 +4,7 @@
 
 #define DOPPIO_KALDI_ALONE 1
 
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <unordered_map>

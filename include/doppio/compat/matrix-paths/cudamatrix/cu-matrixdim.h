@@ -1,1 +1,2 @@
+#include "doppio/compat/kaldi-cuda.h"
 #include "doppio/compat/kaldi-matrixdim.h"
