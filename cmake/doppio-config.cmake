@@ -6,7 +6,8 @@ get_target_property(_doppio_architectures doppio::doppio DOPPIO_CUDA_ARCHITECTUR
 if(_doppio_architectures AND (DOPPIO_CUDA OR NOT DEFINED DOPPIO_CUDA))
   find_package(CUDAToolkit QUIET)
   if(CUDAToolkit_FOUND)
-    target_compile_definitions(doppio::kaldi-matrix INTERFACE HAVE_CUDA=1)
-    target_link_libraries(doppio::kaldi-matrix INTERFACE CUDA::cudart_static)
+    set_target_properties(doppio::kaldi-matrix PROPERTIES
+      INTERFACE_COMPILE_DEFINITIONS HAVE_CUDA=1
+      INTERFACE_LINK_LIBRARIES "doppio::doppio;CUDA::cudart_static")
   endif()
 endif()

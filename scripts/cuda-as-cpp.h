@@ -19,6 +19,7 @@ unsigned __ballot_sync(unsigned lanes, int condition);
 unsigned __activemask();
 int __ffs(int bits);
 int __popc(unsigned bits);
+long long clock64();
 template <class T>
 T __shfl_sync(unsigned lanes, T value, int lane, int width = 32);
 template <class T>

@@ -177,7 +177,7 @@ void SynchronizeGpu() {
   if (detail::OnGpu(detail::Device{})) gpu::WaitForAll();
 }
 
-detail::DeviceSettings detail::DeviceSettings::Get() {
+detail::DeviceSettings detail::GetDeviceSettings() {
   static float unused_proportion = 0.5;
   return {&kernels::allow_fp16, &kernels::allow_tf32, &kernels::plain_fp32, &gpu::keep_freed_memory,
           &unused_proportion};

@@ -9,7 +9,7 @@ from pathlib import Path
 def agree(expected, actual, tolerance):
     size = max((abs(x) for x in expected if math.isfinite(x)), default=0)
     return len(expected) == len(actual) and all(
-        x == y or abs(x - y) <= tolerance * size for x, y in zip(expected, actual)
+        x == y or abs(x - y) <= tolerance * size for x, y in zip(expected, actual, strict=True)
     )
 
 

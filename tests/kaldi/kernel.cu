@@ -16,5 +16,6 @@ __global__ void DoubleEach(float* data, MatrixDim dim, int64_t cycles) {
 }  // namespace
 
 void DoubleLater(float* data, MatrixDim dim, int64_t cycles) {
-  DoubleEach<<<dim.rows, CU1DBLOCK>>>(data, dim, cycles);
+  void* arguments[] = {&data, &dim, &cycles};
+  cudaLaunchKernel(DoubleEach, dim.rows, CU1DBLOCK, arguments);
 }

@@ -241,7 +241,7 @@ class Numbers {
     array.Read(npy, true);
     Print("NumpyArray", 0, std::vector<double>(array.begin(), array.end()));
 
-    const Matrix<BaseFloat> narrow(a);
+    const Matrix<BaseFloat> narrow = DrawMatrix<BaseFloat>(12, 3);
     const std::vector<bool> keep = {true, false, true, true, false, true,
                                     true, true,  true, true, true,  false};
     for (const GeneralMatrix& whole :

@@ -16,14 +16,13 @@ namespace detail {
 
 /// The variables behind the options of the GPU.
 struct DOPPIO_API DeviceSettings {
-  static DeviceSettings Get();
-
   bool* allow_fp16;
   bool* allow_tf32;
   bool* plain_fp32;
   bool* keep_freed_memory;
   float* memory_proportion;
 };
+DOPPIO_API DeviceSettings GetDeviceSettings();
 
 }  // namespace detail
 
@@ -78,7 +77,7 @@ class DOPPIO_API CuDevice {
   /// own.
   template <class Options>
   static void RegisterDeviceOptions(Options* options) {
-    const auto settings = detail::DeviceSettings::Get();
+    const auto settings = detail::GetDeviceSettings();
     options->Register("cuda-use-tensor-cores", settings.allow_fp16,
                       "Let float products on the GPU round their factors to FP16");
     options->Register("cuda-use-tf32-compute", settings.allow_tf32,
@@ -119,7 +118,7 @@ DOPPIO_API void SynchronizeGpu();
 /// reserved up front.
 template <class Options>
 void RegisterCuAllocatorOptions(Options* options) {
-  const auto settings = detail::DeviceSettings::Get();
+  const auto settings = detail::GetDeviceSettings();
   options->Register("cuda-cache-memory", settings.keep_freed_memory,
                     "Keep freed GPU memory for later allocations");
   options->Register("cuda-memory-proportion", settings.memory_proportion,

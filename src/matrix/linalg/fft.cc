@@ -133,6 +133,7 @@ class detail::FftPlan {
  private:
   /// The first half of the work space. The passes go back and forth between the halves.
   Parts<Real> Input(std::vector<Real>* work) const {
+    if (work == nullptr) Fail("Compute: `work` is null");
     if (std::ssize(*work) < 4 * padded_) work->resize(4 * padded_);
     return {work->data(), work->data() + padded_};
   }

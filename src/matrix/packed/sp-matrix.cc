@@ -257,6 +257,7 @@ MatrixIndexT SpMatrix<Real>::LimitCondDouble(Real max_cond, bool invert) {
 }
 
 template <class Real>
+// NOLINTNEXTLINE(readability-identifier-naming)
 void cblas_Xspmv(int32 n, Given<Real> alpha, const Real* packed, const Real* x, int32 x_step,
                  Given<Real> beta, Real* y, int32 y_step) {
   CheckLength(__func__, n);
