@@ -102,6 +102,9 @@ TEST(ConjugateGradients, StartFromTheGivenPointAndStopEarly) {
 
 TEST(ConjugateGradients, SolveDirectlyIfTheResidualGrows) {
   Vector<double> x(2);
+  LinearCgd({.max_error = 100}, Symmetric("1 0 100"), Numbers("10 1"), &x);  // It is small enough.
+  EXPECT_THAT(Elements(x), AreNear({5.05, 0.505}));
+  x.SetZero();
   testing::internal::CaptureStderr();
   LinearCgd({.max_iters = 1}, Symmetric("1 0 100"), Numbers("10 1"), &x);
   EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("the residual grew"));

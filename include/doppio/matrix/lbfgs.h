@@ -29,8 +29,8 @@ struct DOPPIO_API LbfgsOptions {
   /// A step that is too long is divided by this, and one too short is multiplied. Each reversal
   /// first takes its square root.
   float d = 2;
-  /// A search that has failed more often than half of this, and fails again, restarts from its
-  /// better end.
+  /// A search that has failed more often than half of this tries one more point, and then restarts
+  /// from its better end.
   int32 max_line_search_iters = 50;
   int32 avg_step_length = 4;  ///< the number of steps that RecentStepLength averages
 };

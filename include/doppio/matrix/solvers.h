@@ -56,8 +56,8 @@ struct DOPPIO_API LinearCgdOptions {
 };
 
 /// Runs conjugate gradients on A x = b, for a positive definite A, from the x that it is given.
-/// Returns the number of steps, less the one that converged. If the residual has grown, it warns,
-/// and gives SolveQuadraticProblem's answer.
+/// Returns the number of steps, less the one that converged. If none did and the residual has
+/// grown, it warns, and gives SolveQuadraticProblem's answer.
 template <class Real>
 DOPPIO_API int32 LinearCgd(const LinearCgdOptions& options, const SpMatrix<Real>& a,
                            const VectorBase<Real>& b, VectorBase<Real>* x);

@@ -104,6 +104,7 @@ void OptimizeLbfgs<Real>::StartSearch() {
 
 template <class Real>
 void OptimizeLbfgs<Real>::ContinueSearch(Point trial) {
+  if (search_.failures > options_.max_line_search_iters / 2) return Restart(std::move(trial));
   Vector<Real> step = Difference<Real>(trial.x, current_.x);
   const Real slope = VecVec(step, current_.gradient);
   const bool is_too_long = !(trial.value <= current_.value + options_.c1 * slope);
@@ -115,8 +116,7 @@ void OptimizeLbfgs<Real>::ContinueSearch(Point trial) {
     if (std::ssize(pairs_) > options_.m) pairs_.pop_front();
     return MoveTo(std::move(trial));
   }
-  if (search_.failures++ > options_.max_line_search_iters / 2) return Restart(std::move(trial));
-  if (search_.failures > 1 && is_too_long != search_.was_too_long) {
+  if (++search_.failures > 1 && is_too_long != search_.was_too_long) {
     search_.factor = std::sqrt(search_.factor);
   }
   search_.was_too_long = is_too_long;

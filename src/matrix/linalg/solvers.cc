@@ -206,7 +206,7 @@ int32 LinearCgd(const LinearCgdOptions& options, const SpMatrix<Real>& a, const 
     if (norm < drift * recomputed_norm || drift * norm > recomputed_norm) {
       norm = recomputed_norm = compute_residual();
     }
-    if (norm <= goal) break;
+    if (norm <= goal) return steps;
     direction.AddVec(1, residual, norm / last_norm);
   }
   // From a start at the solution, rounding alone may make the residual grow.
