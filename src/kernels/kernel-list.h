@@ -5,6 +5,7 @@
 #include "doppio/kernels/ops/reductions.h"
 #include "kernels/engines.h"
 #include "kernels/indexed-operands.h"
+#include "kernels/ops/batched-copy.h"
 #include "kernels/ops/elementwise.h"
 #include "kernels/ops/integers.h"
 #include "kernels/ops/lstm.h"
@@ -169,6 +170,7 @@
   X(ForEachEngine, ops::AddPackedOuter<T>, Shape) \
   X(ForEachEngine, ops::FillTriangle<T>, Shape) \
   X(ForEachEngine, ops::AddToPairs<T>, Shape) \
+  X(ForEachEngine, ops::CopyMatrices<T>, Shape) \
   X(ForEachEngine, ops::BuildRows<ops::OneHotRows<T>>, Shape) \
   X(ForEachEngine, ops::BuildRows<ops::SelectedRows<T>>, Shape) \
   X(ForEachEngine, ops::BuildRows<ops::RandomRows<T>>, Shape) \

@@ -221,6 +221,30 @@ TEST_P(BatchedCopies, LeaveTheGaps) {
   EXPECT_THAT(Elements(to), testing::ElementsAre(6, 0, 0, 0, 1, 2, 0, 4, 5));
 }
 
+TEST_P(BatchedCopies, InterleaveManyOfEachShape) {
+  constexpr int32 kCount = 37, kCols = 101;
+  for (const int32 most_rows : {5, 2700}) {
+    const CuMatrix<double> from(Random(kCount * most_rows, kCols));
+    CuMatrix<double> to(kCount * most_rows, kCols);
+    std::vector<int32> rows, order(to.NumRows(), -1);
+    std::vector<const double*> sources;
+    std::vector<double*> targets;
+    for (int32 i = 0; i < kCount; ++i) {
+      rows.push_back(most_rows - i % 3);
+      sources.push_back(from.RowData(i * most_rows));
+      targets.push_back(to.RowData(i));
+      for (int32 r = 0; r < rows[i]; ++r) order[r * kCount + i] = i * most_rows + r;
+    }
+    const std::vector<int32> cols(kCount, kCols), from_strides(kCount, from.Stride()),
+        to_strides(kCount, kCount * to.Stride());
+    cuda_batched_copy_mats(kCount, rows.data(), cols.data(), sources.data(), from_strides.data(),
+                           targets.data(), to_strides.data());
+    Matrix<double> expected(to.NumRows(), kCols);
+    expected.CopyRows(ToHost(from), order);
+    EXPECT_TRUE(expected.Equal(ToHost(to)));
+  }
+}
+
 DOPPIO_RUN_ON_BOTH(BatchedCopies);
 
 }  // namespace

@@ -124,17 +124,11 @@ void AddMatMatBatched(detail::Given<Real> alpha, const std::vector<CuSubMatrix<R
   detail::MultiplyEach<Real>("AddMatMatBatched", detail::Device{}, alpha, each, ta, tb, beta);
 }
 
-/// Copies `count` matrices within the device, in order. The arrays that describe them are the
-/// host's.
+/// Copies `count` matrices within the device. No target may overlap another, or a source. The
+/// arrays that describe them are the host's.
 template <class Real>
-void cuda_batched_copy_mats(  // NOLINT(readability-identifier-naming)
+DOPPIO_API void cuda_batched_copy_mats(  // NOLINT(readability-identifier-naming)
     int32 count, const int32* rows, const int32* cols, const Real* const* from,
-    const int32* from_strides, Real* const* to, const int32* to_strides) {
-  for (int32 i = 0; i < count; ++i) {
-    if (rows[i] == 0 || cols[i] == 0) continue;
-    CuSubMatrix<Real>(to[i], rows[i], cols[i], to_strides[i])
-        .CopyFromMat(CuSubMatrix<Real>(from[i], rows[i], cols[i], from_strides[i]));
-  }
-}
+    const int32* from_strides, Real* const* to, const int32* to_strides);
 
 }  // namespace doppio
