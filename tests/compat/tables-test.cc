@@ -3,6 +3,12 @@
 #include "support/testing.h"
 #include "util/common-utils.h"
 
+static bool is_exiting_fork = false;
+
+/// LLVM's OpenMP abandons its memory in a forked process, and LeakSanitizer would report that.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { return is_exiting_fork ? 1 : 0; }
+
 namespace doppio::test {
 namespace {
 
@@ -119,11 +125,11 @@ TEST_F(KaldiTables, FailuresThatAreCaughtStillEndTheProgram) {
 }
 
 TEST_F(KaldiTables, OnlyASuccessfulExitKeepsWhatIsOpen) {
-  GTEST_FLAG_SET(death_test_style, "fast");  // The child must share our folder.
   const std::string path = Dir() / "table";
   const auto write_and_exit = [&](int status) {
     const kaldi::Int32Writer out("ark,t:" + path);
     out.Write("a", 1);
+    is_exiting_fork = true;
     std::exit(status);
   };
   EXPECT_EXIT(write_and_exit(1), testing::ExitedWithCode(1), "");
