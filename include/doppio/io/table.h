@@ -10,6 +10,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,9 @@ namespace detail {
 
 class Input;
 using AnyObject = std::shared_ptr<void>;
+
+template <class T, class... Types>
+inline constexpr bool kIsAmong = (std::is_same_v<T, Types> || ...);
 
 /// How one type is stored.
 struct DOPPIO_API Codec {

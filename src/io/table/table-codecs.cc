@@ -187,9 +187,6 @@ void Write(std::ostream& out, bool /*binary*/, const std::string& token) {
 
 void Write(std::ostream& out, bool /*binary*/, const Audio& audio) { WriteWav(out, audio); }
 
-template <class T, class... Types>
-constexpr bool kIsAmong = (std::is_same_v<T, Types> || ...);
-
 template <class T>
 constexpr bool kIsGeneral = kIsAmong<T, BasicGeneralMatrix<float>, BasicGeneralMatrix<double>>;
 

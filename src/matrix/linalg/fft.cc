@@ -102,35 +102,32 @@ class detail::FftPlan {
   template <int64 kStep>
   void Complex(Real* re, Real* im, bool forward, std::vector<Real>* work) const {
     const Parts<Real> x = Input(work);
-    for (int64 k = 0; k < n_; ++k) {
-      x.re[k] = re[kStep * k];
-      x.im[k] = im[kStep * k];
-    }
-    const Parts<Real> y = Transform(x, forward);
-    for (int64 k = 0; k < n_; ++k) {
-      re[kStep * k] = y.re[k];
-      im[kStep * k] = y.im[k];
-    }
+    Copy<kStep, 1>({re, im}, x);
+    Copy<1, kStep>(Transform(x, forward), {re, im});
   }
 
   /// The even and the odd samples are transformed at once, as the parts of complex numbers.
   void Packed(Real* data, bool forward, std::vector<Real>* work) const {
-    const Parts<Real> x = Input(work), other = {x.re + 2 * padded_, x.im + 2 * padded_};
-    const Parts<Real> loaded = forward ? x : other;
-    for (int64 k = 0; k < n_; ++k) {
-      loaded.re[k] = data[2 * k];
-      loaded.im[k] = data[2 * k + 1];
-    }
-    if (forward) return Mirror<2>(Transform(x, forward), forward, {data, data + 1});
-    Mirror<1>(loaded, forward, x);
-    const Parts<Real> y = Transform(x, forward);
-    for (int64 k = 0; k < n_; ++k) {
-      data[2 * k] = y.re[k];
-      data[2 * k + 1] = y.im[k];
+    const Parts<Real> pairs = {data, data + 1}, x = Input(work);
+    if (forward) {
+      Copy<2, 1>(pairs, x);
+      Mirror<2>(Transform(x, forward), forward, pairs);
+    } else {
+      Copy<2, 1>(pairs, SecondHalf(x));
+      Mirror<1>(SecondHalf(x), forward, x);
+      Copy<1, 2>(Transform(x, forward), pairs);
     }
   }
 
  private:
+  template <int64 kFromStep, int64 kToStep>
+  void Copy(Parts<Real> from, Parts<Real> to) const {
+    for (int64 k = 0; k < n_; ++k) {
+      to.re[kToStep * k] = from.re[kFromStep * k];
+      to.im[kToStep * k] = from.im[kFromStep * k];
+    }
+  }
+
   /// The first half of the work space. The passes go back and forth between the halves.
   Parts<Real> Input(std::vector<Real>* work) const {
     if (work == nullptr) Fail("Compute: `work` is null");
@@ -138,10 +135,14 @@ class detail::FftPlan {
     return {work->data(), work->data() + padded_};
   }
 
+  Parts<Real> SecondHalf(Parts<Real> first) const {
+    return {first.re + 2 * padded_, first.im + 2 * padded_};
+  }
+
   /// Returns the half that holds the result.
   Parts<Real> Transform(Parts<Real> input, bool forward) const {
     Parts<Real> x = input.ExchangedUnless(forward);
-    Parts<Real> spare = {x.re + 2 * padded_, x.im + 2 * padded_};
+    Parts<Real> spare = SecondHalf(x);
     if (padded_ == n_) {
       PowerOfTwo(&x, &spare);
     } else {
@@ -213,7 +214,7 @@ class detail::FftPlan {
     AppendRoots(
         2 * n_, n_, [](int64 k) { return k * k; }, &chirp_);
     std::vector<Real> work;
-    Parts<Real> x = Input(&work), spare = {x.re + 2 * padded_, x.im + 2 * padded_};
+    Parts<Real> x = Input(&work), spare = SecondHalf(x);
     for (int64 k = 1 - n_; k < n_; ++k) {
       x.re[k & (padded_ - 1)] = chirp_[std::abs(k)] / padded_;
       x.im[k & (padded_ - 1)] = -chirp_[n_ + std::abs(k)] / padded_;

@@ -19,16 +19,13 @@
 
 namespace doppio::compat {
 
-template <class T, class... Types>
-inline constexpr bool kIsOneOf = (std::is_same_v<T, Types> || ...);
-
 /// Whether doppio's own tables know the type.
 template <class T>
 inline constexpr bool kHasCodec =
     std::is_arithmetic_v<T> ||
-    kIsOneOf<T, Matrix<float>, Matrix<double>, Vector<float>, Vector<double>, CompressedMatrix,
-             BasicGeneralMatrix<float>, BasicGeneralMatrix<double>, std::vector<int32>, std::string,
-             std::vector<std::string>>;
+    detail::kIsAmong<T, Matrix<float>, Matrix<double>, Vector<float>, Vector<double>,
+                     CompressedMatrix, BasicGeneralMatrix<float>, BasicGeneralMatrix<double>,
+                     std::vector<int32>, std::string, std::vector<std::string>>;
 
 // A form reads and writes one entry, and throws if it cannot.
 
