@@ -1,5 +1,6 @@
 """Arrays on the GPU: streams, copies, and NVIDIA's libraries."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,9 @@ CALLS = {
 
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch")
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(1)
+    return torch
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -49,7 +52,7 @@ def test_a_call_takes_its_turn_on_the_current_stream(name, library, torch):
 
 
 @pytest.mark.parametrize("name", ["pnorm", "whisper"])
-def test_a_call_is_one_that_neither_copies_nor_waits(name, torch):
+def test_a_call_does_not_copy(name, torch):
     x = torch.rand(8, 480000, device="cuda")
     CALLS[name](x)
     before = torch.cuda.memory_stats()["allocation.all.allocated"]
@@ -60,14 +63,27 @@ def test_a_call_is_one_that_neither_copies_nor_waits(name, torch):
     names = [event.name for event in profile.events()]
     assert any("doppio" in name for name in names)
     assert not any("memcpy" in name.lower() for name in names)
-    torch.cuda._sleep(2_000_000_000)
+
+
+@pytest.mark.parametrize("name", ["pnorm", "whisper"])
+def test_a_call_does_not_wait(name, torch):
+    stream = pytest.importorskip("cupy").cuda.Stream.null  # PyTorch's current one too.
+    x = torch.rand(8, 480000, device="cuda")
     CALLS[name](x)
-    assert not torch.cuda.current_stream().query()
+    returned = threading.Event()
+    # The stream is held up until the call returns. A call that waits is let go after a minute.
+    stream.launch_host_func(returned.wait, 60)
+    CALLS[name](x)
+    is_held_up = not stream.done
+    returned.set()
+    stream.synchronize()
+    assert is_held_up
 
 
 def test_pytorch_captures_group_pnorm_in_a_graph(python, torch):
     program = """
         import torch
+        torch.manual_seed(1)
         x = torch.zeros(64, 40, device="cuda", requires_grad=True)
         def step(norm):
             y = norm(x)
