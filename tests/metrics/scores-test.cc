@@ -239,6 +239,22 @@ TEST_P(Scoring, BringsTheDegradedSignalToTheReferencesRate) {
   EXPECT_EQ(scores.delay_s, 0);
 }
 
+TEST_P(Scoring, PairsMayShareSamplesAtAnySizeAndRate) {
+  const Scorer scorer = AllButVisqol();
+  const Samples x = Bursts(kWideband, kWideband), other = Noisy(x, 0.05),
+                y = Resample(Noisy(x, 0.02), kWideband, 48000);
+  const SubVector<double> shorter(y.data(), 44000);
+  const std::vector<AudioPair> pairs = {{Mono(x), Mono(y), kWideband, 48000},
+                                        {Mono(x), shorter, kWideband, 48000},
+                                        {Mono(x), Mono(y), kWideband, 44100},
+                                        {Mono(other), Mono(y), kWideband, 48000}};
+  const std::vector<PairScores> batch = scorer.Score(pairs);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    EXPECT_EQ(batch[i][Metric::kSiSdr].reason, "");
+    EXPECT_EQ(ValuesOf(batch[i]), ValuesOf(scorer.Score({pairs[i]})[0])) << i;
+  }
+}
+
 class ScoringRecordings : public OnBothWithReference {
  protected:
   static std::string Clip(const std::string& name) {
@@ -310,6 +326,14 @@ TEST_P(ScoringRecordings, VisqolsModeFollowsTheRateAndKeepsItsScores) {
                });
   });
   EXPECT_EQ(reported, pairs.size());
+}
+
+TEST_P(ScoringRecordings, ASignalMayBeItsOwnReferenceAtAnotherRateThanVisqols) {
+  const Scorer scorer(WithModels());
+  const Matrix<double> x = Read("ca01_22050"), copy = Read("ca01_22050");
+  const PairScores scores = scorer.Score(x, x, 22050);
+  EXPECT_GT(ValueOf(scores, Metric::kVisqol), 4);
+  EXPECT_EQ(ValuesOf(scores), ValuesOf(scorer.Score(x, copy, 22050)));
 }
 
 // The threads of each call end while another keeps the default stream busy.

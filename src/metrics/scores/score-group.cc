@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
+#include <tuple>
 
 #include "doppio/io/resample.h"
 #include "doppio/runtime/threads.h"
@@ -47,28 +49,32 @@ class GroupSignals {
   const std::vector<MeasuredPair>& Pairs() const { return pairs_; }
 
  private:
-  /// Each channel of each reference and of its degraded signal.
+  /// Each channel of each reference and of its degraded signal. One that several pairs have, as
+  /// the systems have their reference, is converted once.
   std::vector<VisqolSignal> AtRate(const std::vector<PairToScore>& given, int32 rate) {
     std::vector<VisqolSignal> signals;
-    std::vector<std::pair<size_t, int32>> to_convert;  // Which signal, and from what rate.
+    // By its samples, size and rate: where among the signals a channel stands.
+    std::map<std::tuple<const double*, int32, int32>, std::vector<size_t>> places;
     const auto add = [&](const Channels& channels, int32 own_rate) {
       for (int64 c = 0; c < channels.count; ++c) {
-        if (own_rate != rate) to_convert.emplace_back(signals.size(), own_rate);
-        signals.push_back(
-            SignalAt(channels.data + c * channels.stride, channels.size, channels.on_gpu));
+        const double* data = channels.data + c * channels.stride;
+        if (own_rate != rate) places[{data, channels.size, own_rate}].push_back(signals.size());
+        signals.push_back(SignalAt(data, channels.size, channels.on_gpu));
       }
     };
     for (const auto& [pair, scores] : given) {
       add(pair->reference, pair->sample_rate);
       add(pair->degraded, DegradedRate(*pair));
     }
+    const std::vector to_convert(places.begin(), places.end());
     // Only this thread may read from the GPU.
-    for (const auto& [i, own_rate] : to_convert) resampled_.push_back(SamplesOnHost(signals[i]));
+    for (const auto& [key, at] : to_convert) resampled_.push_back(SamplesOnHost(signals[at[0]]));
     ParallelFor(std::ssize(to_convert), [&](int64 k) {
-      const auto [i, own_rate] = to_convert[k];
-      resampled_[k] = Resample(resampled_[k], own_rate, rate);
-      signals[i] =
-          SubVector<double>(resampled_[k].data(), LengthOf("Scorer", resampled_[k].size()));
+      const auto& [key, at] = to_convert[k];
+      resampled_[k] = Resample(resampled_[k], std::get<2>(key), rate);
+      const SubVector<double> converted(resampled_[k].data(),
+                                        LengthOf("Scorer", resampled_[k].size()));
+      for (const size_t i : at) signals[i] = converted;
     });
     return signals;
   }
