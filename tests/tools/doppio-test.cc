@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <future>
 #include <nlohmann/json.hpp>
 
+#include "runtime/gpu.h"
 #include "tools/command-test.h"
 
 namespace doppio::test {
@@ -123,8 +125,21 @@ TEST_F(Command, AFullGpuIsAnError) {
             "output-dim=1\n"
             "SpliceComponent input-dim=1 left-context=500 right-context=500\n"
             "AffineComponent input-dim=1001 output-dim=3\nSoftmaxComponent dim=3\n");
-  ExpectFailure("train --use-gpu=yes --nnet-config=vast.config --minibatch-size=400 data failed",
-                "out of GPU memory: asked for");
+  constexpr size_t kFrameBytes = sizeof(float) * 1001 * 1000000;
+  const detail::gpu::MemoryUsage before = detail::gpu::GetMemoryUsage();
+  auto command = std::async(std::launch::async, [&] {
+    ExpectFailure(
+        fmt::format("train --use-gpu=yes --nnet-config=vast.config --minibatch-size={} data failed",
+                    before.total / kFrameBytes + 1),
+        "out of GPU memory: asked for");
+  });
+  // Other programs keep their room meanwhile.
+  size_t least_free = before.free;
+  while (command.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) {
+    least_free = std::min(least_free, detail::gpu::GetMemoryUsage().free);
+  }
+  command.get();
+  EXPECT_GT(least_free, before.free / 2);
 }
 
 TEST_F(Command, BadTrainingInputIsNamed) {

@@ -37,8 +37,26 @@ cudaMemPool_t Pool() {
   return kPool;
 }
 
+size_t PoolBytes(cudaMemPoolAttr attribute) {
+  uint64 bytes = 0;
+  Check(cudaMemPoolGetAttribute(Pool(), attribute, &bytes), "measuring its memory");
+  return bytes;
+}
+
+/// Before it refuses a request, the pool takes all the free memory, which other programs then lack
+/// for about a second. So a large request is checked first, unless the GPU shares the host's
+/// memory, of which more can be had than is reported free.
+bool MayFit(size_t bytes) {
+  constexpr size_t kWorthChecking = size_t{1} << 30;
+  if (bytes < kWorthChecking || GetAttribute(cudaDevAttrIntegrated) != 0) return true;
+  const size_t needed = PoolBytes(cudaMemPoolAttrUsedMemCurrent) + bytes,
+               reserved = PoolBytes(cudaMemPoolAttrReservedMemCurrent);
+  return needed <= reserved || needed - reserved <= GetMemoryUsage().free;
+}
+
 /// Null if the GPU has too little free memory.
 void* TryAllocate(size_t bytes) {
+  if (!MayFit(bytes)) return nullptr;
   void* data = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, Pool(), Stream());
   if (status != cudaErrorMemoryAllocation) {
@@ -54,12 +72,6 @@ void TrimPool() {
   block_cache::Clear();
   WaitForAll();
   Check(cudaMemPoolTrimTo(Pool(), 0), "trimming its memory pool");
-}
-
-size_t PoolBytes(cudaMemPoolAttr attribute) {
-  uint64 bytes = 0;
-  Check(cudaMemPoolGetAttribute(Pool(), attribute, &bytes), "measuring its memory");
-  return bytes;
 }
 
 }  // namespace
