@@ -175,12 +175,13 @@ std::vector<int32> Searcher::Nearest() const {
   for (const kernels::Row& row : rows_.Rows()) least[row.number] = row.length + 1;
   if (sifts_ && rows_.Count() > 0) {
     const Array<int32> there = executor_.Upload(least);
-    const Array<uint64> no_hits = executor_.Upload(std::vector<uint64>{0});
     const Staged<kernels::Row> rows(Device{}, rows_.rows.Data(), rows_.Count());
     const int32 step =
         executor_.OnGpu() ? rows_.Count() : std::clamp(rows_.Count() / (4 * NumThreads()), 1, 8192);
     ShareOut(CeilDiv(rows_.Count(), step), [&](int32 /*worker*/, int64 task) {
       const auto count = static_cast<int32>(Smaller<int64>(rows_.Count() - task * step, step));
+      // The engine stores the count even with no hits, so threads cannot share one.
+      const Array<uint64> no_hits = executor_.Upload(std::vector<uint64>{0});
       executor_.Dispatch(kernels::SiftEngine{}, kernels::NearestHamming{hamming, there.Data()},
                          kernels::Search{{row_letters_, rows.Data() + task * step, count},
                                          columns_,
