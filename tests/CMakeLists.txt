@@ -19,7 +19,12 @@ endif()
 
 # Gives CTest the entries of LAYER-test.
 function(doppio_register_tests layer has_gpu_tests)
-  add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-*Gpu*)
+  set(left_out *Gpu*)
+  if(DOPPIO_SANITIZE)
+    # Under a sanitizer, each training on that corpus takes tens of minutes.
+    string(APPEND left_out :SpokenDigits*)
+  endif()
+  add_test(NAME ${layer} COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=-${left_out})
   set_tests_properties(${layer} PROPERTIES SKIP_RETURN_CODE 77)
   if(has_gpu_tests)
     add_test(NAME ${layer}-gpu COMMAND ${layer}-test --gtest_brief=1 --gtest_filter=*Gpu*)
