@@ -86,7 +86,7 @@ void TimeStep(const std::string& name, OptimizerKind optimizer, bool tf32, const
     for (int32 step = 0; step < flags.steps; ++step) {
       std::vector<detail::ClipToTrain> clips;
       for (int32 n = 0; n < flags.utterances; ++n) {
-        const detail::kernels::Excerpt own{features.RowData(n * frames), frames};
+        const detail::kernels::LogEnergies own{features.RowData(n * frames), frames};
         clips.push_back(
             {augmentation.DrawClip(timing, own, own, own, kBands, detail::NextRandomStream()),
              flags.frames, labels[n]});

@@ -83,7 +83,7 @@ CuMatrix<float> ToyEnergies(int32 frames) {
 
 detail::kernels::Clip ClipOf(const CuMatrix<float>& energies, float strength, uint64 seed) {
   const Augmentation changes(strength, 3);
-  const detail::kernels::Excerpt own{energies.Data(), energies.NumRows()};
+  const detail::kernels::LogEnergies own{energies.Data(), energies.NumRows()};
   return changes.DrawClip(changes.DrawTiming(own.frames, 0, {seed, 0}), own, own, own, kToyBands,
                           {seed, 1});
 }

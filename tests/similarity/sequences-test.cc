@@ -255,7 +255,7 @@ TEST_P(SequencesTest, KeysWithGapsMissNoAlignment) {
 TEST(SegmentPlan, TakesKeysOnlyWhereTheyPay) {
   const auto share_with_keys = [](size_t count, int32 cutoff, std::optional<int32> spare = {}) {
     const SequenceList list(GenerateSequences(count));
-    const detail::Distinct strings(list, detail::Alphabet::Of(list, list),
+    const detail::Distinct strings(list, detail::SequenceAlphabet::Of(list, list),
                                    detail::kernels::kWordLetters);
     double with_keys = 0;
     for (const auto& bucket :

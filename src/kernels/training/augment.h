@@ -9,7 +9,7 @@
 namespace doppio::detail::kernels {
 
 /// Log energies on the device, with no gaps between the rows. With no rows it is digital silence.
-struct Excerpt {
+struct LogEnergies {
   const float* rows = nullptr;
   int32 frames = 0;
   float gain = 0;  ///< is added to each
@@ -19,9 +19,9 @@ struct Excerpt {
 struct Clip {
   static constexpr int32 kBandMasks = 2;
 
-  Excerpt own;
-  Excerpt before;  ///< what is heard beyond its ends
-  Excerpt after;
+  LogEnergies own;
+  LogEnergies before;  ///< what is heard beyond its ends
+  LogEnergies after;
   int32 last_time = INT32_MIN;  ///< of input that an output needs; later rows are zeros
 
   // The time t reads the frame start + speed t + sway sin(phase + t / kSwayFrames).
@@ -88,7 +88,9 @@ struct MixClips {
     const auto t = static_cast<float>(time);
     const float sway = clip.sway * math::Cos(clip.phase + t / kSwayFrames);
     auto frame = static_cast<int32>(floorf(clip.start + clip.speed * t + sway + 0.5F));
-    const Excerpt& from = frame < 0 ? clip.before : frame < clip.own.frames ? clip.own : clip.after;
+    const LogEnergies& from = frame < 0                 ? clip.before
+                              : frame < clip.own.frames ? clip.own
+                                                        : clip.after;
     if (from.rows == nullptr) return floor;
     frame += frame < 0 ? from.frames : frame < clip.own.frames ? 0 : -clip.own.frames;
     const int32 bands = out.shape.cols;

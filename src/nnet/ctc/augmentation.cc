@@ -69,12 +69,13 @@ Timing Augmentation::DrawTiming(int32 frames, int32 needed, RandomStream stream)
           after};
 }
 
-kernels::Clip Augmentation::DrawClip(const Timing& timing, const kernels::Excerpt& previous,
-                                     const kernels::Excerpt& own, const kernels::Excerpt& next,
-                                     int32 bands, RandomStream stream) const {
-  const auto beyond = [&](Timing::Beyond kind, const kernels::Excerpt& neighbour, int64 edge) {
-    if (kind == Timing::kEdge) return kernels::Excerpt{own.rows + edge * bands, 1, own.gain};
-    return kind == Timing::kNeighbour ? neighbour : kernels::Excerpt{};
+kernels::Clip Augmentation::DrawClip(const Timing& timing, const kernels::LogEnergies& previous,
+                                     const kernels::LogEnergies& own,
+                                     const kernels::LogEnergies& next, int32 bands,
+                                     RandomStream stream) const {
+  const auto beyond = [&](Timing::Beyond kind, const kernels::LogEnergies& neighbour, int64 edge) {
+    if (kind == Timing::kEdge) return kernels::LogEnergies{own.rows + edge * bands, 1, own.gain};
+    return kind == Timing::kNeighbour ? neighbour : kernels::LogEnergies{};
   };
   Draws draws(stream, strength_);
   kernels::Clip clip{.own = own,

@@ -33,9 +33,9 @@ class Augmentation {
 
   /// It has at least `needed` outputs, which the unchanged frames must have too.
   Timing DrawTiming(int32 frames, int32 needed, RandomStream stream) const;
-  kernels::Clip DrawClip(const Timing& timing, const kernels::Excerpt& previous,
-                         const kernels::Excerpt& own, const kernels::Excerpt& next, int32 bands,
-                         RandomStream stream) const;
+  kernels::Clip DrawClip(const Timing& timing, const kernels::LogEnergies& previous,
+                         const kernels::LogEnergies& own, const kernels::LogEnergies& next,
+                         int32 bands, RandomStream stream) const;
 
  private:
   int32 OutputsAt(float frames, float speed) const;

@@ -213,12 +213,12 @@ class CtcTask : public Task {
   std::vector<ClipToTrain> ClipsOf(const Minibatch& minibatch) {
     Load(minibatch.bufferful);
     const std::vector<Minibatch::Pick>& picks = minibatch.picks;
-    const auto excerpt = [&](size_t i) { return (*buffer_)[picks[i % picks.size()].utterance]; };
+    const auto energies = [&](size_t i) { return (*buffer_)[picks[i % picks.size()].utterance]; };
     std::vector<ClipToTrain> clips;
     for (size_t i = 0; i < picks.size(); ++i) {
       const auto& [utterance, timing] = picks[i];
       clips.push_back(
-          {Changes().DrawClip(timing, excerpt(i + picks.size() - 1), excerpt(i), excerpt(i + 1),
+          {Changes().DrawClip(timing, energies(i + picks.size() - 1), energies(i), energies(i + 1),
                               Bands(), batcher_->ClipStream(epoch_, utterance)),
            timing.outputs, tokens_[utterance]});
     }

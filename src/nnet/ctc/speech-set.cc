@@ -120,7 +120,7 @@ void SpeechBuffer::Load(const std::vector<int32>& utterances) {
   held_ = utterances;
   for (int32 row = 0; const int32 i : utterances) {
     const StoredUtterance& stored = set_.shard[i].stored;
-    excerpts_[i] = {rows_.RowData(row), stored.frames, GainOf(stored)};
+    energies_[i] = {rows_.RowData(row), stored.frames, GainOf(stored)};
     row += stored.frames;
   }
 }

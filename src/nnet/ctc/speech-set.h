@@ -32,14 +32,14 @@ struct SpeechSet {
 class SpeechBuffer {
  public:
   /// The set must outlive it.
-  explicit SpeechBuffer(const SpeechSet& set) : set_(set), excerpts_(set.shard.size()) {}
+  explicit SpeechBuffer(const SpeechSet& set) : set_(set), energies_(set.shard.size()) {}
 
   /// Replaces what it holds. Work that is already queued still sees the old features.
   void Load(const std::vector<int32>& utterances);
   void Prefetch(std::vector<int32> utterances);
 
   /// Of an utterance that it holds.
-  const kernels::Excerpt& operator[](int32 utterance) const { return excerpts_[utterance]; }
+  const kernels::LogEnergies& operator[](int32 utterance) const { return energies_[utterance]; }
 
  private:
   Matrix<float> ReadRows(const std::vector<int32>& utterances) const;
@@ -47,7 +47,7 @@ class SpeechBuffer {
   const SpeechSet& set_;
   std::vector<int32> held_;
   CuMatrix<float> rows_;
-  std::vector<kernels::Excerpt> excerpts_;
+  std::vector<kernels::LogEnergies> energies_;
   std::vector<int32> coming_;
   std::future<Matrix<float>> coming_rows_;
 };

@@ -51,7 +51,7 @@ void FindFirsts(const SequenceList& list, int32* firsts) {
 
 }  // namespace
 
-Alphabet Alphabet::Of(const SequenceList& a, const SequenceList& b) {
+SequenceAlphabet SequenceAlphabet::Of(const SequenceList& a, const SequenceList& b) {
   std::array<std::atomic<bool>, 128> occurs{};
   const auto note = [&](const SequenceList& list) {
     ForStretches(list.Size(), [&](int32 first, int32 end) {
@@ -64,14 +64,14 @@ Alphabet Alphabet::Of(const SequenceList& a, const SequenceList& b) {
   };
   note(a);
   if (&b != &a) note(b);
-  Alphabet alphabet;
+  SequenceAlphabet alphabet;
   uint8 count = 0;
   for (size_t c = 0; c < occurs.size(); ++c) alphabet.codes[c] = occurs[c] ? count++ : 0;
   alphabet.symbols = Larger<int32>(count, 1);
   return alphabet;
 }
 
-Distinct::Distinct(const SequenceList& list, const Alphabet& alphabet, int32 alignment)
+Distinct::Distinct(const SequenceList& list, const SequenceAlphabet& alphabet, int32 alignment)
     : row_indexes(list.Size(), MemoryKind::kHost) {
   int32* firsts = row_indexes.Data();
   FindFirsts(list, firsts);

@@ -12,19 +12,19 @@
 namespace doppio::detail {
 
 /// How letters become the numbers that the kernels compare.
-struct Alphabet {
+struct SequenceAlphabet {
   std::array<uint8, 128> codes{};
   int32 symbols = 1;
 
   /// A number for each letter that occurs.
-  static Alphabet Of(const SequenceList& a, const SequenceList& b);
+  static SequenceAlphabet Of(const SequenceList& a, const SequenceList& b);
 };
 
 /// The distinct strings of a list, on the host, laid out to serve as rows or as columns. Each goes
 /// by the number of its first occurrence.
 struct Distinct {
   /// Strings start at multiples of `alignment`.
-  Distinct(const SequenceList& list, const Alphabet& alphabet, int32 alignment);
+  Distinct(const SequenceList& list, const SequenceAlphabet& alphabet, int32 alignment);
 
   int32 ListSize() const { return static_cast<int32>(row_indexes.Size()); }
   int32 Count() const { return static_cast<int32>(numbers.Size()); }

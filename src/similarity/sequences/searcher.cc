@@ -41,7 +41,7 @@ const T* Searcher::Stage(const T* values, int64 count) {
 Searcher::Searcher(const SequenceList& seqs, const SequenceList& seqs2,
                    const SequenceOptions& options, std::optional<int32> spare_groups)
     : alphabet_(options.metric == SequenceMetric::kTcrdist ? TcrdistAlphabet()
-                                                           : Alphabet::Of(seqs, seqs2)),
+                                                           : SequenceAlphabet::Of(seqs, seqs2)),
       rows_(seqs, alphabet_, AlignmentFor(options.metric)) {
   if (&seqs2 != &seqs) second_.emplace(seqs2, alphabet_, AlignmentFor(options.metric));
   const auto on_device = [&](const auto& array) {

@@ -53,7 +53,7 @@ class Searcher {
   void DrawSieve(const std::vector<uint8>& far);
 
   Executor executor_{Device{"SequenceDistances"}};
-  Alphabet alphabet_;
+  SequenceAlphabet alphabet_;
   Distinct rows_;
   std::optional<Distinct> second_;
   std::vector<kernels::Bucket> buckets_;

@@ -83,8 +83,8 @@ constexpr LetterScores kBetaScores = {
 
 }  // namespace
 
-Alphabet TcrdistAlphabet() {
-  Alphabet alphabet{.symbols = kernels::Tcrdist::kSymbols};
+SequenceAlphabet TcrdistAlphabet() {
+  SequenceAlphabet alphabet{.symbols = kernels::Tcrdist::kSymbols};
   alphabet.codes.fill(kAminoAcids.size());
   for (size_t a = 0; a < kAminoAcids.size(); ++a) alphabet.codes[kAminoAcids[a]] = a;
   return alphabet;

@@ -8,7 +8,7 @@
 namespace doppio::detail {
 
 /// The twenty amino acids, and one number for all else.
-Alphabet TcrdistAlphabet();
+SequenceAlphabet TcrdistAlphabet();
 
 /// TCRdist's options as the kernels take them, for strings of at most `longest` letters.
 struct TcrdistCosts {
